@@ -1,0 +1,1 @@
+//! Diagnostics, tests and plots for MCMC draws.

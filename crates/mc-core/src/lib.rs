@@ -1,0 +1,1 @@
+//! Monte Carlo on vector lanes, with honest error bars.

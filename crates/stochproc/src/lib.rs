@@ -1,0 +1,1 @@
+//! Ruin probabilities and queues, by formula and by simulation.

@@ -1,0 +1,3 @@
+//! Reproduces the worked examples and compares speed with peers.
+
+fn main() {}
