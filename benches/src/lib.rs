@@ -1,1 +1,28 @@
 //! The workloads behind Ergodic's benchmarks.
+//!
+//! A [`Workload`] is defined once, in `src/workloads/`, and is timed in three ways:
+//!
+//! | Command | Times |
+//! |---|---|
+//! | `cargo xtask bench-compare [--only WORKLOAD]...` | Ours against every peer, with a chart |
+//! | `cargo run --release -p benches -- WORKLOAD [PEER]...` | One workload, while tuning it |
+//! | `cargo bench -p benches [-- WORKLOAD]` | Ours and `loop` by criterion, small and large |
+
+mod answer;
+pub mod baseline;
+mod compare;
+pub mod inputs;
+mod worker;
+mod workload;
+mod workloads;
+
+pub use answer::{Answer, Figure};
+pub use compare::{ONE_THREAD, Outcome, Row, compare};
+pub use workload::{Clock, Peer, Side, Workload};
+pub use workloads::workloads;
+
+/// Why a side gave no answer.
+pub type Error = Box<dyn std::error::Error + Send + Sync>;
+
+/// The result of running a side.
+pub type Result<T> = std::result::Result<T, Error>;

@@ -1,0 +1,48 @@
+//! Loops over surplus paths and customers.
+
+use rand::RngExt;
+use rand_distr::Exp1;
+
+use super::{BATCHES, rng};
+use crate::{Answer, Clock, Figure, Result};
+
+/// The chance of ruin by time 100, from `paths` paths: Exp(1) claims at rate 1, premium 1.1,
+/// initial surplus 10.
+pub fn ruin_paths(paths: usize, clock: &mut Clock) -> Result<Answer> {
+    let probability = clock.time(|| {
+        let mut rng = rng();
+        Figure::mean_of((0..paths).map(|_| {
+            let (mut time, mut claims) = (0.0, 0.0);
+            loop {
+                time += rng.sample::<f64, _>(Exp1);
+                if time > 100.0 {
+                    return 0.0;
+                }
+                claims += rng.sample::<f64, _>(Exp1);
+                if claims > 10.0 + 1.1 * time {
+                    return 1.0;
+                }
+            }
+        }))
+    });
+    Ok(vec![probability])
+}
+
+/// The mean wait of `customers` customers in M/M/1 with λ = 0.8 and μ = 1, by Lindley's recursion.
+pub fn queue_mm1(customers: usize, clock: &mut Clock) -> Result<Answer> {
+    let batch = customers / BATCHES;
+    let mean_wait = clock.time(|| {
+        let mut rng = rng();
+        let mut wait = 0.0_f64;
+        Figure::mean_of((0..BATCHES).map(|_| {
+            let mut total = 0.0;
+            for _ in 0..batch {
+                let (service, gap): (f64, f64) = (rng.sample(Exp1), rng.sample(Exp1));
+                wait = (wait + (service - 1.25 * gap)).max(0.0);
+                total += wait;
+            }
+            total / batch as f64
+        }))
+    });
+    Ok(vec![mean_wait])
+}

@@ -1,0 +1,151 @@
+//! The definition of a workload and of its peers.
+
+use std::hint::black_box;
+use std::time::{Duration, Instant};
+
+use crate::worker::Program;
+use crate::{Answer, Result};
+
+/// One side of a workload: does a job of the given size, with its timed part inside
+/// [`Clock::time`]. Making inputs and summarising kept draws stay outside.
+pub type Side = fn(usize, &mut Clock) -> Result<Answer>;
+
+/// Adds up the timed parts of a [`Side`].
+#[derive(Debug, Default)]
+pub struct Clock(Duration);
+
+impl Clock {
+    /// Runs `work` and counts the time it takes.
+    pub fn time<T>(&mut self, work: impl FnOnce() -> T) -> T {
+        let start = Instant::now();
+        let output = black_box(work());
+        self.0 += start.elapsed();
+        output
+    }
+
+    /// The time counted so far.
+    pub fn elapsed(&self) -> Duration {
+        self.0
+    }
+}
+
+/// A job that we and our peers both do.
+#[derive(Debug)]
+pub struct Workload {
+    /// Its name on the command line and in the results.
+    pub name: &'static str,
+    /// A small and a large size. Peers are compared at the large one.
+    pub sizes: [usize; 2],
+    /// Our side.
+    pub ours: Side,
+    /// Those we compare with. With none, only criterion runs the workload.
+    pub peers: Vec<Peer>,
+    pub(crate) unit: Option<&'static str>,
+}
+
+impl Workload {
+    /// A workload with a small and a large size, and no peers yet.
+    pub fn new(name: &'static str, sizes: [usize; 2], ours: Side) -> Self {
+        Self {
+            name,
+            sizes,
+            ours,
+            peers: Vec::new(),
+            unit: None,
+        }
+    }
+
+    /// Says that the size counts `unit`s ("step", "draw"), so that times are shown for one.
+    pub fn with_unit(mut self, unit: &'static str) -> Self {
+        self.unit = Some(unit);
+        self
+    }
+
+    /// Adds a peer.
+    pub fn with_peer(mut self, peer: Peer) -> Self {
+        self.peers.push(peer);
+        self
+    }
+
+    /// Also holds ours on two threads against ours on one, for a target of 1.8×.
+    pub fn with_scaling(self) -> Self {
+        self.with_peer(Peer::new(crate::ONE_THREAD, Rival::OneThread).with_target(1.8))
+    }
+}
+
+/// Another way to do a [`Workload`].
+#[derive(Debug)]
+pub struct Peer {
+    /// Its name on the command line and in the results.
+    pub name: &'static str,
+    pub(crate) rival: Rival,
+    pub(crate) target: Option<f64>,
+    pub(crate) size: Option<usize>,
+    pub(crate) ours: Option<Side>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Rival {
+    Loop(Side),
+    OneThread,
+    Outside(Program),
+}
+
+impl Peer {
+    fn new(name: &'static str, rival: Rival) -> Self {
+        Self {
+            name,
+            rival,
+            target: None,
+            size: None,
+            ours: None,
+        }
+    }
+
+    /// The careful scalar loop from [`baseline`](crate::baseline): one thread against one.
+    pub fn scalar_loop(side: Side) -> Self {
+        Self::new("loop", Rival::Loop(side))
+    }
+
+    /// A Python package, driven by `peers/python/<workload>_<package>.py`, on all cores.
+    pub fn python(package: &'static str) -> Self {
+        Self::new(package, Rival::Outside(Program::Python))
+    }
+
+    /// A Rust crate, driven by the package in `peers/<name>/`, on all cores.
+    pub fn rust(name: &'static str) -> Self {
+        Self::new(name, Rival::Outside(Program::Rust))
+    }
+
+    /// Renames the peer, to tell two loops apart.
+    pub fn with_name(mut self, name: &'static str) -> Self {
+        self.name = name;
+        self
+    }
+
+    /// The ratio we aim for: the peer's time over ours.
+    pub fn with_target(mut self, ratio: f64) -> Self {
+        self.target = Some(ratio);
+        self
+    }
+
+    /// Runs both sides at this size, for a peer that would take minutes at the large one.
+    pub fn with_size(mut self, size: usize) -> Self {
+        self.size = Some(size);
+        self
+    }
+
+    /// Replaces our side against this peer, as when it keeps its draws and so must we.
+    pub fn with_ours(mut self, ours: Side) -> Self {
+        self.ours = Some(ours);
+        self
+    }
+
+    /// The scalar loop, if that is what this peer is.
+    pub fn as_loop(&self) -> Option<Side> {
+        match self.rival {
+            Rival::Loop(side) => Some(side),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! The workloads of `diag`.
+
+use crate::Workload;
+
+pub(super) fn workloads() -> Vec<Workload> {
+    vec![]
+}

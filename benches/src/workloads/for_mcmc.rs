@@ -1,0 +1,7 @@
+//! The workloads of `mcmc`.
+
+use crate::Workload;
+
+pub(super) fn workloads() -> Vec<Workload> {
+    vec![]
+}
