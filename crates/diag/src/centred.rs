@@ -1,0 +1,53 @@
+//! Chains reduced to what R-hat and ESS need.
+
+use crate::moments::{mean, sum_of, variance};
+
+/// The mean and the variance of each of several chains of equal length.
+#[derive(Clone, Debug)]
+pub(crate) struct ChainMoments {
+    pub length: usize,
+    pub means: Vec<f64>,
+    pub variances: Vec<f64>,
+}
+
+impl ChainMoments {
+    /// The mean variance within a chain.
+    pub fn within(&self) -> f64 {
+        mean(&self.variances)
+    }
+
+    /// The estimate of the target's variance, which is too large while chains disagree.
+    pub fn pooled(&self) -> f64 {
+        let length = self.length as f64;
+        self.within() * (length - 1.0) / length + variance(&self.means)
+    }
+}
+
+/// Chains laid end to end, each less its own mean.
+pub(crate) struct Centred {
+    pub values: Vec<f64>,
+    pub moments: ChainMoments,
+}
+
+impl Centred {
+    /// The values must be of moderate size: scores, indicators or scaled deviations.
+    pub fn new(mut values: Vec<f64>, length: usize) -> Self {
+        let centre = |chain: &mut [f64]| {
+            let mean = mean(chain);
+            chain.iter_mut().for_each(|value| *value -= mean);
+            let squares = sum_of(chain, |value| value * value);
+            (mean, squares / (length - 1).max(1) as f64)
+        };
+        let (means, variances) = values.chunks_exact_mut(length).map(centre).unzip();
+        let moments = ChainMoments {
+            length,
+            means,
+            variances,
+        };
+        Self { values, moments }
+    }
+
+    pub fn chains(&self) -> impl Iterator<Item = &[f64]> {
+        self.values.chunks_exact(self.moments.length)
+    }
+}

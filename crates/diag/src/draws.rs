@@ -1,0 +1,265 @@
+//! Draws of several parameters from several chains.
+
+use std::collections::HashSet;
+
+use ndarray::{Array3, ArrayView3, Axis};
+
+use crate::chains::{Chains, thinning, validate};
+use crate::error::{Error, Result, require, require_count};
+use crate::parallel::Threads;
+
+/// Finite draws, indexed by chain × draw × parameter, with a name for each parameter.
+///
+/// ```
+/// # fn main() -> diag::Result<()> {
+/// // Two chains of three draws of (mu, tau).
+/// let values = vec![0.1, 1.0, 0.3, 1.2, 0.2, 0.9, 0.4, 1.1, 0.0, 1.3, 0.2, 1.1];
+/// let draws = diag::Draws::from_vec([2, 3, 2], values)?.with_names(["mu", "tau"])?;
+/// assert!((draws.parameter("tau")?.mean() - 1.1).abs() < 1e-12);
+/// # Ok(()) }
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Draws {
+    values: Array3<f64>,
+    names: Vec<String>,
+    chain_names: Vec<String>,
+}
+
+/// A parameter's name or its index.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ParameterKey<'a> {
+    /// Its position, from 0.
+    Index(usize),
+    /// Its name.
+    Name(&'a str),
+}
+
+impl From<usize> for ParameterKey<'_> {
+    fn from(index: usize) -> Self {
+        Self::Index(index)
+    }
+}
+
+impl<'a, S: AsRef<str> + ?Sized> From<&'a S> for ParameterKey<'a> {
+    fn from(name: &'a S) -> Self {
+        Self::Name(name.as_ref())
+    }
+}
+
+impl Draws {
+    /// Takes over an array with axes chain × draw × parameter, in any memory layout, without
+    /// copying it. For values stored in another order, use [`Array3::permuted_axes`].
+    ///
+    /// The parameters are named `x[0]`, `x[1]`, ..., or `x` if there is only one.
+    ///
+    /// # Errors
+    /// If an axis is empty, a value is not finite, or a parameter has 2³² draws or more.
+    pub fn new(values: Array3<f64>) -> Result<Self> {
+        validate(values.view())?;
+        let (chains, _, parameters) = values.dim();
+        let names = match parameters {
+            1 => vec!["x".to_owned()],
+            _ => (0..parameters).map(|index| format!("x[{index}]")).collect(),
+        };
+        Ok(Self {
+            values,
+            names,
+            chain_names: (0..chains).map(|index| index.to_string()).collect(),
+        })
+    }
+
+    /// Takes over values in the order of a table: chain after chain, each a list of draws, each a
+    /// list of parameters. The shape is `[chains, draws, parameters]`.
+    ///
+    /// # Errors
+    /// If the values do not fill the shape, and as [`Draws::new`].
+    pub fn from_vec(shape: [usize; 3], values: Vec<f64>) -> Result<Self> {
+        let [chains, draws, parameters] = shape;
+        let wrong_shape = Error::WrongShape {
+            values: values.len(),
+            chains,
+            draws,
+            parameters,
+        };
+        Self::new(Array3::from_shape_vec(shape, values).map_err(|_| wrong_shape)?)
+    }
+
+    /// Copies the chains of a single parameter.
+    ///
+    /// # Errors
+    /// If the chains differ in length, and as [`Draws::new`].
+    pub fn from_chains(chains: &[impl AsRef<[f64]>]) -> Result<Self> {
+        let chains: Vec<&[f64]> = chains.iter().map(AsRef::as_ref).collect();
+        let expected = chains.first().map_or(0, |chain| chain.len());
+        match chains.iter().position(|chain| chain.len() != expected) {
+            Some(chain) => Err(Error::UnequalChains {
+                chain,
+                expected,
+                found: chains[chain].len(),
+            }),
+            None => Self::from_vec([chains.len(), expected, 1], chains.concat()),
+        }
+    }
+
+    /// Names the parameters.
+    ///
+    /// # Errors
+    /// Unless there is one name for each parameter, and no two are the same.
+    pub fn with_names(mut self, names: impl IntoIterator<Item: Into<String>>) -> Result<Self> {
+        self.names = collect_names("parameter names", self.parameter_count(), names)?;
+        let mut seen = HashSet::new();
+        match self.names.iter().find(|name| !seen.insert(name.as_str())) {
+            Some(name) => Err(Error::RepeatedName { name: name.clone() }),
+            None => Ok(self),
+        }
+    }
+
+    /// Names the chains for summaries and plots, after their files for instance. Otherwise they
+    /// are called 0, 1, ...
+    ///
+    /// # Errors
+    /// Unless there is one name for each chain.
+    pub fn with_chain_names(
+        mut self,
+        names: impl IntoIterator<Item: Into<String>>,
+    ) -> Result<Self> {
+        self.chain_names = collect_names("chain names", self.chain_count(), names)?;
+        Ok(self)
+    }
+
+    /// Drops the first `count` draws of every chain, without copying the rest.
+    ///
+    /// # Errors
+    /// If no draws would be left.
+    pub fn with_burn_in(mut self, count: usize) -> Result<Self> {
+        let leaves_some = count < self.draws_per_chain();
+        let requirement = "less than the length of a chain";
+        require(leaves_some, "the burn-in", count as f64, requirement)?;
+        self.values.slice_axis_inplace(Axis(1), (count..).into());
+        Ok(self)
+    }
+
+    /// Keeps draws 0, `step`, 2 `step`, ... of every chain, without copying them.
+    ///
+    /// # Errors
+    /// If `step` is zero.
+    pub fn with_thinning(mut self, step: usize) -> Result<Self> {
+        self.values
+            .slice_axis_inplace(Axis(1), thinning(step, self.draws_per_chain())?);
+        Ok(self)
+    }
+
+    /// The draws of a function of the parameters, chain by chain.
+    ///
+    /// ```
+    /// # fn main() -> diag::Result<()> {
+    /// let draws = diag::Draws::from_vec([1, 2, 2], vec![1.0, 2.0, 3.0, 4.0])?;
+    /// let product = draws.derive("xy", |p| p[0] * p[1])?;
+    /// assert_eq!(product.parameter("xy")?.to_vec(), [2.0, 12.0]);
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// # Errors
+    /// If the function returns NaN or an infinity.
+    pub fn derive(&self, name: &str, mut f: impl FnMut(&[f64]) -> f64) -> Result<Self> {
+        let mut point = Vec::new();
+        let values = self.values.map_axis(Axis(2), |draw| {
+            point.clear();
+            point.extend(draw);
+            f(&point)
+        });
+        Self::new(values.insert_axis(Axis(2)))?
+            .with_names([name])?
+            .with_chain_names(&self.chain_names)
+    }
+
+    /// The number of chains.
+    pub fn chain_count(&self) -> usize {
+        self.values.dim().0
+    }
+
+    /// The length of each chain.
+    pub fn draws_per_chain(&self) -> usize {
+        self.values.dim().1
+    }
+
+    /// The number of parameters.
+    pub fn parameter_count(&self) -> usize {
+        self.values.dim().2
+    }
+
+    /// The parameters' names.
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    /// The chains' names.
+    pub fn chain_names(&self) -> &[String] {
+        &self.chain_names
+    }
+
+    /// The values, as chain × draw × parameter.
+    pub fn view(&self) -> ArrayView3<'_, f64> {
+        self.values.view()
+    }
+
+    /// Gives the array back.
+    pub fn into_array(self) -> Array3<f64> {
+        self.values
+    }
+
+    /// One parameter, by name or index.
+    ///
+    /// # Errors
+    /// If there is no such parameter.
+    pub fn parameter<'k>(&self, key: impl Into<ParameterKey<'k>>) -> Result<Chains<'_>> {
+        let index = match key.into() {
+            ParameterKey::Index(index) if index < self.parameter_count() => Ok(index),
+            ParameterKey::Index(index) => Err(index.to_string()),
+            ParameterKey::Name(name) => (self.names.iter())
+                .position(|known| known == name)
+                .ok_or_else(|| format!("{name:?}")),
+        };
+        Ok(self.chains(index.map_err(|key| Error::UnknownParameter { key })?))
+    }
+
+    /// Every parameter, in order.
+    pub fn parameters(&self) -> impl ExactSizeIterator<Item = Chains<'_>> {
+        (0..self.parameter_count()).map(|index| self.chains(index))
+    }
+
+    fn chains(&self, index: usize) -> Chains<'_> {
+        Chains {
+            values: self.values.index_axis(Axis(2), index),
+            name: &self.names[index],
+            chain_names: &self.chain_names,
+        }
+    }
+
+    /// Applies `f` to every parameter, telling it whether to use threads of its own.
+    pub(crate) fn map_parameters<T: Send>(
+        &self,
+        f: impl Fn(Chains<'_>, Threads) -> T + Send + Sync,
+    ) -> Vec<T> {
+        let count = self.parameter_count();
+        let within = Threads::for_size(self.values.len() / count);
+        // Threads go to one level only: a thread that waited within a parameter would start on
+        // another, and hold the working memory of both.
+        if within == Threads::Pool && count < rayon::current_num_threads() {
+            Threads::One.map(count, |index| f(self.chains(index), within))
+        } else {
+            Threads::for_size(self.values.len())
+                .map(count, |index| f(self.chains(index), Threads::One))
+        }
+    }
+}
+
+fn collect_names(
+    what: &'static str,
+    expected: usize,
+    names: impl IntoIterator<Item: Into<String>>,
+) -> Result<Vec<String>> {
+    let names: Vec<String> = names.into_iter().map(Into::into).collect();
+    require_count(what, expected, names.len())?;
+    Ok(names)
+}

@@ -1,0 +1,154 @@
+//! What can go wrong, and why a figure may not exist.
+
+/// The result of anything in this crate that can be given bad input.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Input that cannot be used. Chains, draws and parameters count from 0.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message says what its fields are")]
+pub enum Error {
+    /// There is nothing to work on.
+    #[error("there are no {what}")]
+    Empty { what: &'static str },
+    /// The input is past a stated limit.
+    #[error("{count} {what} are more than the limit of {limit}")]
+    TooMany {
+        what: &'static str,
+        count: usize,
+        limit: usize,
+    },
+    /// Two sizes that must agree do not.
+    #[error("expected {expected} {what}, found {found}")]
+    WrongCount {
+        what: &'static str,
+        expected: usize,
+        found: usize,
+    },
+    /// The values do not fill the shape given for them.
+    #[error(
+        "{values} values do not fill {chains} chains × {draws} draws × {parameters} parameters"
+    )]
+    WrongShape {
+        values: usize,
+        chains: usize,
+        draws: usize,
+        parameters: usize,
+    },
+    /// The chains differ in length.
+    #[error("chain {chain} has {found} draws, but chain 0 has {expected}")]
+    UnequalChains {
+        chain: usize,
+        expected: usize,
+        found: usize,
+    },
+    /// A draw is NaN or infinite.
+    #[error("chain {chain}, draw {draw} of parameter {parameter} is {value}")]
+    NotFinite {
+        chain: usize,
+        draw: usize,
+        parameter: usize,
+        value: f64,
+    },
+    /// An entry of a list cannot be used.
+    #[error("entry {index} of {list} is {value}")]
+    BadEntry {
+        list: &'static str,
+        index: usize,
+        value: f64,
+    },
+    /// An argument is outside its range.
+    #[error("{what} is {value}, but must be {requirement}")]
+    OutOfRange {
+        what: &'static str,
+        value: f64,
+        requirement: &'static str,
+    },
+    /// Two parameters have the same name.
+    #[error("the name {name:?} is given to two parameters")]
+    RepeatedName { name: String },
+    /// No parameter has this name or index.
+    #[error("there is no parameter {key}")]
+    UnknownParameter { key: String },
+    /// A distribution function returned something other than a probability.
+    #[error("the distribution function is {value} at {at}, which is not a probability")]
+    CdfOutOfRange { at: f64, value: f64 },
+    /// A distribution function decreases.
+    #[error("the distribution function falls between {from} and {to}: is it a density?")]
+    CdfDecreases { from: f64, to: f64 },
+    /// The chains hold too little information for a test to keep its level.
+    #[error("the draws are worth {ess:.0} independent ones, and the test needs {needed}")]
+    TooDependent { ess: f64, needed: f64 },
+    /// Too few counts are expected for the chi-square law to apply.
+    #[error("cells pooled to expect 5 counts each number {cells}, and the test needs {needed}")]
+    TooFewCells { cells: usize, needed: usize },
+    /// A plot was given a coordinate that it cannot place.
+    #[error("point {index} of layer {layer} has the coordinate {value}, which cannot be plotted")]
+    Unplottable {
+        layer: usize,
+        index: usize,
+        value: f64,
+    },
+    /// The figure asked for does not exist for these draws.
+    #[error(transparent)]
+    Undefined(#[from] Undefined),
+}
+
+/// Why a diagnostic has no value for a valid set of draws.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Undefined {
+    /// Every draw has the same value.
+    #[error("every draw has the same value")]
+    Constant,
+    /// The draws vary, but the part of them that the figure looks at does not. The tail ESS of a
+    /// 0/1 variable is the usual case: no draw is above its 95% point.
+    #[error("the draws take too few distinct values")]
+    FewValues,
+    /// The chains are too short.
+    #[error("it takes {needed} draws a chain, and there are {found}")]
+    TooFewDraws {
+        /// The least length that gives the figure.
+        needed: usize,
+        /// The length of the chains.
+        found: usize,
+    },
+}
+
+/// Refuses the argument `what` unless it is `valid`.
+pub(crate) fn require(
+    valid: bool,
+    what: &'static str,
+    value: f64,
+    requirement: &'static str,
+) -> Result<()> {
+    if valid {
+        return Ok(());
+    }
+    Err(Error::OutOfRange {
+        what,
+        value,
+        requirement,
+    })
+}
+
+/// Refuses a count other than the expected one.
+pub(crate) fn require_count(what: &'static str, expected: usize, found: usize) -> Result<()> {
+    if expected == found {
+        return Ok(());
+    }
+    Err(Error::WrongCount {
+        what,
+        expected,
+        found,
+    })
+}
+
+/// Refuses a count of zero, or one above `limit`.
+pub(crate) fn require_some(what: &'static str, count: usize, limit: usize) -> Result<()> {
+    match count {
+        0 => Err(Error::Empty { what }),
+        _ if count > limit => Err(Error::TooMany { what, count, limit }),
+        _ => Ok(()),
+    }
+}

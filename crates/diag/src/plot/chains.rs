@@ -1,0 +1,174 @@
+//! The usual views of draws.
+
+use ndarray::ArrayView1;
+
+use super::{Layer, Plot, grid};
+use crate::chains::Chains;
+use crate::draws::Draws;
+use crate::error::{Result, require_count, require_some};
+use crate::sort::Order;
+
+/// More chains than the palette has colours cannot be told apart.
+const MOST_CHAINS: usize = 8;
+/// A pair plot of more parameters cannot be read.
+const MOST_PAIRED: usize = 12;
+const RANK_BINS: usize = 20;
+
+impl Chains<'_> {
+    /// Each draw against its number, for the first eight chains.
+    pub fn plot_trace(&self) -> Plot {
+        self.plot_each_chain("draw", self.name, |_, chain| {
+            Layer::line(numbered(chain.iter().copied())).with_thin_stroke()
+        })
+    }
+
+    /// The mean so far against the number of draws, for the first eight chains.
+    pub fn plot_running_mean(&self) -> Plot {
+        self.plot_each_chain(
+            "draws",
+            &format!("running mean of {}", self.name),
+            |_, chain| {
+                let running = chain.iter().zip(1_u32..).scan(0.0, |mean, (draw, count)| {
+                    let count = f64::from(count);
+                    *mean += draw / count - *mean / count;
+                    Some((count, *mean))
+                });
+                Layer::line(running)
+            },
+        )
+    }
+
+    /// How each of the first eight chains' draws rank among all the draws. Chains that have mixed
+    /// are all flat at 1; unlike a trace, this stays readable however long they are.
+    pub fn plot_ranks(&self) -> Plot {
+        let (count, length) = (self.values.len(), self.draws_per_chain());
+        let mut counts = [[0_u32; RANK_BINS]; MOST_CHAINS];
+        Order::new(&self.to_vec(), self.threads()).for_each_rank(count, |position, twice_rank| {
+            if let Some(chain) = counts.get_mut(position / length) {
+                chain[(twice_rank + 1) * RANK_BINS / (2 * count)] += 1;
+            }
+        });
+        let x_label = format!("rank of {} among all draws (%)", self.name);
+        let plot = self.plot_each_chain(&x_label, "relative frequency", |chain, _| {
+            let corner = |edge: usize| {
+                let share = f64::from(counts[chain][edge.min(RANK_BINS - 1)]) / length as f64;
+                (
+                    100.0 * edge as f64 / RANK_BINS as f64,
+                    share * RANK_BINS as f64,
+                )
+            };
+            Layer::steps((0..=RANK_BINS).map(corner))
+        });
+        let tallest = counts.as_flattened().iter().copied().max().unwrap_or(0);
+        let top = f64::from(tallest) * RANK_BINS as f64 / length as f64;
+        plot.with_layer(Layer::horizontal(1.0))
+            .with_y_range(0.0, (1.05 * top).max(2.0))
+    }
+
+    /// A histogram of all the draws.
+    pub fn plot_histogram(&self) -> Plot {
+        Plot::new(self.name, "density").with_layer(Layer::histogram(&self.to_vec()))
+    }
+
+    /// A histogram of all the draws, under the density that they should follow.
+    pub fn plot_histogram_with_density(&self, density: impl Fn(f64) -> f64) -> Plot {
+        Plot::new(self.name, "density")
+            .with_layers(Layer::histogram_with_density(&self.to_vec(), density))
+    }
+
+    /// The autocorrelation at lags up to `max_lag`.
+    ///
+    /// # Errors
+    /// As [`autocorrelation`](Self::autocorrelation).
+    pub fn plot_autocorrelation(&self, max_lag: usize) -> Result<Plot> {
+        let correlations = numbered(self.autocorrelation(max_lag)?.into_iter());
+        let layer = match max_lag {
+            ..=120 => Layer::bars(correlations, 0.9),
+            _ => Layer::line(correlations),
+        };
+        let mut plot = Plot::new("lag", format!("autocorrelation of {}", self.name));
+        plot.x.whole = true;
+        Ok(plot.with_layer(layer))
+    }
+
+    /// This parameter, on the x axis, against another from the same draws.
+    ///
+    /// # Errors
+    /// If the two differ in their number of draws.
+    pub fn plot_scatter(&self, other: Chains<'_>) -> Result<Plot> {
+        require_count("draws", self.values.len(), other.values.len())?;
+        let points = self.to_vec().into_iter().zip(other.to_vec());
+        Ok(Plot::new(self.name, other.name).with_layer(Layer::points(points)))
+    }
+
+    fn plot_each_chain(
+        &self,
+        x_label: &str,
+        y_label: &str,
+        layer: impl Fn(usize, ArrayView1<'_, f64>) -> Layer,
+    ) -> Plot {
+        let count = self.chain_count();
+        let mut plot = match count {
+            ..=MOST_CHAINS => Plot::new(x_label, y_label),
+            _ => Plot::new(
+                format!("{x_label}; the first {MOST_CHAINS} of {count} chains"),
+                y_label,
+            ),
+        };
+        plot.x.whole = true;
+        plot.with_layers((0..count.min(MOST_CHAINS)).map(|chain| {
+            let layer = layer(chain, self.values.row(chain));
+            let name = self
+                .chain_names
+                .get(chain)
+                .cloned()
+                .unwrap_or(chain.to_string());
+            if count == 1 {
+                layer
+            } else {
+                layer.with_label(format!("chain {name}"))
+            }
+        }))
+    }
+}
+
+fn numbered(values: impl Iterator<Item = f64>) -> impl Iterator<Item = (f64, f64)> {
+    values
+        .enumerate()
+        .map(|(index, value)| (index as f64, value))
+}
+
+impl Draws {
+    /// The SVG of a pair plot of the parameters with these indices: a histogram of each on the
+    /// diagonal, and a scatter of each two off it.
+    ///
+    /// # Errors
+    /// Unless there are 1 to 12 indices, each of a parameter.
+    pub fn pairs_svg(&self, parameters: impl IntoIterator<Item = usize>) -> Result<String> {
+        let chosen = parameters
+            .into_iter()
+            .take(MOST_PAIRED + 1)
+            .map(|index| self.parameter(index));
+        let chosen = chosen.collect::<Result<Vec<_>>>()?;
+        require_some("parameters in a pair plot", chosen.len(), MOST_PAIRED)?;
+        // Each panel is small, so it gets a small share of the draws.
+        let step = (self.chain_count() * self.draws_per_chain()).div_ceil(1200);
+        let sample = |chains: &Chains<'_>| chains.to_vec().into_iter().step_by(step).collect();
+        let samples: Vec<Vec<f64>> = chosen.iter().map(sample).collect();
+        let panel = |row: usize, column: usize| {
+            if row == column {
+                return chosen[row].plot_histogram();
+            }
+            let points = samples[column]
+                .iter()
+                .copied()
+                .zip(samples[row].iter().copied());
+            Plot::new(chosen[column].name, chosen[row].name).with_layer(Layer::points(points))
+        };
+        let count = chosen.len();
+        let panels: Vec<Plot> = (0..count * count)
+            .map(|at| panel(at / count, at % count).with_size(240, 200))
+            .collect();
+        grid(&panels, count)
+    }
+}

@@ -1,0 +1,140 @@
+//! The summary: estimates, their precision, and a verdict in plain words.
+
+mod advice;
+mod problem;
+mod table;
+
+pub use problem::{Problem, Thresholds};
+
+use crate::chains::Chains;
+use crate::convergence::Analysis;
+use crate::draws::Draws;
+use crate::error::{Result, Undefined};
+use crate::ess::{self, Ess};
+use crate::moments::Deviations;
+use crate::quantile::{median, quantile};
+
+/// What the draws say about each parameter, and whether to believe it.
+///
+/// It prints as a table followed by its [`advice`](Self::advice).
+#[derive(Clone, Debug, PartialEq)]
+pub struct Summary {
+    parameters: Vec<ParameterSummary>,
+    chain_names: Vec<String>,
+    draws_per_chain: usize,
+    thresholds: Thresholds,
+}
+
+/// One row of a [`Summary`]. Each figure is what the method of [`Chains`] with its name returns.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ParameterSummary {
+    /// The parameter's name.
+    pub name: String,
+    /// The mean.
+    pub mean: f64,
+    /// The Monte Carlo standard error of the mean.
+    pub mcse_mean: Result<f64, Undefined>,
+    /// The standard deviation.
+    pub sd: Result<f64, Undefined>,
+    /// The 5% point.
+    pub q5: f64,
+    /// The median.
+    pub median: f64,
+    /// The 95% point.
+    pub q95: f64,
+    /// The rank-normalised, folded, split R-hat.
+    pub rhat: Result<f64, Undefined>,
+    /// The ESS of the centre.
+    pub ess_bulk: Result<Ess, Undefined>,
+    /// The ESS of the tails.
+    pub ess_tail: Result<Ess, Undefined>,
+    /// The ESS of the mean.
+    pub ess_mean: Result<Ess, Undefined>,
+    /// The gravest thing wrong with its chains, if anything is.
+    pub problem: Option<Problem>,
+}
+
+impl ParameterSummary {
+    fn new(chains: Chains<'_>, analysis: Analysis, thresholds: Thresholds) -> Self {
+        let problem = Problem::find(chains, &analysis, thresholds);
+        let deviations = Deviations::new(analysis.values);
+        let mean = deviations.mean;
+        let sd = chains.require_two_draws().map(|()| deviations.sd());
+        let ess_mean = (chains.require_variation(ess::LEAST_DRAWS))
+            .and_then(|()| Ess::of(&analysis.split.centre(deviations.values)));
+        Self {
+            name: chains.name().to_owned(),
+            mean,
+            mcse_mean: ess_mean.and_then(|ess| Ok(sd? / ess.value.sqrt())),
+            sd,
+            q5: quantile(&analysis.sorted, 0.05),
+            median: median(&analysis.sorted),
+            q95: quantile(&analysis.sorted, 0.95),
+            rhat: analysis.convergence.rhat,
+            ess_bulk: analysis.convergence.ess_bulk,
+            ess_tail: analysis.convergence.ess_tail,
+            ess_mean,
+            problem,
+        }
+    }
+}
+
+impl Draws {
+    /// Summarises every parameter, asking for an R-hat of at most 1.01 and an ESS of at least 400.
+    ///
+    /// ```
+    /// # fn main() -> diag::Result<()> {
+    /// let values = (0..4000).map(|t| f64::from(t * t).sin()).collect();
+    /// let summary = diag::Draws::from_vec([4, 1000, 1], values)?.summary();
+    /// assert!(summary.is_converged(), "{summary}");
+    /// assert!(summary.parameters()[0].mcse_mean? < 0.02);
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// # Complexity
+    /// As [`convergence`](Self::convergence).
+    pub fn summary(&self) -> Summary {
+        self.summary_against(Thresholds::default())
+    }
+
+    /// Summarises every parameter, with a verdict by other thresholds.
+    pub fn summary_against(&self, thresholds: Thresholds) -> Summary {
+        Summary {
+            parameters: self
+                .analyse(|chains, analysis| ParameterSummary::new(chains, analysis, thresholds)),
+            chain_names: self.chain_names().to_vec(),
+            draws_per_chain: self.draws_per_chain(),
+            thresholds,
+        }
+    }
+}
+
+impl Summary {
+    /// The rows, in the order of the parameters.
+    pub fn parameters(&self) -> &[ParameterSummary] {
+        &self.parameters
+    }
+
+    /// The row of the parameter with this name.
+    pub fn parameter(&self, name: &str) -> Option<&ParameterSummary> {
+        self.parameters.iter().find(|row| row.name == name)
+    }
+
+    /// Whether no parameter has a [`Problem`]. No diagnostic can see a mode that no chain found.
+    pub fn is_converged(&self) -> bool {
+        self.problems().next().is_none()
+    }
+
+    /// About how many more draws each chain needs to meet the thresholds: zero if it has, and
+    /// `None` if some problem calls for more than a longer run.
+    pub fn more_draws_needed(&self) -> Option<usize> {
+        self.problems().try_fold(0, |most, (_, problem)| {
+            Some(problem.more_draws()?.max(most))
+        })
+    }
+
+    fn problems(&self) -> impl Iterator<Item = (&ParameterSummary, &Problem)> {
+        (self.parameters.iter()).filter_map(|row| Some((row, row.problem.as_ref()?)))
+    }
+}
