@@ -1,1 +1,57 @@
 //! Monte Carlo on vector lanes, with honest error bars.
+//!
+//! ```
+//! use mc_core::{Run, formula, integrate};
+//!
+//! let square = [(0.0, 1.0); 2];
+//! let run = Run::samples(1_000_000).with_seed(1);
+//! let integral = integrate(square, formula!(|[x, y]| (-x * y).exp()), &run)?;
+//! println!("{integral}"); // 0.79656 ± 0.00016
+//! assert!(integral.agrees_with(0.796_599_599));
+//! # Ok::<(), mc_core::Error>(())
+//! ```
+//!
+//! A formula takes and returns [`Lanes`], 32 numbers that read like one. A [`Run`] holds the seed,
+//! the budget and the progress callback. Every simulated figure is an [`Estimate`].
+//!
+//! | To | Use |
+//! |---|---|
+//! | Integrate, or measure a region | [`integrate`], [`volume`] |
+//! | Average under a law | [`expectation`], [`importance`] |
+//! | Draw from a law | [`sample`], the [`law`] module, [`Rejection`] |
+//! | Write a simulation of your own | [`simulate`], and the [`engine`] module below it |
+//!
+//! A seed gives the same bits on any number of threads and at any vector width.
+
+mod error;
+mod estimate;
+mod integration;
+mod lanes;
+pub mod law;
+mod point;
+mod rejection;
+mod run;
+mod simulation;
+mod stream;
+
+pub use error::{Error, Result};
+pub use estimate::{Estimate, Verdict};
+pub use integration::{Region, integrate, volume};
+pub use lanes::{LANES, Lanes, Mask, Real, SimdLevel, Truth, sum_over};
+pub use law::{Density, JointDensity, JointLaw, Law};
+pub use point::{Observation, Point, View};
+pub use rejection::{Accepted, Rejection};
+pub use run::{Progress, Run, Stop};
+pub use simulation::{expectation, importance, sample, simulate};
+pub use stream::Stream;
+
+/// The parts from which simulations are built: vector dispatch, runners and accumulators.
+///
+/// Independent samples use [`Run::blocks`] with an [`Accumulator`](engine::Accumulator). Chains
+/// and queues use [`Run::lengthen`] with a [`TimeAverage`](engine::TimeAverage).
+pub mod engine {
+    pub use crate::error::{allocate, require};
+    pub use crate::estimate::{Accumulator, Moments, Series, TimeAverage, WarmUp};
+    pub use crate::lanes::vectorize;
+    pub use crate::run::{Block, Kept, Outcome, Process, Tally};
+}

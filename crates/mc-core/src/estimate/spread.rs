@@ -1,0 +1,62 @@
+//! A weighted mean with the scatter about it, in a form that merges without cancellation.
+
+use crate::Real;
+
+/// A set of weighted values, for one lane or a row.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Spread<R = f64> {
+    pub weight: R,
+    pub mean: R,
+    /// The weighted sum of squared deviations from the mean.
+    pub squares: R,
+}
+
+impl<R: Real> Spread<R> {
+    pub fn empty() -> Self {
+        let zero = R::from(0.0);
+        Self {
+            weight: zero,
+            mean: zero,
+            squares: zero,
+        }
+    }
+
+    /// From the weighted sums of deviations from `origin`, and of their squares.
+    #[inline(always)]
+    pub fn from_sums(origin: R, weight: R, sum: R, squares: R) -> Self {
+        let offset = sum / weight.max(f64::MIN_POSITIVE);
+        Self {
+            weight,
+            mean: origin + offset,
+            squares: (squares - sum * offset).max(0.0),
+        }
+    }
+
+    /// The union of two sets, by the formula of Chan, Golub and LeVeque.
+    #[inline(always)]
+    pub fn joined(self, other: Self) -> Self {
+        let weight = self.weight + other.weight;
+        let gap = other.mean - self.mean;
+        let offset = gap * (other.weight / weight.max(f64::MIN_POSITIVE));
+        let squares = self.squares + other.squares + self.weight * offset * gap;
+        Self {
+            weight,
+            mean: self.mean + offset,
+            squares,
+        }
+    }
+
+    pub fn lane(&self, lane: usize) -> Spread {
+        Spread {
+            weight: self.weight.lane(lane),
+            mean: self.mean.lane(lane),
+            squares: self.squares.lane(lane),
+        }
+    }
+}
+
+impl Spread {
+    pub fn union(parts: impl IntoIterator<Item = Self>) -> Self {
+        parts.into_iter().fold(Self::empty(), Self::joined)
+    }
+}

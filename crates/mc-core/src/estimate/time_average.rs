@@ -1,0 +1,117 @@
+//! Averaging along chains in constant memory.
+
+use super::Series;
+use super::spread::Spread;
+use crate::lanes::vectorize;
+use crate::{Real, formula};
+
+/// When a chain has this many batches, neighbours merge and batches become twice as long.
+const MOST_BATCHES: usize = 64;
+const FIRST_BATCH_LENGTH: u64 = 16;
+
+/// Gathers one figure along a row of chains, as at most 64 batches a chain.
+#[derive(Clone, Debug)]
+pub struct TimeAverage<R> {
+    /// The open batch's sums are of deviations from this, so that a large mean costs no digits.
+    origin: R,
+    sum: R,
+    squares: R,
+    /// The open batch's weighted steps: their total weight, and their number.
+    weight: R,
+    weighted_steps: u64,
+    steps: u64,
+    /// The number of steps at which the next batch opens.
+    boundary: u64,
+    batch_length: u64,
+    batches: Vec<Spread<R>>,
+}
+
+impl<R: Real> Default for TimeAverage<R> {
+    fn default() -> Self {
+        let zero = R::from(0.0);
+        Self {
+            origin: zero,
+            sum: zero,
+            squares: zero,
+            weight: zero,
+            weighted_steps: 0,
+            steps: 0,
+            boundary: 0,
+            batch_length: FIRST_BATCH_LENGTH,
+            batches: Vec::new(),
+        }
+    }
+}
+
+impl<R: Real> TimeAverage<R> {
+    /// Adds one step's values.
+    #[inline(always)]
+    pub fn push(&mut self, values: R) {
+        let deviation = self.deviation(values);
+        self.sum += deviation;
+        self.squares += deviation * deviation;
+    }
+
+    /// Adds one step's values, each with a weight of at least 0, such as the time it lasted.
+    #[inline(always)]
+    pub fn push_weighted(&mut self, values: R, weights: R) {
+        let deviation = self.deviation(values);
+        self.sum += weights * deviation;
+        self.squares += weights * deviation * deviation;
+        self.weight += weights;
+        self.weighted_steps += 1;
+    }
+
+    /// The batches of the first `live` chains.
+    pub fn series(&self, live: usize) -> Series {
+        let mut batches = self.batches.clone();
+        // A short last batch joins its neighbour, so that all are of about the same length.
+        let is_short = 2 * self.open_steps() < self.batch_length;
+        match batches.last_mut() {
+            Some(last) if is_short => *last = last.joined(self.open_batch()),
+            _ => batches.push(self.open_batch()),
+        }
+        let chain = |lane| batches.iter().map(|batch| batch.lane(lane)).collect();
+        Series::new((0..live.min(R::WIDTH)).map(chain).collect(), self.steps)
+    }
+
+    #[inline(always)]
+    fn deviation(&mut self, values: R) -> R {
+        if self.steps == self.boundary {
+            self.open_next_batch(values);
+        }
+        self.steps += 1;
+        values - self.origin
+    }
+
+    fn open_steps(&self) -> u64 {
+        self.steps - self.batches.len() as u64 * self.batch_length
+    }
+
+    #[inline(always)]
+    fn open_batch(&self) -> Spread<R> {
+        let weight = self.weight + (self.open_steps() - self.weighted_steps) as f64;
+        Spread::from_sums(self.origin, weight, self.sum, self.squares)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn open_next_batch(&mut self, first_values: R) {
+        vectorize(formula!(|| {
+            if self.steps > 0 {
+                self.batches.push(self.open_batch());
+            }
+            if self.batches.len() == MOST_BATCHES {
+                for pair in 0..MOST_BATCHES / 2 {
+                    self.batches[pair] = self.batches[2 * pair].joined(self.batches[2 * pair + 1]);
+                }
+                self.batches.truncate(MOST_BATCHES / 2);
+                self.batch_length *= 2;
+            }
+            let zero = R::from(0.0);
+            (self.origin, self.sum, self.squares, self.weight) = (first_values, zero, zero, zero);
+            self.weighted_steps = 0;
+            self.boundary = self.steps + self.batch_length;
+        }));
+    }
+}

@@ -1,0 +1,94 @@
+//! Choosing vector instructions at run time.
+
+use std::sync::atomic::{AtomicU8, Ordering};
+
+use fearless_simd::Level;
+
+/// A set of vector instructions. The level changes the speed and never a result.
+///
+/// The best level that the CPU has is used, unless the environment variable `ERGODIC_SIMD` is
+/// `baseline` or `avx2`, or [`select`](Self::select) says otherwise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum SimdLevel {
+    /// What every CPU of the target has: SSE2 on x86-64, NEON on 64-bit Arm.
+    Baseline = 1,
+    /// AVX2 with fused multiply-add.
+    Avx2,
+    /// AVX-512, as on Ice Lake, Zen 4 and later.
+    Avx512,
+}
+
+/// The selected level's discriminant, or 0 before the first use.
+static SELECTED: AtomicU8 = AtomicU8::new(0);
+
+impl SimdLevel {
+    /// The levels that this CPU has, lowest first.
+    pub fn available() -> Vec<Self> {
+        let all = [Self::Baseline, Self::Avx2, Self::Avx512];
+        all.into_iter()
+            .filter(|&level| level <= Self::best())
+            .collect()
+    }
+
+    /// The level in use.
+    #[inline(always)]
+    pub fn current() -> Self {
+        match SELECTED.load(Ordering::Relaxed) {
+            3 => Self::Avx512,
+            2 => Self::Avx2,
+            1 => Self::Baseline,
+            _ => Self::select_from_environment(),
+        }
+    }
+
+    /// Makes the whole process use this level, or the best below it that the CPU has.
+    pub fn select(self) {
+        SELECTED.store(self.min(Self::best()) as u8, Ordering::Relaxed);
+    }
+
+    #[cold]
+    fn select_from_environment() -> Self {
+        let wanted = match std::env::var("ERGODIC_SIMD").as_deref() {
+            Ok("baseline") => Self::Baseline,
+            Ok("avx2") => Self::Avx2,
+            _ => Self::Avx512,
+        };
+        wanted.select();
+        wanted.min(Self::best())
+    }
+
+    fn best() -> Self {
+        match Level::new() {
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            Level::Avx512(_) => Self::Avx512,
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            Level::Avx2(_) => Self::Avx2,
+            _ => Self::Baseline,
+        }
+    }
+}
+
+/// Runs `work` compiled for the current [`SimdLevel`].
+///
+/// Only code inlined into `work` is so compiled. Write it as [`formula!`](crate::formula), and
+/// mark the functions it calls `#[inline(always)]`.
+#[inline(always)]
+pub fn vectorize<T>(work: impl FnOnce() -> T) -> T {
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    {
+        use fearless_simd::Simd;
+        let cpu = Level::new();
+        match (SimdLevel::current(), cpu.as_avx512(), cpu.as_avx2()) {
+            (SimdLevel::Avx512, Some(avx512), _) => return avx512.vectorize(work),
+            (SimdLevel::Avx2, _, Some(avx2)) => return avx2.vectorize(work),
+            _ => {}
+        }
+    }
+    at_baseline(work)
+}
+
+/// Out of line, so that callers on newer CPUs do not set up this copy's stack frame.
+#[inline(never)]
+fn at_baseline<T>(work: impl FnOnce() -> T) -> T {
+    work()
+}

@@ -1,0 +1,109 @@
+//! One truth value for each lane.
+
+use std::ops::{BitAnd, BitOr, Not};
+
+use super::{LANES, Lanes};
+use crate::formula;
+
+/// The outcome of comparing [`Lanes`]. Combine masks with `&`, `|` and `!`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(align(64))]
+// All ones or all zeros, as wide as a number: the form that vector comparisons produce.
+pub struct Mask([i64; LANES]);
+
+impl Mask {
+    /// Fills each lane from its index.
+    #[inline(always)]
+    pub fn from_fn(mut lane: impl FnMut(usize) -> bool) -> Self {
+        let mut words = [0; LANES];
+        let mut index = 0;
+        while index < LANES {
+            words[index] = -i64::from(lane(index));
+            index += 1;
+        }
+        Self(words)
+    }
+
+    /// Whether one lane is true. Panics unless `lane` is below [`LANES`].
+    #[inline(always)]
+    pub fn lane(&self, lane: usize) -> bool {
+        self.0[lane] < 0
+    }
+
+    /// Takes `if_true` in the true lanes and `if_false` in the others.
+    ///
+    /// Both sides are computed, but a NaN on the side not taken does no harm.
+    #[inline(always)]
+    pub fn select(self, if_true: impl Into<Lanes>, if_false: impl Into<Lanes>) -> Lanes {
+        let (if_true, if_false) = (if_true.into(), if_false.into());
+        Lanes::from_fn(formula!(|lane| {
+            // Reading both first makes this a choice of values, not of addresses.
+            let (yes, no) = (if_true[lane], if_false[lane]);
+            if self.lane(lane) { yes } else { no }
+        }))
+    }
+
+    /// Whether some lane is true.
+    #[inline(always)]
+    pub fn any(self) -> bool {
+        let mut union = 0;
+        for word in &self.0 {
+            union |= word;
+        }
+        union < 0
+    }
+
+    /// Whether every lane is true.
+    #[inline(always)]
+    pub fn all(self) -> bool {
+        !(!self).any()
+    }
+
+    /// How many lanes are true.
+    #[inline(always)]
+    pub fn count(self) -> usize {
+        let mut count = 0;
+        for word in &self.0 {
+            count -= word;
+        }
+        count as usize
+    }
+
+    /// Moves the true lanes of `values` to the front of `packed`, and returns their number.
+    #[inline(always)]
+    pub(crate) fn pack(&self, values: &Lanes, packed: &mut Lanes) -> usize {
+        let mut count = 0;
+        for lane in 0..LANES {
+            packed[count % LANES] = values[lane];
+            count += usize::from(self.lane(lane));
+        }
+        count
+    }
+}
+
+impl BitAnd for Mask {
+    type Output = Self;
+
+    #[inline(always)]
+    fn bitand(self, other: Self) -> Self {
+        Self::from_fn(formula!(|lane| self.lane(lane) & other.lane(lane)))
+    }
+}
+
+impl BitOr for Mask {
+    type Output = Self;
+
+    #[inline(always)]
+    fn bitor(self, other: Self) -> Self {
+        Self::from_fn(formula!(|lane| self.lane(lane) | other.lane(lane)))
+    }
+}
+
+impl Not for Mask {
+    type Output = Self;
+
+    #[inline(always)]
+    fn not(self) -> Self {
+        Self::from_fn(formula!(|lane| !self.lane(lane)))
+    }
+}

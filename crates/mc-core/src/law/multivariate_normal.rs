@@ -1,0 +1,132 @@
+//! The multivariate normal law, through the Cholesky factor of its covariance.
+
+use std::f64::consts::TAU;
+
+use nalgebra::DMatrix;
+
+use super::{JointDensity, JointLaw};
+use crate::error::require;
+use crate::{Error, Point, Real, Result, Stream};
+
+/// The normal law with a given mean and covariance.
+///
+/// ```
+/// use mc_core::{Run, expectation, law::MultivariateNormal};
+///
+/// let law = MultivariateNormal::new([1.0, -1.0], &[[1.0, 1.0], [1.0, 4.0]])?;
+/// let covariance = expectation(&law, |[x, y]| (x - 1.0) * (y + 1.0), &Run::samples(100_000))?;
+/// assert!(covariance.agrees_with(1.0));
+/// # Ok::<(), mc_core::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct MultivariateNormal<P> {
+    mean: P,
+    /// Row k of the lower-triangular factor, up to its diagonal.
+    factor: Vec<Vec<f64>>,
+}
+
+impl<P: Point> MultivariateNormal<P> {
+    /// The law with this mean and these rows of the covariance matrix.
+    ///
+    /// # Errors
+    /// Sizes that differ, an entry that is not finite, or a covariance that is not symmetric
+    /// (to 1e-10 of the two deviations' product) and positive definite.
+    ///
+    /// # Complexity
+    /// O(d³) here, and O(d²) a draw.
+    pub fn new(mean: P, covariance: &[impl AsRef<[f64]>]) -> Result<Self> {
+        let dimension = mean.coordinates().len();
+        let lengths = covariance
+            .iter()
+            .map(|row| ("a row of the covariance", row.as_ref().len()));
+        let mut lengths = [("the covariance", covariance.len())]
+            .into_iter()
+            .chain(lengths);
+        if let Some((name, found)) = lengths.find(|&(_, found)| found != dimension) {
+            return Err(Error::WrongLength {
+                name,
+                found,
+                expected: dimension,
+            });
+        }
+        let matrix = DMatrix::from_fn(dimension, dimension, |row, column| {
+            covariance[row].as_ref()[column]
+        });
+        for (row, &centre) in mean.coordinates().iter().enumerate() {
+            require(
+                centre.is_finite(),
+                format_args!("mean {row}"),
+                centre,
+                "finite",
+            )?;
+            for column in 0..dimension {
+                let entry = matrix[(row, column)];
+                require(
+                    entry.is_finite(),
+                    format_args!("covariance ({row}, {column})"),
+                    entry,
+                    "finite",
+                )?;
+                let scale = matrix[(row, row)].sqrt() * matrix[(column, column)].sqrt();
+                if (entry - matrix[(column, row)]).abs() > 1e-10 * scale {
+                    return Err(Error::NotSymmetric { row, column });
+                }
+            }
+        }
+        let lower = matrix
+            .cholesky()
+            .ok_or(Error::NotPositiveDefinite)?
+            .unpack();
+        let factor =
+            (0..dimension).map(|row| (0..=row).map(|column| lower[(row, column)]).collect());
+        Ok(Self {
+            mean,
+            factor: factor.collect(),
+        })
+    }
+}
+
+impl<P: Point> JointLaw for MultivariateNormal<P> {
+    type Point = P;
+
+    fn dimension(&self) -> usize {
+        self.factor.len()
+    }
+
+    #[inline(always)]
+    fn draw_into<R: Real>(&self, stream: &mut Stream, point: &mut [R]) {
+        for coordinate in point.iter_mut() {
+            *coordinate = stream.normal();
+        }
+        // From the last row up, each coordinate needs only noise that is still in place.
+        for (row, weights) in self.factor.iter().enumerate().rev() {
+            let mut sum = R::from(0.0);
+            for (&noise, &weight) in point.iter().zip(weights) {
+                sum += noise * weight;
+            }
+            point[row] = sum + self.mean.coordinates()[row];
+        }
+    }
+}
+
+impl<P: Point> JointDensity for MultivariateNormal<P> {
+    #[inline(always)]
+    fn joint_ln_kernel<R: Real>(&self, point: &[R]) -> R {
+        let mut noise = P::zeros::<R>(self.dimension());
+        let (noise, mut squares) = (noise.as_mut(), R::from(0.0));
+        for (row, weights) in self.factor.iter().enumerate() {
+            let mut rest = point[row] - self.mean.coordinates()[row];
+            for (&earlier, &weight) in noise[..row].iter().zip(weights) {
+                rest -= earlier * weight;
+            }
+            noise[row] = rest * weights[row].recip();
+            squares += noise[row].square();
+        }
+        squares * -0.5
+    }
+
+    fn joint_ln_constant(&self) -> f64 {
+        let diagonal = self.factor.iter().filter_map(|row| row.last());
+        diagonal.map(|entry| -libm::log(entry * TAU.sqrt())).sum()
+    }
+}

@@ -1,0 +1,133 @@
+//! Rejection sampling that checks its envelope on every try.
+
+use crate::engine::{Block, vectorize};
+use crate::error::require;
+use crate::point::point_in_lane;
+use crate::{
+    Error, Estimate, JointDensity, LANES, Lanes, Point, Result, Run, Truth, View, formula,
+};
+
+/// How far the target may pass the envelope, in logarithms, before rounding is not to blame.
+const ROUNDING: f64 = 1e-9;
+/// So many failures in a row mean an acceptance rate below about one in a million.
+const MOST_FAILURES: u64 = 1 << 26;
+
+/// Draws from a density `f` by accepting draws of a proposal `q`, where `f ≤ bound · q`.
+///
+/// ```
+/// use mc_core::{Lanes, Rejection, Run, formula, law::Uniform};
+///
+/// let ln_beta = formula!(|x: Lanes| 56f64.ln() + x.ln() + 6.0 * (1.0 - x).ln());
+/// let accepted = Rejection::new(Uniform::standard(), 3.2, ln_beta)?.sample(&Run::samples(10_000))?;
+/// assert_eq!(accepted.draws.len(), 10_000);
+/// assert!(accepted.acceptance.agrees_with(1.0 / 3.2));
+/// # Ok::<(), mc_core::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Rejection<Q, F> {
+    proposal: Q,
+    bound: f64,
+    ln_target: F,
+}
+
+/// The outcome of rejection sampling.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Accepted {
+    /// The draws, one point's coordinates after another's.
+    pub draws: Vec<f64>,
+    /// The probability that a try is accepted: the target's total mass over the bound.
+    pub acceptance: Estimate,
+}
+
+impl<Q: JointDensity, F: Fn(View<Q::Point>) -> Lanes + Sync> Rejection<Q, F> {
+    /// A sampler for the log density `ln_target`, which need not be normalised.
+    ///
+    /// # Errors
+    /// A bound that is not positive and finite, or a proposal with no coordinates.
+    pub fn new(proposal: Q, bound: f64, ln_target: F) -> Result<Self> {
+        require(
+            bound > 0.0 && bound.is_finite(),
+            "the bound",
+            bound,
+            "positive and finite",
+        )?;
+        require(proposal.dimension() > 0, "the dimension", 0.0, "at least 1")?;
+        Ok(Self {
+            proposal,
+            bound,
+            ln_target,
+        })
+    }
+
+    /// Tries until it has as many draws as the run has samples.
+    ///
+    /// # Errors
+    /// [`Error::EnvelopeTooLow`] or a NaN density, with the point; [`Error::NothingAccepted`];
+    /// an invalid budget; too many draws to keep.
+    pub fn sample(&self, run: &Run) -> Result<Accepted> {
+        let fill =
+            |block: &mut Block, kept: &mut [f64]| vectorize(formula!(|| self.fill(block, kept)));
+        let (draws, outcome) = run.keeping(self.proposal.dimension(), fill)?;
+        let (hits, tries) = outcome.tally;
+        Ok(Accepted {
+            draws,
+            acceptance: Estimate::from_hits(hits, tries).with_stop(outcome.stop),
+        })
+    }
+
+    /// Fills `kept`, and counts the hits and the tries, those of the last row's surplus included.
+    #[inline(always)]
+    fn fill(&self, block: &mut Block, kept: &mut [f64]) -> Result<(u64, u64)> {
+        let ln_bound = libm::log(self.bound) + self.proposal.joint_ln_constant();
+        let mut point = Q::Point::zeros::<Lanes>(self.proposal.dimension());
+        let mut packed = Q::Point::zeros::<Lanes>(self.proposal.dimension());
+        let (point, dimension) = (point.as_mut(), packed.as_ref().len());
+        let (mut hits, mut tries, mut failures) = (0, 0, 0);
+        while hits < block.samples {
+            self.proposal.draw_into(&mut block.stream, point);
+            let ln_target = (self.ln_target)(Q::Point::view(point));
+            let ln_ratio = ln_target - self.proposal.joint_ln_kernel(point) - ln_bound;
+            if let Some(lane) = (!ln_ratio.le(ROUNDING)).first() {
+                return Err(self.fault(ln_ratio[lane], point_in_lane(point, lane)));
+            }
+            let accepts = ln_ratio.gt(-block.stream.exponential::<Lanes>());
+            let mut count = 0;
+            for (packed, coordinate) in packed.as_mut().iter_mut().zip(&*point) {
+                count = accepts.pack(coordinate, packed);
+            }
+            // Whole rows are written, and the next one overwrites what was not accepted.
+            for (axis, packed) in packed.as_ref().iter().enumerate() {
+                let slots = kept[hits * dimension..].chunks_exact_mut(dimension);
+                for (slot, &value) in slots.zip(packed.as_array()) {
+                    slot[axis] = value;
+                }
+            }
+            hits += count;
+            tries += LANES as u64;
+            failures = if count == 0 {
+                failures + LANES as u64
+            } else {
+                0
+            };
+            if failures >= MOST_FAILURES {
+                return Err(Error::NothingAccepted { tries: failures });
+            }
+        }
+        Ok((hits as u64, tries))
+    }
+
+    #[cold]
+    fn fault(&self, ln_ratio: f64, point: Vec<f64>) -> Error {
+        match ln_ratio.is_nan() {
+            true => Error::NotFinite {
+                what: "log density",
+                value: ln_ratio,
+                point,
+            },
+            false => Error::EnvelopeTooLow {
+                point,
+                needed: self.bound * ln_ratio.exp(),
+            },
+        }
+    }
+}

@@ -1,0 +1,223 @@
+//! The seed, budget and progress callback of a simulation, and the runners that honour them.
+
+mod blocks;
+mod lengthen;
+mod pace;
+mod tally;
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+pub use blocks::Block;
+pub use lengthen::Process;
+pub use tally::{Kept, Tally};
+
+use crate::error::require;
+use crate::{Estimate, Result};
+
+/// How a simulation is run: its seed, its budget and its progress callback.
+///
+/// Work is spread over rayon's current thread pool once it is long enough to gain by that.
+///
+/// ```
+/// use std::ops::ControlFlow;
+/// use mc_core::{Run, Stop, integrate};
+///
+/// let run = Run::to_relative_error(1e-3).with_seed(42).with_progress(|progress| {
+///     println!("{} samples so far", progress.done);
+///     ControlFlow::Continue(())
+/// });
+/// let half = integrate((0.0, 1.0), |x| x, &run)?;
+/// assert_eq!(half.stop, Stop::TargetReached);
+/// assert!(half.relative_error() <= 1e-3);
+/// # Ok::<(), mc_core::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Run<'a> {
+    seed: u64,
+    cap: u64,
+    target: Option<Target>,
+    progress: Option<Arc<Callback<'a>>>,
+}
+
+type Callback<'a> = dyn Fn(Progress) -> ControlFlow<()> + Send + Sync + 'a;
+
+/// The standard error at which to stop.
+#[derive(Clone, Copy, Debug)]
+enum Target {
+    Absolute(f64),
+    Relative(f64),
+}
+
+/// How far a run has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Progress {
+    /// The samples taken so far.
+    pub done: u64,
+    /// The most that will be taken.
+    pub cap: u64,
+}
+
+/// Why a run ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    /// It took the number of samples asked for.
+    Completed,
+    /// Its standard error reached the target.
+    TargetReached,
+    /// It reached the cap before it reached the target with an error bar to trust.
+    CapReached,
+    /// The progress callback cancelled it.
+    Cancelled,
+}
+
+/// What a runner gathered, and why it stopped.
+#[derive(Clone, Debug)]
+pub struct Outcome<T> {
+    /// The merged tallies.
+    pub tally: T,
+    /// Why it stopped.
+    pub stop: Stop,
+}
+
+impl<'a> Run<'a> {
+    /// The cap of a run to a target error, unless [`with_cap`](Self::with_cap) sets another.
+    pub const DEFAULT_CAP: u64 = 1_000_000_000;
+
+    /// Takes this many samples (points, paths, customers, or steps over all chains), with seed 0.
+    pub fn samples(count: u64) -> Self {
+        Self {
+            seed: 0,
+            cap: count,
+            target: None,
+            progress: None,
+        }
+    }
+
+    /// Runs until the standard error is at most `error`.
+    pub fn to_absolute_error(error: f64) -> Self {
+        Self {
+            target: Some(Target::Absolute(error)),
+            ..Self::samples(Self::DEFAULT_CAP)
+        }
+    }
+
+    /// Runs until the standard error is at most this fraction of the value.
+    pub fn to_relative_error(fraction: f64) -> Self {
+        Self {
+            target: Some(Target::Relative(fraction)),
+            ..Self::samples(Self::DEFAULT_CAP)
+        }
+    }
+
+    /// Sets the most samples to take.
+    #[must_use]
+    pub fn with_cap(self, cap: u64) -> Self {
+        Self { cap, ..self }
+    }
+
+    /// Sets the seed. The same seed gives the same bits on any number of threads.
+    #[must_use]
+    pub fn with_seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Calls `callback` about twenty times a second, and at the end.
+    ///
+    /// If it returns [`ControlFlow::Break`], the run returns what it has, with [`Stop::Cancelled`].
+    #[must_use]
+    pub fn with_progress(
+        self,
+        callback: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'a,
+    ) -> Self {
+        Self {
+            progress: Some(Arc::new(callback)),
+            ..self
+        }
+    }
+
+    /// The seed.
+    pub fn seed(&self) -> u64 {
+        self.seed
+    }
+
+    /// The most samples that will be taken.
+    pub fn cap(&self) -> u64 {
+        self.cap
+    }
+
+    /// Whether the run may stop before its cap, at a target error.
+    pub fn has_target(&self) -> bool {
+        self.target.is_some()
+    }
+
+    /// Whether `estimate` can be trusted and meets the target. Never true for a plain count.
+    pub fn is_met_by(&self, estimate: &Estimate) -> bool {
+        estimate.is_trusted()
+            && self.target.is_some_and(|target| match target {
+                Target::Absolute(error) => estimate.std_error <= error,
+                Target::Relative(fraction) => estimate.relative_error() <= fraction,
+            })
+    }
+
+    /// The same run, for a figure that will be multiplied by `unit` afterwards.
+    pub(crate) fn in_units_of(&self, unit: f64) -> Self {
+        let target = match self.target {
+            Some(Target::Absolute(error)) => Some(Target::Absolute(error / unit)),
+            relative => relative,
+        };
+        Self {
+            target,
+            ..self.clone()
+        }
+    }
+
+    fn validate(&self) -> Result<()> {
+        require(self.cap > 0, "the number of samples", 0.0, "at least 1")?;
+        match self.target {
+            Some(Target::Absolute(error) | Target::Relative(error)) => {
+                require(error > 0.0, "the target error", error, "positive")
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Reports progress, and says why the run is over, if it is.
+    fn stop_after(&self, progress: Progress, is_accurate: bool) -> Option<Stop> {
+        let is_cancelled = self
+            .progress
+            .as_ref()
+            .is_some_and(|report| report(progress).is_break());
+        if is_accurate {
+            Some(Stop::TargetReached)
+        } else if progress.done >= progress.cap {
+            Some(if self.has_target() {
+                Stop::CapReached
+            } else {
+                Stop::Completed
+            })
+        } else {
+            is_cancelled.then_some(Stop::Cancelled)
+        }
+    }
+
+    /// The first count after `done` at which to test the target: `first`, then a quarter more each
+    /// time, up to `last`. Fixed counts keep the result independent of speed and threads.
+    fn next_test(&self, done: u64, first: u64, last: u64) -> u64 {
+        let mut test = if self.has_target() { first } else { last };
+        while test <= done && test < last {
+            test = test.saturating_add(test.div_ceil(4));
+        }
+        test.min(last)
+    }
+}
+
+impl std::fmt::Debug for Run<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mut run = f.debug_struct("Run");
+        run.field("seed", &self.seed)
+            .field("cap", &self.cap)
+            .field("target", &self.target);
+        run.finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,53 @@
+//! What a block of samples or a row of chains reports.
+
+/// A partial result that can absorb the one that follows it.
+///
+/// Counts and sums add; vectors and tuples merge entry by entry; [`Kept`] concatenates.
+pub trait Tally: Clone + Send + Sync {
+    /// Absorbs the tally of later samples.
+    fn merge(&mut self, later: Self);
+}
+
+impl Tally for () {
+    fn merge(&mut self, (): Self) {}
+}
+
+impl Tally for u64 {
+    fn merge(&mut self, later: Self) {
+        *self += later;
+    }
+}
+
+impl Tally for f64 {
+    fn merge(&mut self, later: Self) {
+        *self += later;
+    }
+}
+
+/// The shorter vector counts as having nothing in its missing entries.
+impl<T: Tally> Tally for Vec<T> {
+    fn merge(&mut self, later: Self) {
+        let mut later = later.into_iter();
+        for (entry, later) in self.iter_mut().zip(&mut later) {
+            entry.merge(later);
+        }
+        self.extend(later);
+    }
+}
+
+impl<A: Tally, B: Tally> Tally for (A, B) {
+    fn merge(&mut self, later: Self) {
+        self.0.merge(later.0);
+        self.1.merge(later.1);
+    }
+}
+
+/// Values that are kept in order, not summed.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Kept<T = f64>(pub Vec<T>);
+
+impl<T: Clone + Send + Sync> Tally for Kept<T> {
+    fn merge(&mut self, mut later: Self) {
+        self.0.append(&mut later.0);
+    }
+}
