@@ -1,0 +1,17 @@
+//! Independent draws: integrals, inversion, importance and rejection sampling.
+
+mod area;
+mod expectation;
+mod importance;
+mod inverse;
+mod rejection;
+
+use super::Example;
+
+pub const EXAMPLES: &[Example] = &[
+    area::EXAMPLE,
+    expectation::EXAMPLE,
+    inverse::EXAMPLE,
+    importance::EXAMPLE,
+    rejection::EXAMPLE,
+];

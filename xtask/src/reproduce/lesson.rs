@@ -1,0 +1,160 @@
+//! What an example writes down as it runs.
+
+use std::fmt::Display;
+use std::time::Instant;
+
+use diag::plot::Plot;
+use mc_core::{Estimate, Run};
+use rand::rngs::StdRng;
+use rand::{Rng, SeedableRng};
+
+use super::figure::Figure;
+use crate::examples::Example;
+
+/// The figures, notes and plots of one example. All text is plain text, and is escaped.
+pub struct Lesson {
+    pub(super) example: &'static Example,
+    pub(super) figures: Vec<Figure>,
+    pub(super) remarks: Vec<Remark>,
+    /// Captions and SVG.
+    pub(super) plots: Vec<(String, String)>,
+    pub(super) seconds: f64,
+    seeds: StdRng,
+}
+
+/// What stands between a lesson's figures and its plots, in the order written.
+pub(super) enum Remark {
+    Note(String),
+    Check { claim: String, holds: bool },
+    Table(Vec<Vec<String>>),
+}
+
+impl Lesson {
+    /// Runs an example. An error counts against it, and does not stop the others.
+    pub(super) fn of(example: &'static Example, seed: u64) -> Self {
+        // The name is part of the key, so an example gives the same figures alone as with the rest.
+        let mut key = seed.to_le_bytes().into_iter().chain(example.name.bytes());
+        let mut lesson = Self {
+            example,
+            figures: Vec::new(),
+            remarks: Vec::new(),
+            plots: Vec::new(),
+            seconds: 0.0,
+            seeds: StdRng::from_seed(std::array::from_fn(|_| key.next().unwrap_or(0))),
+        };
+        let start = Instant::now();
+        if let Err(error) = (example.run)(&mut lesson) {
+            lesson.check(format!("The example runs to its end ({error})"), false);
+        }
+        lesson.seconds = start.elapsed().as_secs_f64();
+        lesson
+    }
+
+    /// A fresh seed at each call, all following from `--seed`.
+    pub fn seed(&mut self) -> u64 {
+        self.seeds.next_u64()
+    }
+
+    /// A run of so many samples, with a fresh seed.
+    pub fn samples(&mut self, count: u64) -> Run<'static> {
+        Run::samples(count).with_seed(self.seed())
+    }
+
+    /// Records a simulated figure.
+    pub fn simulated(
+        &mut self,
+        id: &'static str,
+        label: &'static str,
+        estimate: Estimate,
+        exact: f64,
+    ) -> &mut Figure {
+        self.figures
+            .push_mut(Figure::simulated(id, label, estimate, exact))
+    }
+
+    /// Records a figure that was solved for, and so has no standard error.
+    pub fn solved(
+        &mut self,
+        id: &'static str,
+        label: &'static str,
+        value: f64,
+        exact: f64,
+    ) -> &mut Figure {
+        self.figures
+            .push_mut(Figure::solved(id, label, value, exact))
+    }
+
+    /// Adds a paragraph.
+    pub fn note(&mut self, text: impl Into<String>) {
+        self.remarks.push(Remark::Note(text.into()));
+    }
+
+    /// Adds a claim, and fails the command unless it holds.
+    pub fn check(&mut self, claim: impl Into<String>, holds: bool) {
+        let claim = claim.into();
+        self.remarks.push(Remark::Check { claim, holds });
+    }
+
+    /// Adds a table.
+    pub fn table<Cells: IntoIterator<Item: Display>>(
+        &mut self,
+        header: &[&str],
+        rows: impl IntoIterator<Item = Cells>,
+    ) {
+        fn texts(cells: impl IntoIterator<Item: Display>) -> Vec<String> {
+            cells.into_iter().map(|cell| cell.to_string()).collect()
+        }
+        let rows = [texts(header)]
+            .into_iter()
+            .chain(rows.into_iter().map(texts));
+        self.remarks.push(Remark::Table(rows.collect()));
+    }
+
+    /// Adds a plot.
+    pub fn plot(&mut self, caption: impl Into<String>, plot: Plot) -> crate::Result<()> {
+        self.picture(caption, plot.to_svg()?);
+        Ok(())
+    }
+
+    /// Adds a picture that is SVG already.
+    pub fn picture(&mut self, caption: impl Into<String>, svg: String) {
+        self.plots.push((caption.into(), svg));
+    }
+
+    /// Every rule broken and every claim that failed.
+    pub(super) fn faults(&self) -> Vec<String> {
+        let figures = self.figures.iter();
+        let figures = figures.filter_map(|f| Some(format!("{} {}", f.id, f.fault()?)));
+        let claims = self.remarks.iter().filter_map(|remark| match remark {
+            Remark::Check {
+                claim,
+                holds: false,
+            } => Some(format!("{}: untrue: {claim}", self.example.name)),
+            _ => None,
+        });
+        figures.chain(claims).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn wrong_figures_false_claims_and_errors_are_all_faults() {
+        const FAULTY: Example = Example {
+            name: "faulty",
+            title: "",
+            problem: "",
+            source: "",
+            run: |lesson| {
+                lesson.solved("faulty.right", "", 1.0, 1.0);
+                lesson.solved("faulty.wrong", "", 2.0, 1.0);
+                lesson.check("True", true);
+                lesson.check("False", false);
+                Err("no luck".into())
+            },
+        };
+        assert_eq!(Lesson::of(&FAULTY, 1).faults().len(), 3);
+    }
+}
