@@ -1,0 +1,199 @@
+//! What can go wrong, and where.
+
+/// The result of anything in this crate that can fail.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Why a chain was refused, or a question about it has no answer. States are named by their label,
+/// or by their number from 0 if they have none.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message shows what its fields are")]
+pub enum Error {
+    /// Something that needs at least one item has none.
+    #[error("{what} is empty")]
+    Empty { what: &'static str },
+
+    /// A row's length is not the number of rows.
+    #[error("the matrix is not square: row {row} has {found} entries, not {expected}")]
+    NotSquare {
+        row: usize,
+        found: usize,
+        expected: usize,
+    },
+
+    /// A list that needs one item for each state has another length.
+    #[error("{what} has {found} entries, but the chain has {expected} states")]
+    WrongLength {
+        what: &'static str,
+        found: usize,
+        expected: usize,
+    },
+
+    /// Text is not a decimal, a percentage or a ratio.
+    #[error("{text:?} is not a number")]
+    NotANumber { text: String },
+
+    /// A probability or a rate is negative or not finite.
+    #[error("the entry from {from} to {to} is {value}; it must be finite and not negative")]
+    InvalidEntry {
+        from: String,
+        to: String,
+        value: f64,
+    },
+
+    /// A row of probabilities does not sum to 1, or a row of rates to 0.
+    #[error("row {row} sums to {}, not {expected}{}", near(*.expected, *.excess), hint(*.transposed, *.expected))]
+    RowSum {
+        row: String,
+        expected: f64,
+        /// The sum less what was expected.
+        excess: f64,
+        /// Whether every column has the expected sum.
+        transposed: bool,
+    },
+
+    /// A row cannot be repaired through its diagonal.
+    #[error("row {row} moves to other states with probability {}, so no diagonal can mend it", near(1.0, *.excess))]
+    NoRoomOnDiagonal { row: String, excess: f64 },
+
+    /// A law over the states does not sum to 1.
+    #[error("{what} sums to {}, not 1", near(1.0, *.excess))]
+    LawSum { what: &'static str, excess: f64 },
+
+    /// A value given for one state is out of range.
+    #[error("{what} is {value} at state {state}; it must be {expected}")]
+    InvalidValue {
+        what: &'static str,
+        state: String,
+        value: f64,
+        expected: &'static str,
+    },
+
+    /// A single number is out of range.
+    #[error("{name} is {value}; it must be {expected}")]
+    InvalidParameter {
+        name: &'static str,
+        value: f64,
+        expected: &'static str,
+    },
+
+    /// Two states have the same label.
+    #[error("the label {label:?} is used twice")]
+    DuplicateLabel { label: String },
+
+    /// No state has this label or number.
+    #[error("there is no state {state} among the chain's {states}")]
+    UnknownState { state: String, states: usize },
+
+    /// A state is both to be hit and to be avoided.
+    #[error("state {state} is both a target and to be avoided")]
+    AvoidedTarget { state: String },
+
+    /// The question needs a single stationary law.
+    #[error("the chain has {count} closed classes, each with a stationary law of its own")]
+    SeveralClosedClasses { count: usize },
+
+    /// The question needs every state to be recurrent.
+    #[error("state {state} is transient, so the chain has no time reversal")]
+    Transient { state: String },
+
+    /// Metropolis's rule was given a proposal that is not symmetric.
+    #[error(
+        "the proposal goes from {from} to {to} with probability {forward} and back with {backward}; Hastings's rule allows for that"
+    )]
+    AsymmetricProposal {
+        from: String,
+        to: String,
+        forward: f64,
+        backward: f64,
+    },
+
+    /// Gains and losses both go on for ever.
+    #[error(
+        "from state {state}, both gains and losses are gathered for ever, so they have no total"
+    )]
+    UndefinedReward { state: String },
+
+    /// An answer is finite, but too large for `f64`. Infinity would wrongly say "never".
+    #[error(
+        "the answer for state {state} is finite but about 1e{exponent}, beyond the range of f64"
+    )]
+    Overflow { state: String, exponent: i64 },
+
+    /// A chain too densely linked to reduce could not be solved accurately by iteration either.
+    #[error(
+        "the chain is too densely linked to reduce, and iteration could bound the relative error only by {reached:.1e}"
+    )]
+    NotConverged { reached: f64 },
+
+    /// Rounding errors would swamp the answer.
+    #[error(
+        "the second eigenvalue is too sensitive to rounding: its condition number is {condition:.1e}"
+    )]
+    IllConditioned { condition: f64 },
+
+    /// The data never leave a state, and the caller chose to be told.
+    #[error("state {state} is never left in the data, so its row is unknown")]
+    NeverLeft { state: String },
+
+    /// A job is past a stated limit.
+    #[error("{size:.3e} {what} is past the limit of {limit:e}")]
+    TooLarge {
+        what: &'static str,
+        size: f64,
+        limit: f64,
+    },
+}
+
+/// `expected + excess` without the noise of the last digits, and without hiding a tiny excess.
+fn near(expected: f64, excess: f64) -> String {
+    match excess.abs() {
+        1e-11..1e4 => (((expected + excess) * 1e12).round() / 1e12).to_string(),
+        _ if excess < 0.0 => format!("{expected} - {:.3e}", -excess),
+        _ => format!("{expected} + {excess:.3e}"),
+    }
+}
+
+fn hint(transposed: bool, expected: f64) -> String {
+    match transposed {
+        true => format!("; every column sums to {expected}, so the matrix may be transposed"),
+        false => String::new(),
+    }
+}
+
+pub(crate) fn check_size(what: &'static str, size: f64, limit: f64) -> Result<()> {
+    if size > limit {
+        return Err(Error::TooLarge { what, size, limit });
+    }
+    Ok(())
+}
+
+pub(crate) fn check_parameter(
+    name: &'static str,
+    value: f64,
+    valid: bool,
+    expected: &'static str,
+) -> Result<()> {
+    valid.then_some(()).ok_or(Error::InvalidParameter {
+        name,
+        value,
+        expected,
+    })
+}
+
+/// The check for a time or a tolerance.
+pub(crate) fn check_non_negative(name: &'static str, value: f64) -> Result<()> {
+    let valid = value >= 0.0 && value.is_finite();
+    check_parameter(name, value, valid, "finite and not negative")
+}
+
+/// The check for a confidence level or a distance between laws.
+pub(crate) fn check_proportion(name: &'static str, value: f64) -> Result<()> {
+    let valid = value > 0.0 && value < 1.0;
+    check_parameter(name, value, valid, "above 0 and below 1")
+}
+
+/// Refuses a table of answers that would take more than 2 GB.
+pub(crate) fn check_table(rows: usize, columns: usize) -> Result<()> {
+    check_size("entries in the answer", rows as f64 * columns as f64, 2.5e8)
+}

@@ -1,0 +1,114 @@
+//! Mending rows that miss 1 because their entries were rounded.
+
+use crate::{
+    Chain, Error, Matrix, Result, Scalar,
+    error::check_non_negative,
+    graph::Graph,
+    number::{normalise, sum},
+    states::is_rounding,
+};
+
+/// How to bring a row's sum to 1. Neither way makes a move between two states possible or impossible.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Repair {
+    /// Divide the row by its sum.
+    Rescale,
+    /// Change only the probability of staying.
+    Diagonal,
+}
+
+/// A row that [`Chain::from_rounded`](crate::Process::from_rounded) changed.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Repaired<T = f64> {
+    /// The row's number.
+    pub row: usize,
+    /// What it summed to.
+    pub sum: T,
+    /// The most that any of its entries moved.
+    pub largest_change: T,
+}
+
+impl<T: Scalar> Chain<T> {
+    /// Checks a matrix of rounded probabilities, repairs the rows that miss 1, and lists them.
+    ///
+    /// `slack(row)` is the most by which that row may miss. A worse row is a mistake, not rounding.
+    ///
+    /// ```
+    /// use markov::{Chain, Matrix, Repair};
+    ///
+    /// let matrix = Matrix::from_rows([[0.3333, 0.6666], [0.5, 0.5]])?;
+    /// let (chain, repaired) = Chain::from_rounded(matrix, Repair::Diagonal, |_| 1e-3)?;
+    /// assert_eq!((repaired.len(), repaired[0].row), (1, 0));
+    /// assert_eq!(chain.entry(0, 0)?, 1.0 - 0.6666);
+    /// # Ok::<(), markov::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Those of [`new`](Self::new), and [`Error::NoRoomOnDiagonal`].
+    pub fn from_rounded(
+        matrix: Matrix<T>,
+        repair: Repair,
+        slack: impl Fn(usize) -> f64,
+    ) -> Result<(Self, Vec<Repaired<T>>)> {
+        let mut graph = Graph::new();
+        let mut repaired = Vec::new();
+        for row in 0..matrix.states.len() {
+            let mut edges: Vec<_> = matrix
+                .graph
+                .row(row)
+                .map(|(to, p)| (to, p.clone()))
+                .collect();
+            let slack = slack(row);
+            check_non_negative("the slack", slack)?;
+            if let Some(excess) = matrix.excess(row)? {
+                let beyond = excess.to_f64().abs() - slack;
+                if edges.is_empty() || beyond > 0.0 && !is_rounding(&beyond, &1.0) {
+                    return Err(matrix.row_sum_error(row, 1.0, &excess, slack));
+                }
+                let largest_change = match repair {
+                    Repair::Rescale => rescale(&mut edges),
+                    Repair::Diagonal => adjust_diagonal(&matrix, row, &mut edges)?,
+                };
+                repaired.push(Repaired {
+                    row,
+                    sum: sum(matrix.graph.weights(row)),
+                    largest_change,
+                });
+            }
+            graph.push_unsorted_row(&mut edges);
+        }
+        Ok((Self::from_graph(&matrix.states, graph), repaired))
+    }
+}
+
+fn rescale<T: Scalar>(edges: &mut [(usize, T)]) -> T {
+    let mut scaled: Vec<T> = edges.iter().map(|(_, p)| p.clone()).collect();
+    normalise(&mut scaled);
+    let mut largest = T::zero();
+    for ((_, probability), scaled) in edges.iter_mut().zip(scaled) {
+        largest = largest.greater(probability.distance(&scaled));
+        *probability = scaled;
+    }
+    largest
+}
+
+fn adjust_diagonal<T: Scalar>(
+    matrix: &Matrix<T>,
+    row: usize,
+    edges: &mut Vec<(usize, T)>,
+) -> Result<T> {
+    let mut stay = T::one().minus(&matrix.graph.outflow(row));
+    if is_rounding(&stay, &T::one()) {
+        stay = T::zero();
+    } else if !stay.is_weight() {
+        return Err(Error::NoRoomOnDiagonal {
+            row: matrix.states.label(row).into(),
+            excess: -stay.to_f64(),
+        });
+    }
+    let change = stay.distance(&matrix.graph.weight_or_zero(row, row));
+    edges.retain(|&(to, _)| to != row);
+    edges.push((row, stay));
+    Ok(change)
+}

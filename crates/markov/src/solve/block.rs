@@ -1,0 +1,268 @@
+//! One strongly connected set of states, prepared by the method that suits it.
+
+use rayon::prelude::*;
+
+use super::{
+    Side, Solved, Tuning,
+    factors::{Factor, factorise, substitute},
+    iteration::Iteration,
+    plan::{Front, Links, Plan},
+};
+use crate::{
+    Error, Result, Scalar,
+    graph::{Component, Graph},
+    number::{Number, all_tame},
+};
+
+/// A graph wider than this is not even searched for an order.
+const MAX_WIDTH: usize = 50_000;
+/// Iteration is tried first when reduction would take more multiplications than this for each edge.
+const WORK_PER_EDGE: f64 = 3e4;
+/// Reduction this cheap is always taken.
+const SMALL_WORK: f64 = 3e9;
+/// From this many entries, a dense front is loaded on all cores.
+const PARALLEL_ENTRIES: usize = 1 << 18;
+
+pub(super) enum Block<T: Scalar> {
+    /// One state, and the weight with which it leaves.
+    Single(T),
+    Reduced(Box<Reduction<T>>),
+    Iterated(Box<Iteration>),
+}
+
+pub(super) struct Reduction<T: Scalar> {
+    plan: Plan,
+    factors: Factors<T>,
+}
+
+/// Reduction is done in the scalar itself, and again in its wide form if that proves too narrow.
+enum Factors<T: Scalar> {
+    Plain(Vec<Factor<T>>),
+    Wide(Vec<Factor<T::Wide>>),
+}
+
+impl<T: Scalar> Block<T> {
+    pub fn new(graph: &Graph<T>, states: Component, tuning: Tuning) -> Result<Self> {
+        if let [state] = *states.members {
+            return Ok(Self::Single(graph.outflow(state)));
+        }
+        let len = states.len();
+        let edges: usize = states.members.iter().map(|&s| graph.weights(s).len()).sum();
+        let affordable = |plan: &Plan| check_exact_work(graph, states.members, plan.work());
+        if tuning.prefers_dense(len, edges) {
+            let plan = Plan::dense(len);
+            affordable(&plan)?;
+            return Ok(Self::reduce(plan, tuning, &DenseSource { graph, states }));
+        }
+
+        let (inner, exits) = isolate(graph, states);
+        let links = Links::new(&inner);
+        let width = links.width();
+        let plan = || {
+            let plan = (width <= MAX_WIDTH)
+                .then(|| Plan::sparse(&links, tuning.padding, tuning.max_entries));
+            plan.flatten()
+        };
+        let costly = |work: f64| tuning.iterate || work > SMALL_WORK + WORK_PER_EDGE * edges as f64;
+        let looks_costly = costly((width as f64).powi(3) / 3.0);
+        let mut planned = if looks_costly { None } else { plan() };
+        let mut failure = Error::TooLarge {
+            what: "states in one densely linked class of an exact chain",
+            size: len as f64,
+            limit: tuning.max_entries.sqrt(),
+        };
+        if !T::EXACT && planned.as_ref().is_none_or(|plan| costly(plan.work())) {
+            match Iteration::new(&inner, &exits) {
+                Ok(iteration) => return Ok(Self::Iterated(Box::new(iteration))),
+                Err(error) => failure = error,
+            }
+        }
+        if looks_costly {
+            planned = plan();
+        }
+        let plan = planned.ok_or(failure)?;
+        affordable(&plan)?;
+        let source = SparseSource::new(&inner, &exits, &plan);
+        Ok(Self::reduce(plan, tuning, &source))
+    }
+
+    fn reduce(plan: Plan, tuning: Tuning, source: &impl Source<T>) -> Self {
+        let factors = match factorise(&plan, tuning.block, |front| source.load(front)) {
+            Some(factors) => Factors::Plain(factors),
+            None => Factors::Wide(
+                factorise(&plan, tuning.block, |front| source.load(front))
+                    .expect("wide numbers are always tame"),
+            ),
+        };
+        Self::Reduced(Box::new(Reduction { plan, factors }))
+    }
+
+    /// Replaces the non-negative `values` by the solution that has them as its right-hand side, and
+    /// returns the bound on its relative error if it was found by iteration.
+    pub fn solve(&self, side: Side, values: &mut [T::Wide]) -> Result<Option<f64>> {
+        match self {
+            Self::Single(outflow) => values[0] = values[0].over(&outflow.widen()),
+            Self::Reduced(reduction) => reduction.solve(side, values),
+            Self::Iterated(iteration) => return iteration.solve(side, values).map(Some),
+        }
+        Ok(None)
+    }
+
+    /// The stationary law, up to scale, of a block that has no exit.
+    pub fn balance(&self) -> Solved<T::Wide> {
+        match self {
+            Self::Single(_) => Solved::direct(vec![T::Wide::one()]),
+            Self::Reduced(reduction) => {
+                let order = &reduction.plan.order;
+                let mut values = vec![T::Wide::zero(); order.len()];
+                values[order[order.len() - 1] as usize] = T::Wide::one();
+                reduction.solve(Side::Left, &mut values);
+                Solved::direct(values)
+            }
+            Self::Iterated(iteration) => iteration.excursion(),
+        }
+    }
+}
+
+impl<T: Scalar> Reduction<T> {
+    fn solve(&self, side: Side, values: &mut [T::Wide]) {
+        let plan = &self.plan;
+        let mut ordered: Vec<T::Wide> = (plan.order.iter())
+            .map(|&state| values[state as usize].clone())
+            .collect();
+        match &self.factors {
+            Factors::Wide(factors) => _ = substitute(plan, factors, side, &mut ordered),
+            Factors::Plain(factors) => {
+                let mut plain: Vec<T> = ordered.iter().map(T::narrow).collect();
+                let kept = |(plain, wide): (&T, &T::Wide)| plain.is_zero() == wide.is_zero();
+                let fits = all_tame(&plain) && plain.iter().zip(&ordered).all(kept);
+                if fits && substitute(plan, factors, side, &mut plain) {
+                    ordered = plain.into_iter().map(T::Wide::from).collect();
+                } else {
+                    substitute(plan, factors, side, &mut ordered);
+                }
+            }
+        }
+        for (&state, value) in plan.order.iter().zip(ordered) {
+            values[state as usize] = value;
+        }
+    }
+}
+
+/// Refuses exact arithmetic that would take more than a few minutes. An answer's digits grow to
+/// about the sum of those of the rows, and each operation costs a greatest common divisor.
+pub(crate) fn check_exact_work<T: Scalar>(
+    graph: &Graph<T>,
+    states: &[usize],
+    work: f64,
+) -> Result<()> {
+    if !T::EXACT {
+        return Ok(());
+    }
+    let row_bits = |&state: &usize| graph.weights(state).iter().map(T::bits).fold(1.0, f64::max);
+    super::check_exact_cost(work, states.iter().map(row_bits).sum())
+}
+
+/// The edges among `states`, in local numbers, and the weight with which each state leaves them.
+fn isolate<T: Scalar>(graph: &Graph<T>, states: Component) -> (Graph<T>, Vec<T>) {
+    let mut inner = Graph::new();
+    let mut exits = vec![T::zero(); states.len()];
+    for (&from, exit) in states.members.iter().zip(&mut exits) {
+        inner.push_row(graph.moves(from).filter_map(|(to, weight)| {
+            let local = states.local(to);
+            if local.is_none() {
+                exit.add(weight);
+            }
+            Some((local?, weight.clone()))
+        }));
+    }
+    (inner, exits)
+}
+
+/// Where a front's own weights come from.
+trait Source<T>: Sync {
+    /// The front's matrix and exits, unless some weight is not tame in `N`.
+    fn load<N: Number + From<T>>(&self, front: &Front) -> Option<(Vec<N>, Vec<N>)>;
+}
+
+struct DenseSource<'a, T> {
+    graph: &'a Graph<T>,
+    states: Component<'a>,
+}
+
+impl<T: Scalar> Source<T> for DenseSource<'_, T> {
+    fn load<N: Number + From<T>>(&self, _: &Front) -> Option<(Vec<N>, Vec<N>)> {
+        let len = self.states.len();
+        let mut weights = vec![N::zero(); len * len];
+        let load_row = |(own, row): (usize, &mut [N])| {
+            let mut exit = N::zero();
+            for (to, weight) in self.graph.row(self.states.members[own]) {
+                match self.states.local(to) {
+                    Some(column) => row[column] = weight.clone().into(),
+                    None => exit.add(&weight.clone().into()),
+                }
+            }
+            row[own] = N::zero();
+            (all_tame(row) && exit.is_tame()).then_some(exit)
+        };
+        let exits: Option<Vec<N>> = if weights.len() < PARALLEL_ENTRIES {
+            weights.chunks_mut(len).enumerate().map(load_row).collect()
+        } else {
+            weights
+                .par_chunks_mut(len)
+                .enumerate()
+                .map(load_row)
+                .collect()
+        };
+        Some((weights, exits?))
+    }
+}
+
+/// The chain with its states numbered in order of removal. Each edge belongs to the front of
+/// whichever end is removed first.
+struct SparseSource<T> {
+    outward: Graph<T>,
+    inward: Graph<T>,
+    exits: Vec<T>,
+}
+
+impl<T: Scalar> SparseSource<T> {
+    fn new(inner: &Graph<T>, exits: &[T], plan: &Plan) -> Self {
+        let mut turns = vec![0; inner.len()];
+        for (turn, &state) in plan.order.iter().enumerate() {
+            turns[state as usize] = turn;
+        }
+        let outward = Graph::from_fn(inner.len(), |turn, edges| {
+            let row = inner.row(plan.order[turn] as usize);
+            edges.extend(row.map(|(to, weight)| (turns[to], weight.clone())));
+        });
+        Self {
+            inward: outward.reversed(),
+            outward,
+            exits: plan
+                .order
+                .iter()
+                .map(|&s| exits[s as usize].clone())
+                .collect(),
+        }
+    }
+}
+
+impl<T: Scalar> Source<T> for SparseSource<T> {
+    fn load<N: Number + From<T>>(&self, front: &Front) -> Option<(Vec<N>, Vec<N>)> {
+        let len = front.len();
+        let mut weights = vec![N::zero(); len * len];
+        let mut exits = vec![N::zero(); len];
+        let tame = |weight: &T| Some(N::from(weight.clone())).filter(N::is_tame);
+        for (own, state) in front.pivots.clone().enumerate() {
+            exits[own] = tame(&self.exits[state])?;
+            for (to, weight) in self.outward.row(state).filter(|&(to, _)| to > state) {
+                weights[own * len + front.row_of(to)] = tame(weight)?;
+            }
+            for (from, weight) in self.inward.row(state).filter(|&(from, _)| from > state) {
+                weights[front.row_of(from) * len + own] = tame(weight)?;
+            }
+        }
+        Some((weights, exits))
+    }
+}

@@ -1,0 +1,153 @@
+//! The spectral gap, by repeated squaring.
+//!
+//! An eigenvalue routine finds `λ` to within rounding, which says nothing of a gap of 1e-17.
+//! Squaring a transition matrix subtracts nothing, and moves `|λ|ᵏ` well away from 1 first.
+
+use ndarray::Array2;
+
+use crate::{
+    Chain, Class, Error, Result,
+    error::check_size,
+    evolution::{product, stochastic_product, to_dense},
+    graph::{Components, Graph},
+    mixing::{MAX_DOUBLINGS, MAX_STATES},
+    number::{Number, Wide},
+    solve,
+};
+
+/// The most that rounding errors may be magnified, in proportion to the gap.
+const MAX_CONDITION: f64 = 1e10;
+
+impl Chain {
+    /// The absolute spectral gap: 1 less the greatest modulus among the eigenvalues, one eigenvalue
+    /// 1 aside. It is exactly 0 if the chain is periodic or has several closed classes, and a gap as
+    /// small as 1e-17 keeps its relative accuracy.
+    ///
+    /// ```
+    /// let sticky = markov::Chain::from_rows([[1.0, 1e-20], [2e-20, 1.0]])?;
+    /// assert!((sticky.spectral_gap()? / 3e-20 - 1.0).abs() < 1e-12);
+    /// # Ok::<(), markov::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Error::TooLarge`] for a class of more than 5000 states, and [`Error::IllConditioned`] for
+    /// a chain so far from reversible that rounding decides its eigenvalues.
+    ///
+    /// # Complexity
+    /// From ten to about `60 + log₂(1/gap)` dense matrix products.
+    pub fn spectral_gap(&self) -> Result<f64> {
+        if !self.converges() {
+            return Ok(0.0);
+        }
+        let mut slowest = f64::INFINITY;
+        for class in self.classes() {
+            check_size("states in a class", class.states().len() as f64, MAX_STATES)?;
+            slowest = slowest.min(self.decay_rate(class)?);
+        }
+        Ok(-(-slowest).exp_m1())
+    }
+
+    /// `−ln |λ|` for the class's slowest eigenvalue, leaving out a closed class's eigenvalue 1.
+    fn decay_rate(&self, class: Class) -> Result<f64> {
+        let (members, len) = (class.states(), class.states().len());
+        if let [state] = *members {
+            let leaving = self.graph.outflow(state).min(1.0);
+            return Ok(if class.is_closed() {
+                f64::INFINITY
+            } else {
+                -(-leaving).ln_1p()
+            });
+        }
+        // The class on its own, with one more state that keeps all that leaves it.
+        let alone = Graph::from_fn(len + 1, |own, edges| match members.get(own) {
+            Some(&from) => {
+                let local = |to| class.component.local(to).unwrap_or(len);
+                edges.extend(self.graph.row(from).map(|(to, &p)| (local(to), p)));
+            }
+            None => edges.push((len, 1.0)),
+        });
+
+        // Seen through the square root of the stationary law, a reversible chain is symmetric and any
+        // chain is a contraction. That makes the eigenvalues as insensitive as scaling can.
+        let inside = Graph::from_fn(len, |own, edges| {
+            edges.extend(
+                alone
+                    .row(own)
+                    .filter(|edge| edge.0 < len)
+                    .map(|(to, &p)| (to, p)),
+            );
+        });
+        let whole = Components::new(&inside, &vec![true; len]);
+        let law = solve::stationary(&inside, whole.get(0), self.tuning)?.values;
+        let roots: Vec<Wide> = law.iter().map(Wide::sqrt).collect();
+        let lasting = |root: &Wide| {
+            if class.is_closed() {
+                root.approximate()
+            } else {
+                0.0
+            }
+        };
+        let limit: Vec<f64> = roots.iter().map(lasting).collect();
+        let decaying = |power: &Array2<f64>| {
+            Array2::from_shape_fn((len, len), |(i, j)| {
+                let scaled = Wide::from(power[[i, j]]).times(&roots[i]).over(&roots[j]);
+                scaled.approximate() - limit[i] * limit[j]
+            })
+        };
+
+        // Powers of the matrix itself are safe only if the law is within the range of floats.
+        let (mut power, mut doublings) = (to_dense(&alone), 0);
+        let in_range = law.iter().all(|mass| mass.approximate() > 1e-280);
+        while in_range && doublings < MAX_DOUBLINGS {
+            let square = stochastic_product(power.view(), power.view());
+            if decaying(&square).fold(0.0, |total, x| total + x * x) < 0.25 {
+                break;
+            }
+            (power, doublings) = (square, doublings + 1);
+        }
+        let (ln_radius, condition) = ln_spectral_radius(decaying(&power));
+        match condition / (-ln_radius).clamp(0.0, 1.0) {
+            0.0..MAX_CONDITION => Ok(-ln_radius / (doublings as f64).exp2()),
+            condition => Err(Error::IllConditioned {
+                condition: condition.abs(),
+            }),
+        }
+    }
+}
+
+/// The logarithm of the spectral radius, as the limit of `ln ‖Mᵏ‖ / k` along repeated squares, and
+/// the most by which a square shrank, which estimates the eigenvalue's condition number.
+fn ln_spectral_radius(mut power: Array2<f64>) -> (f64, f64) {
+    let rounding = 8.0 * f64::EPSILON * (power.nrows() as f64).sqrt();
+    let (mut ln_radius, mut condition, mut size) = (0.0, 1.0f64, 1.0);
+    let mut previous = Array2::zeros(power.dim());
+    for doublings in 0..60 {
+        let largest = power.fold(0.0, |most: f64, x| most.max(x.abs()));
+        // A chain that forgets its start in a few steps leaves nothing but rounding.
+        if largest * size <= rounding {
+            return (f64::NEG_INFINITY, 1.0);
+        }
+        size = if doublings == 0 {
+            largest.min(1.0)
+        } else {
+            1.0
+        };
+        power /= largest;
+        let weight = (-f64::from(doublings)).exp2();
+        ln_radius += weight * largest.ln();
+        if doublings > 0 {
+            condition = condition.max(1.0 / largest);
+        }
+        // Once the squares differ only in scale, the remaining terms are a geometric series.
+        if power
+            .iter()
+            .zip(&previous)
+            .all(|(a, b): (&f64, &f64)| (a - b).abs() < 1e-12)
+        {
+            return (ln_radius + weight * largest.ln(), condition);
+        }
+        previous = power;
+        power = product(previous.view(), previous.view());
+    }
+    (ln_radius, condition)
+}
