@@ -80,8 +80,7 @@ impl<Q: JointDensity, F: Fn(View<Q::Point>) -> Lanes + Sync> Rejection<Q, F> {
     fn fill(&self, block: &mut Block, kept: &mut [f64]) -> Result<(u64, u64)> {
         let ln_bound = libm::log(self.bound) + self.proposal.joint_ln_constant();
         let mut point = Q::Point::zeros::<Lanes>(self.proposal.dimension());
-        let mut packed = Q::Point::zeros::<Lanes>(self.proposal.dimension());
-        let (point, dimension) = (point.as_mut(), packed.as_ref().len());
+        let point = point.as_mut();
         let (mut hits, mut tries, mut failures) = (0, 0, 0);
         while hits < block.samples {
             self.proposal.draw_into(&mut block.stream, point);
@@ -91,20 +90,18 @@ impl<Q: JointDensity, F: Fn(View<Q::Point>) -> Lanes + Sync> Rejection<Q, F> {
                 return Err(self.fault(ln_ratio[lane], point_in_lane(point, lane)));
             }
             let accepts = ln_ratio.gt(-block.stream.exponential::<Lanes>());
-            let mut count = 0;
-            for (packed, coordinate) in packed.as_mut().iter_mut().zip(&*point) {
-                count = accepts.pack(coordinate, packed);
-            }
-            // Whole rows are written, and the next one overwrites what was not accepted.
-            for (axis, packed) in packed.as_ref().iter().enumerate() {
-                let slots = kept[hits * dimension..].chunks_exact_mut(dimension);
-                for (slot, &value) in slots.zip(packed.as_array()) {
-                    slot[axis] = value;
+            let earlier_hits = hits;
+            // Every try is written, without a branch; the next one overwrites a rejected one.
+            for (lane, accepted) in accepts.ones().enumerate() {
+                if let Some(slot) = kept.get_mut(hits * point.len()..(hits + 1) * point.len()) {
+                    for (slot, coordinate) in slot.iter_mut().zip(&*point) {
+                        *slot = coordinate[lane];
+                    }
                 }
+                hits += accepted;
             }
-            hits += count;
             tries += LANES as u64;
-            failures = if count == 0 {
+            failures = if hits == earlier_hits {
                 failures + LANES as u64
             } else {
                 0

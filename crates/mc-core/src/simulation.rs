@@ -181,20 +181,14 @@ pub(crate) fn average<P: Point, O: Observation>(
             for live in block.rows() {
                 let observation = observe(&mut block.stream, point.as_mut());
                 for (index, figure) in figures[..O::COUNT].iter_mut().enumerate() {
-                    let values = observation.figure(index);
-                    if let Some(lane) = (!values.is_finite()).first() {
-                        let point = point_in_lane(point.as_ref(), lane);
-                        return Err(Error::NotFinite {
-                            what,
-                            value: values[lane],
-                            point,
-                        });
-                    }
-                    figure.push(values, live);
+                    figure.push(observation.figure(index), live);
                 }
             }
-            Ok(())
-        }))?;
+        }));
+        if !figures.iter().all(Accumulator::is_finite) {
+            block.stream = Stream::new(run.seed(), block.index);
+            return Err(first_fault(block, dimension, what, &observe));
+        }
         Ok(figures.iter().map(Accumulator::finish).collect::<Vec<_>>())
     };
     let estimate = |figure: &Moments| {
@@ -212,4 +206,28 @@ pub(crate) fn average<P: Point, O: Observation>(
         .iter()
         .map(|figure| Ok(estimate(figure)?.with_stop(outcome.stop)))
         .collect()
+}
+
+/// Replays a block to find the value that was not finite, which spares the main loop a check.
+#[cold]
+fn first_fault<O: Observation>(
+    block: &mut Block,
+    dimension: usize,
+    what: &'static str,
+    observe: &impl Fn(&mut Stream, &mut [Lanes]) -> O,
+) -> Error {
+    let mut point = vec![Lanes::splat(0.0); dimension];
+    for _ in block.rows() {
+        let observation = observe(&mut block.stream, &mut point);
+        for values in (0..O::COUNT).map(|index| observation.figure(index)) {
+            if let Some(lane) = (!values.is_finite()).first() {
+                return Error::NotFinite {
+                    what,
+                    value: values[lane],
+                    point: point_in_lane(&point, lane),
+                };
+            }
+        }
+    }
+    Error::Overflow
 }

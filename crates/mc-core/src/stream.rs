@@ -6,7 +6,7 @@ use crate::formula;
 use crate::lanes::{LANES, Real, ln_of_normal, sin_cos_of_turns, vectorize};
 
 /// How many numbers one refill makes: enough to hide the call, and few enough for the L1 cache.
-const BUFFERED: usize = 8 * LANES;
+const BUFFERED: usize = 16 * LANES;
 
 /// A reproducible source of random numbers, for one lane or a whole row.
 ///
@@ -178,13 +178,12 @@ impl Generator {
 
     #[inline(never)]
     fn fill_uniforms(&mut self, values: &mut [f64; BUFFERED]) {
-        let in_unit_interval =
-            |word: u64| f64::from_bits(1f64.to_bits() | word >> 12) - (1.0 - f64::EPSILON / 2.0);
         vectorize(formula!(|| self.fill(values, in_unit_interval)));
     }
 
     #[inline(never)]
     fn fill_exponentials(&mut self, values: &mut [f64; BUFFERED]) {
+        // Here and below, short loops overlap better in the CPU than one long chain of steps.
         self.fill_uniforms(values);
         vectorize(formula!(|| {
             for value in values {
@@ -197,17 +196,21 @@ impl Generator {
     fn fill_normals(&mut self, values: &mut [f64; BUFFERED]) {
         self.fill_uniforms(values);
         vectorize(formula!(|| {
-            // Two short loops overlap better in the CPU than one long chain of dependent steps.
             let (radii, turns) = values.split_at_mut(BUFFERED / 2);
             for radius in radii.iter_mut() {
-                *radius = -2.0 * ln_of_normal(*radius, 0.0);
+                *radius = (-2.0 * ln_of_normal(*radius, 0.0)).sqrt();
             }
             for (first, second) in radii.iter_mut().zip(turns) {
-                let (radius, (sine, cosine)) = (first.sqrt(), sin_cos_of_turns(*second));
+                let (radius, (sine, cosine)) = (*first, sin_cos_of_turns(*second));
                 (*first, *second) = (radius * cosine, radius * sine);
             }
         }));
     }
+}
+
+#[inline(always)]
+fn in_unit_interval(word: u64) -> f64 {
+    f64::from_bits(1f64.to_bits() | word >> 12) - (1.0 - f64::EPSILON / 2.0)
 }
 
 /// SplitMix64's finaliser: a bijection in which every input bit affects every output bit.

@@ -1,7 +1,10 @@
 //! The mean of independent samples.
 
-use super::Estimate;
+use std::hint::black_box;
+
 use super::spread::Spread;
+use super::{ENOUGH_HITS, Estimate};
+use crate::lanes::vectorize;
 use crate::run::Tally;
 use crate::{Error, LANES, Lanes, Mask, Result, formula};
 
@@ -12,7 +15,8 @@ pub struct Accumulator {
     origin: Lanes,
     sum: Lanes,
     squares: Lanes,
-    nonzero: Lanes,
+    /// Counted only until there are enough.
+    nonzero: u64,
     count: u64,
 }
 
@@ -20,21 +24,17 @@ impl Accumulator {
     /// Adds the first `live` lanes of `values`. Only a block's last row may be partly live.
     #[inline(always)]
     pub fn push(&mut self, values: Lanes, live: usize) {
-        if self.count == 0 {
-            std::hint::cold_path();
-            self.origin = values;
+        if self.nonzero < ENOUGH_HITS || live < LANES {
+            self.push_with_care(black_box(values), live);
+        } else {
+            self.add(values - self.origin);
         }
-        let (mut deviation, mut nonzero) =
-            (values - self.origin, values.equals(0.0).select(0.0, 1.0));
-        if live < LANES {
-            std::hint::cold_path();
-            let is_live = Mask::from_fn(formula!(|lane| lane < live));
-            (deviation, nonzero) = (is_live.select(deviation, 0.0), is_live.select(nonzero, 0.0));
-        }
-        self.sum += deviation;
-        self.squares += deviation * deviation;
-        self.nonzero += nonzero;
         self.count += live.min(LANES) as u64;
+    }
+
+    /// Whether every value so far was finite, and small enough to square.
+    pub fn is_finite(&self) -> bool {
+        self.squares.is_finite().all()
     }
 
     /// The block's tally.
@@ -45,8 +45,26 @@ impl Accumulator {
         let used = self.count.min(LANES as u64) as usize;
         Moments {
             spread: Spread::union((0..used).map(|lane| lanes.lane(lane))),
-            nonzero: self.nonzero.total() as u64,
+            nonzero: self.nonzero,
         }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, deviation: Lanes) {
+        self.sum += deviation;
+        self.squares += deviation * deviation;
+    }
+
+    #[inline(never)]
+    fn push_with_care(&mut self, values: Lanes, live: usize) {
+        vectorize(formula!(|| {
+            if self.count == 0 {
+                self.origin = values;
+            }
+            let is_live = Mask::from_fn(formula!(|lane| lane < live));
+            self.nonzero += (is_live & !values.equals(0.0)).count() as u64;
+            self.add(is_live.select(values - self.origin, 0.0));
+        }));
     }
 }
 
@@ -84,9 +102,12 @@ impl Moments {
         )
     }
 
-    /// The probability that a sample is not zero.
+    /// Their mean, if each was 0 or 1.
     pub fn probability(&self) -> Estimate {
-        Estimate::from_hits(self.nonzero, self.count())
+        Estimate::from_hits(
+            (self.spread.mean * self.spread.weight).round() as u64,
+            self.count(),
+        )
     }
 }
 

@@ -15,24 +15,30 @@ const HALF_PI_REST: [f64; 2] = [6.123_233_995_736_766e-17, -1.497_384_904_859_16
 /// Past this, `sin_cos` would reduce its angle with too few digits of π.
 pub(super) const LARGEST_ANGLE: f64 = 1e9;
 
-/// The polynomial with these coefficients, lowest power first.
+/// The polynomial with these coefficients, lowest power first, by Estrin's scheme.
+/// Its short chain of dependent steps makes it faster than Horner's rule.
 #[inline(always)]
 fn polynomial<const N: usize>(x: f64, coefficients: [f64; N]) -> f64 {
-    // Even and odd powers form two chains, which halves the latency of Horner's rule.
+    const { assert!(N <= 16) };
     let square = x * x;
-    let mut chains = [0.0; 2];
-    let mut power = N;
-    while power > 0 {
-        power -= 1;
-        let chain = &mut chains[power % 2];
-        let is_leading = power + 2 >= N;
-        *chain = if is_leading {
-            coefficients[power]
-        } else {
-            square.mul_add(*chain, coefficients[power])
-        };
+    let fourth = square * square;
+    let pairs = fold_pairs(coefficients, 1, x);
+    fold_pairs(
+        fold_pairs(fold_pairs(pairs, 2, square), 4, fourth),
+        8,
+        fourth * fourth,
+    )[0]
+}
+
+/// Adds `factor` times the term `gap` places on to every term at a multiple of twice the gap.
+#[inline(always)]
+fn fold_pairs<const N: usize>(mut terms: [f64; N], gap: usize, factor: f64) -> [f64; N] {
+    let mut index = 0;
+    while index + gap < N {
+        terms[index] = terms[index + gap].mul_add(factor, terms[index]);
+        index += 2 * gap;
     }
-    chains[1].mul_add(x, chains[0])
+    terms
 }
 
 /// `ln(x) − halvings · ln 2`, for a positive `x` that is neither subnormal nor infinite.
@@ -53,12 +59,26 @@ pub(crate) fn ln_of_normal(x: f64, halvings: f64) -> f64 {
         .to_bits()
         .wrapping_add(1f64.to_bits() - FRAC_1_SQRT_2.to_bits());
     let k = f64::from_bits(TWO_TO_52.to_bits() | shifted >> 52) - (TWO_TO_52 + 1023.0 + halvings);
-    let f = f64::from_bits((shifted & ((1 << 52) - 1)) + FRAC_1_SQRT_2.to_bits()) - 1.0;
+    let mantissa = f64::from_bits((shifted & ((1 << 52) - 1)) + FRAC_1_SQRT_2.to_bits());
     // ln(1 + f) is 2 atanh(s). Writing 2s as f − sf keeps the leading term exact.
-    let s = f / (2.0 + f);
+    let f = mantissa - 1.0;
+    let s = f / (mantissa + 1.0);
     let square = s * s;
-    let shortfall = square.mul_add(polynomial(square, SERIES), -f);
-    k.mul_add(LN_2, k.mul_add(LN_2_REST, s.mul_add(shortfall, f)))
+    let leading = k.mul_add(LN_2, k.mul_add(LN_2_REST, f));
+    s.mul_add(square.mul_add(polynomial(square, SERIES), -f), leading)
+}
+
+/// Whether [`ln_of_normal`] serves for all of `values`.
+#[inline(always)]
+pub(super) fn are_positive_and_normal(values: &[f64]) -> bool {
+    // The sign bit of one sum or the other is set for every other kind of number.
+    let step = f64::MIN_POSITIVE.to_bits();
+    let mut union = 0;
+    // Hiding the address keeps this loop from reordering the lanes of the one that follows.
+    for value in std::hint::black_box(values) {
+        union |= value.to_bits().wrapping_sub(step) | value.to_bits().wrapping_add(step);
+    }
+    union >> 63 == 0
 }
 
 #[inline(always)]
@@ -129,16 +149,6 @@ pub(super) fn exp_m1(x: f64) -> f64 {
         exp(x)
     } else {
         fraction.mul_add(scale, scale - 1.0)
-    }
-}
-
-#[inline(always)]
-pub(super) fn powf(base: f64, exponent: f64) -> f64 {
-    let usual = exp(exponent * ln(base));
-    if (exponent == 0.0) | (base == 1.0) {
-        1.0
-    } else {
-        usual
     }
 }
 

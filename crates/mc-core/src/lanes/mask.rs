@@ -1,5 +1,6 @@
 //! One truth value for each lane.
 
+use std::hint::black_box;
 use std::ops::{BitAnd, BitOr, Not};
 
 use super::{LANES, Lanes};
@@ -47,7 +48,7 @@ impl Mask {
     #[inline(always)]
     pub fn any(self) -> bool {
         let mut union = 0;
-        for word in &self.0 {
+        for word in self.words() {
             union |= word;
         }
         union < 0
@@ -63,21 +64,23 @@ impl Mask {
     #[inline(always)]
     pub fn count(self) -> usize {
         let mut count = 0;
-        for word in &self.0 {
+        for word in self.words() {
             count -= word;
         }
         count as usize
     }
 
-    /// Moves the true lanes of `values` to the front of `packed`, and returns their number.
+    /// Each lane as 1 or 0, for a scalar loop to count with.
     #[inline(always)]
-    pub(crate) fn pack(&self, values: &Lanes, packed: &mut Lanes) -> usize {
-        let mut count = 0;
-        for lane in 0..LANES {
-            packed[count % LANES] = values[lane];
-            count += usize::from(self.lane(lane));
-        }
-        count
+    pub(crate) fn ones(&self) -> impl Iterator<Item = usize> {
+        self.words().iter().map(|word| word.wrapping_neg() as usize)
+    }
+
+    /// The lanes, read back from memory. Otherwise a loop across them tempts the compiler to take
+    /// the whole computation behind the mask apart into scalars.
+    #[inline(always)]
+    fn words(&self) -> &[i64; LANES] {
+        black_box(&self.0)
     }
 }
 

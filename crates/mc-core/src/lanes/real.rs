@@ -13,8 +13,7 @@ macro_rules! dispatched {
         $(#[$doc])*
         #[inline(never)]
         fn $name(self) -> Self {
-            let x = &self;
-            vectorize(formula!(|| Self::from_fn(formula!(|lane| elementary::$name(x.lane(lane))))))
+            each_lane(&self, formula!(|x| elementary::$name(x)))
         }
     )+};
 }
@@ -133,9 +132,21 @@ pub trait Real:
         self * self
     }
 
+    /// See [`Lanes::ln`].
+    #[inline(never)]
+    fn ln(self) -> Self {
+        vectorize(formula!(
+            || match elementary::are_positive_and_normal(self.as_slice()) {
+                true => Self::from_fn(formula!(|lane| elementary::ln_of_normal(
+                    self.lane(lane),
+                    0.0
+                ))),
+                false => ln_of_any(&self),
+            }
+        ))
+    }
+
     dispatched! {
-        /// See [`Lanes::ln`].
-        ln,
         /// See [`Lanes::ln_1p`].
         ln_1p,
         /// See [`Lanes::exp`].
@@ -147,12 +158,23 @@ pub trait Real:
     }
 
     /// See [`Lanes::powf`].
-    #[inline(never)]
+    #[inline(always)]
     fn powf(self, exponent: Self) -> Self {
-        vectorize(formula!(|| Self::from_fn(formula!(|lane| {
-            elementary::powf(self.lane(lane), exponent.lane(lane))
-        }))))
+        (exponent.equals(0.0) | self.equals(1.0)).select(1.0, (exponent * self.ln()).exp())
     }
+}
+
+/// Out of line, because zeros, negatives and the like are rare and take half as long again.
+#[inline(never)]
+fn ln_of_any<R: Real>(x: &R) -> R {
+    each_lane(x, formula!(|x| elementary::ln(x)))
+}
+
+#[inline(always)]
+fn each_lane<R: Real>(x: &R, function: impl Fn(f64) -> f64) -> R {
+    vectorize(formula!(|| R::from_fn(formula!(|lane| function(
+        x.lane(lane)
+    )))))
 }
 
 /// `bool` or [`Mask`]: the outcome of comparing a [`Real`].
@@ -184,7 +206,8 @@ pub trait Truth:
             return None;
         }
         std::hint::cold_path();
-        (0..Self::Real::WIDTH).find(|&lane| self.lane(lane))
+        let lanes = std::hint::black_box(self);
+        (0..Self::Real::WIDTH).find(|&lane| lanes.lane(lane))
     }
 }
 
