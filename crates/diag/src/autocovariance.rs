@@ -4,6 +4,8 @@
 //! lags come from FFTs of blocks as long as the largest lag, which stay in cache however long the
 //! chains are.
 
+use mc_core::engine::vectorize;
+use mc_core::formula;
 use realfft::RealFftPlanner;
 use realfft::num_complex::Complex;
 
@@ -38,8 +40,10 @@ impl<'a> Autocovariance<'a> {
     pub fn at(&mut self, lag: usize) -> f64 {
         while self.sums.len() <= lag {
             if lag < MOST_SUMMED_LAGS {
-                self.sums
-                    .extend(sum_products(self.centred, self.sums.len()));
+                self.sums.extend(vectorize(formula!(|| sum_products(
+                    self.centred,
+                    self.sums.len()
+                ))));
             } else {
                 let lags = (REACH * lag).min(self.centred.moments.length);
                 self.sums = transform_products(self.centred, lags.next_power_of_two());
@@ -50,6 +54,7 @@ impl<'a> Autocovariance<'a> {
 }
 
 /// The sums of products at [`TILE`] lags from `first_lag`.
+#[inline(always)]
 fn sum_products(centred: &Centred, first_lag: usize) -> [f64; TILE] {
     let mut sums = [[0.0; TILE]; TILE];
     for chain in centred.chains() {

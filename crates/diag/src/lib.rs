@@ -47,5 +47,6 @@ pub use ess::Ess;
 pub use fit::{
     ChainTest, ChiSquareTest, KsMethod, KsTest, chi_square, ks_one_sample, ks_two_sample,
 };
+pub use mc_core::{Estimate, Verdict};
 pub use ndarray;
 pub use summary::{ParameterSummary, Problem, Summary, Thresholds};

@@ -62,7 +62,7 @@ impl Deviations {
 impl Chains<'_> {
     /// The mean of all the draws.
     pub fn mean(&self) -> f64 {
-        Deviations::new(self.to_vec()).mean
+        Deviations::new(self.split().1).mean
     }
 
     /// The standard deviation of all the draws.
@@ -71,7 +71,7 @@ impl Chains<'_> {
     /// If there is only one draw.
     pub fn sd(&self) -> Result<f64, Undefined> {
         self.require_two_draws()?;
-        Ok(Deviations::new(self.to_vec()).sd())
+        Ok(Deviations::new(self.split().1).sd())
     }
 
     pub(crate) fn require_two_draws(&self) -> Result<(), Undefined> {

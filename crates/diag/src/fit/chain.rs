@@ -16,8 +16,8 @@ use crate::sort::Order;
 const BLOCKS: usize = 16;
 /// The curves are compared at this many evenly spaced quantiles of the draws.
 const POINTS: usize = 256;
-/// With a lower ESS, neighbouring blocks of a chain are too alike for the level to hold.
-const LEAST_ESS: f64 = 50.0;
+/// With a lower ESS, neighbouring blocks of a chain are alike enough to raise the level.
+const TRUSTED_ESS: f64 = 100.0;
 
 /// The outcome of [`Chains::test_fit`].
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -28,6 +28,10 @@ pub struct ChainTest {
     pub distance: f64,
     /// The chance of so poor a fit if the law is right. It is never below 2⁻¹⁵, about 3e-5.
     pub p_value: f64,
+    /// Whether the blocks are independent enough for the p-value to hold: the bulk ESS is at least
+    /// 100, or the number of chains is a multiple of 16, which makes every block whole chains.
+    /// If not, the p-value errs on the low side.
+    pub is_trusted: bool,
 }
 
 impl Chains<'_> {
@@ -49,25 +53,25 @@ impl Chains<'_> {
     /// ```
     ///
     /// # Errors
-    /// If `cdf` is seen to leave [0, 1] or to decrease. If the bulk ESS is undefined or below 50,
-    /// unless the number of chains is a multiple of 16, which makes every block whole chains.
+    /// If `cdf` is seen to leave [0, 1] or to decrease. If blocks cut chains, and the bulk ESS is
+    /// undefined or less than one for each block.
     ///
     /// # Complexity
     /// Two sorts, and typically O(√draws) calls of `cdf`.
     pub fn test_fit(&self, cdf: impl Fn(f64) -> f64) -> Result<ChainTest> {
-        if !self.chain_count().is_multiple_of(BLOCKS) {
-            let (ess, needed) = (self.ess_bulk()?.value, LEAST_ESS);
+        let mut is_trusted = self.chain_count().is_multiple_of(BLOCKS);
+        if !is_trusted {
+            let (ess, needed) = (self.ess_bulk()?.value.floor(), BLOCKS as f64);
             if ess < needed {
-                return Err(Error::TooDependent {
-                    ess: ess.floor(),
-                    needed,
-                });
+                return Err(Error::TooDependent { ess, needed });
             }
+            is_trusted = ess >= TRUSTED_ESS;
         }
         let order = Order::new(&self.to_vec(), self.threads());
         Ok(ChainTest {
             distance: super::ks::largest_gap(&order.values, &cdf)?,
             p_value: share_as_large(&block_products(&order, &cdf)?),
+            is_trusted,
         })
     }
 }

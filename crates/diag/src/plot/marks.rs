@@ -7,7 +7,7 @@ use svg::node::element::{Group, Path};
 
 use super::axis::Axis;
 use super::layer::{Colour, Layer, Mark};
-use super::path::{PER_PIXEL, PathData, Spot, thin_dots, thin_line};
+use super::path::{PER_PIXEL, PathData, Spot, thin_boxes, thin_dots, thin_line};
 
 /// The rectangle inside the axes. Its own coordinates start at its top left corner.
 pub(super) struct Area {
@@ -122,11 +122,16 @@ pub(super) fn draw(layers: &[Layer], colours: &[Colour], area: &Area, rows: &Row
                     .points
                     .chunks(2)
                     .map(|ends| area.outline(ends[0], ends[1]));
-                strokes.for_each(|outline| data.stroke(&outline[..2]));
+                for outline in thin_boxes(strokes.collect()) {
+                    data.stroke(&outline[..2]);
+                }
             }
             Mark::Bars { width } => {
-                for &(x, y) in &layer.points {
-                    data.stroke(&area.outline((x - width / 2.0, 0.0), (x + width / 2.0, y)));
+                let bar = |&(x, y): &(f64, f64)| {
+                    area.outline((x - width / 2.0, 0.0), (x + width / 2.0, y))
+                };
+                for outline in thin_boxes(layer.points.iter().map(bar).collect()) {
+                    data.stroke(&outline);
                 }
             }
             Mark::Vertical => {

@@ -1,6 +1,6 @@
 //! Compact path data, with no more detail than the eye can see.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 /// A place in tenths of a pixel, which is smooth on any screen and short to write.
 pub(super) type Spot = (i64, i64);
@@ -10,6 +10,8 @@ pub(super) const PER_PIXEL: f64 = 10.0;
 const MOST_VERTICES: usize = 10_000;
 /// Of a larger cloud, this many dots are drawn, and then those that stand apart.
 const SAMPLED_DOTS: usize = 3000;
+/// More bars than this are merged where they start in the same column of pixels.
+const MOST_BOXES: usize = 1000;
 
 /// SVG path data in relative steps.
 #[derive(Default)]
@@ -78,4 +80,27 @@ pub(super) fn thin_dots(spots: &[Spot], share: f64) -> Vec<Spot> {
     let mut covered: HashSet<Spot> = kept.iter().map(patch).collect();
     kept.extend(spots.iter().filter(|spot| covered.insert(patch(spot))));
     kept
+}
+
+/// Outlines of rectangles, each from its foot on the left round to its foot on the right.
+pub(super) fn thin_boxes(outlines: Vec<[Spot; 4]>) -> Vec<[Spot; 4]> {
+    if outlines.len() <= MOST_BOXES {
+        return outlines;
+    }
+    let mut columns = BTreeMap::new();
+    for [(left, foot), (_, head), (right, _), _] in outlines {
+        let left = left - left % PER_PIXEL as i64;
+        let (end, top, bottom) =
+            columns
+                .entry(left)
+                .or_insert((left + PER_PIXEL as i64, head, head));
+        (*end, *top, *bottom) = (
+            right.max(*end),
+            foot.min(head).min(*top),
+            foot.max(head).max(*bottom),
+        );
+    }
+    let outline =
+        |(left, (right, top, bottom))| [(left, bottom), (left, top), (right, top), (right, bottom)];
+    columns.into_iter().map(outline).collect()
 }

@@ -6,6 +6,8 @@ mod table;
 
 pub use problem::{Problem, Thresholds};
 
+use mc_core::{Estimate, Verdict};
+
 use crate::chains::Chains;
 use crate::convergence::Analysis;
 use crate::draws::Draws;
@@ -53,6 +55,7 @@ pub struct ParameterSummary {
     pub ess_mean: Result<Ess, Undefined>,
     /// The gravest thing wrong with its chains, if anything is.
     pub problem: Option<Problem>,
+    draws: u64,
 }
 
 impl ParameterSummary {
@@ -76,7 +79,27 @@ impl ParameterSummary {
             ess_tail: analysis.convergence.ess_tail,
             ess_mean,
             problem,
+            draws: chains.view().len() as u64,
         }
+    }
+
+    /// The mean with its error bar, and a verdict that reflects any [`problem`](Self::problem).
+    pub fn estimate(&self) -> Estimate {
+        let ess = self.ess_mean.map_or(0.0, |ess| ess.value);
+        let std_error = self.mcse_mean.unwrap_or(0.0);
+        let freedom = match self.mcse_mean {
+            // The error sums autocorrelations over about five autocorrelation times.
+            Ok(_) => (ess / 5.0).ceil() as u64,
+            Err(Undefined::Constant) => self.draws - 1,
+            Err(_) => 0,
+        };
+        let mut estimate = Estimate::from_std_error(self.mean, std_error, freedom, self.draws);
+        estimate.effective_samples = ess;
+        estimate.doubted(
+            self.problem
+                .as_ref()
+                .map_or(Verdict::Trusted, Problem::verdict),
+        )
     }
 }
 

@@ -1,5 +1,7 @@
 //! Working out what is wrong with a parameter's chains.
 
+use mc_core::Verdict;
+
 use crate::centred::ChainMoments;
 use crate::chains::Chains;
 use crate::convergence::{Analysis, Convergence};
@@ -118,14 +120,34 @@ impl Problem {
         // ESS grows, and R-hat² − 1 shrinks, in proportion to the length of the run.
         let growth = (limits.min_ess / ess).max(excess(rhat) / excess(limits.max_rhat));
         let more_draws = round_up((growth - 1.0) * chains.draws_per_chain() as f64);
+        let drifting = |halves: &ChainMoments| {
+            halves.rhat().is_ok_and(|rhat| rhat > limits.max_rhat) && is_drifting(halves)
+        };
         if mixed {
             (ess < limits.min_ess).then_some(Self::LowEss { ess, more_draws })
-        } else if is_drifting(moments) {
+        } else if analysis.score_moments.iter().flatten().any(drifting) {
             Some(Self::Drifting)
         } else if let Some(chains) = stray_chains(moments, rhat) {
             Some(Self::Stray { chains })
         } else {
             Some(Self::NotMixed { more_draws })
+        }
+    }
+
+    /// What it means for the error bar of the mean.
+    pub(super) fn verdict(&self) -> Verdict {
+        match *self {
+            Self::Stuck { .. } | Self::Stray { .. } | Self::NotMixed { .. } => {
+                Verdict::ChainsDisagree
+            }
+            Self::Drifting => Verdict::Drifting,
+            // Short of a user's higher target, an error bar is wide but sound.
+            Self::LowEss { ess, .. } if ess >= Thresholds::default().min_ess => Verdict::Trusted,
+            Self::LowEss { ess, .. } => Verdict::TooFewHits { hits: ess as u64 },
+            Self::Undefined(Undefined::TooFewDraws { found, .. }) => {
+                Verdict::TooFewHits { hits: found as u64 }
+            }
+            Self::Undefined(_) => Verdict::NoVariation,
         }
     }
 
