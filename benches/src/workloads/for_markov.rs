@@ -1,7 +1,104 @@
-//! The workloads of `markov`.
+//! The workloads of `markov`. Each time includes building and validating the chain.
 
-use crate::Workload;
+use markov::{ByState, Chain, Run};
+
+use crate::inputs::uniforms;
+use crate::{Answer, Clock, Figure, Peer, Result, Workload};
+
+/// The peers subtract, and so lose digits that we keep.
+const TOLERANCE: f64 = 1e-7;
 
 pub(super) fn workloads() -> Vec<Workload> {
-    vec![]
+    vec![
+        Workload::new("stationary-dense", [50, 2000], stationary_dense)
+            .with_peer(Peer::python("numpy").with_target(3.0))
+            .with_peer(Peer::python("quantecon").with_target(30.0)),
+        Workload::new("hitting-dense", [50, 2000], hitting_dense)
+            .with_peer(Peer::python("deeptime").with_target(4.0)),
+        Workload::new("stationary-sparse", [20, 500], stationary_sparse)
+            .with_peer(Peer::python("deeptime").with_target(3.0)),
+        Workload::new("hitting-sparse", [20, 500], hitting_sparse)
+            .with_peer(Peer::python("deeptime").with_target(6.0)),
+        Workload::new("simulate-chain", [10_000, 10_000_000], simulate_chain)
+            .with_unit("step")
+            .with_peer(Peer::python("quantecon").with_target(8.0)),
+    ]
+}
+
+/// Uniform weights, with each row scaled to sum to 1.
+fn dense_rows(states: usize) -> Vec<Vec<f64>> {
+    let mut weights = uniforms(1);
+    let row = |_| {
+        let row: Vec<f64> = weights.by_ref().take(states).collect();
+        let total: f64 = row.iter().sum();
+        row.iter().map(|weight| weight / total).collect()
+    };
+    (0..states).map(row).collect()
+}
+
+/// A square grid with a weight from U(0.5, 1.5) on each directed edge, scaled likewise.
+fn grid_edges(side: usize) -> Vec<(usize, usize, f64)> {
+    let mut weights = uniforms(1);
+    let mut edges = Vec::new();
+    for from in 0..side * side {
+        let (row, column) = (from / side, from % side);
+        let neighbours = [
+            (row > 0).then(|| from - side),
+            (column > 0).then(|| from - 1),
+            (column + 1 < side).then_some(from + 1),
+            (row + 1 < side).then_some(from + side),
+        ];
+        let moves = neighbours.into_iter().zip(weights.by_ref());
+        let moves: Vec<_> = moves.filter_map(|(to, u)| Some((to?, 0.5 + u))).collect();
+        let total: f64 = moves.iter().map(|(_, weight)| weight).sum();
+        edges.extend(moves.iter().map(|&(to, weight)| (from, to, weight / total)));
+    }
+    edges
+}
+
+/// The second, middle and last values.
+fn probes(values: ByState) -> Answer {
+    let states = [1, values.len() / 2, values.len() - 1];
+    states
+        .map(|state| Figure::solved(values[state], TOLERANCE))
+        .into()
+}
+
+fn stationary_dense(states: usize, clock: &mut Clock) -> Result<Answer> {
+    let rows = dense_rows(states);
+    Ok(probes(
+        clock.time(|| Chain::from_rows(&rows)?.stationary())?,
+    ))
+}
+
+fn hitting_dense(states: usize, clock: &mut Clock) -> Result<Answer> {
+    let rows = dense_rows(states);
+    Ok(probes(clock.time(|| {
+        Chain::from_rows(&rows)?.hitting([0])?.mean_time()
+    })?))
+}
+
+fn stationary_sparse(side: usize, clock: &mut Clock) -> Result<Answer> {
+    let edges = grid_edges(side);
+    Ok(probes(clock.time(|| {
+        Chain::from_edges(side * side, edges)?.stationary()
+    })?))
+}
+
+fn hitting_sparse(side: usize, clock: &mut Clock) -> Result<Answer> {
+    let edges = grid_edges(side);
+    Ok(probes(clock.time(|| {
+        Chain::from_edges(side * side, edges)?
+            .hitting([0])?
+            .mean_time()
+    })?))
+}
+
+/// One kept path of a dense chain of 100 states. The answer is its mean state, from 100 batches.
+fn simulate_chain(steps: usize, clock: &mut Clock) -> Result<Answer> {
+    let rows = dense_rows(100);
+    let path =
+        clock.time(|| Chain::from_rows(&rows)?.simulate_path(0, &Run::samples(steps as u64)))?;
+    let mean = |batch: &[usize]| batch.iter().sum::<usize>() as f64 / batch.len() as f64;
+    Ok(vec![Figure::mean_of(path.chunks(steps / 100).map(mean))])
 }

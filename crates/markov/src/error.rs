@@ -5,7 +5,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 
 /// Why a chain was refused, or a question about it has no answer. States are named by their label,
 /// or by their number from 0 if they have none.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message shows what its fields are")]
 pub enum Error {
@@ -34,7 +34,7 @@ pub enum Error {
     NotANumber { text: String },
 
     /// A probability or a rate is negative or not finite.
-    #[error("the entry from {from} to {to} is {value}; it must be finite and not negative")]
+    #[error("the entry from {from} to {to} is {value}, but must be finite and not negative")]
     InvalidEntry {
         from: String,
         to: String,
@@ -61,7 +61,7 @@ pub enum Error {
     LawSum { what: &'static str, excess: f64 },
 
     /// A value given for one state is out of range.
-    #[error("{what} is {value} at state {state}; it must be {expected}")]
+    #[error("{what} is {value} at state {state}, but must be {expected}")]
     InvalidValue {
         what: &'static str,
         state: String,
@@ -70,7 +70,7 @@ pub enum Error {
     },
 
     /// A single number is out of range.
-    #[error("{name} is {value}; it must be {expected}")]
+    #[error("{name} is {value}, but must be {expected}")]
     InvalidParameter {
         name: &'static str,
         value: f64,
@@ -136,6 +136,18 @@ pub enum Error {
     #[error("state {state} is never left in the data, so its row is unknown")]
     NeverLeft { state: String },
 
+    /// A mean time is infinite, so no simulation of it would end.
+    #[error("the target may never be hit from state {state}, so the mean time is infinite")]
+    UncertainHit { state: String },
+
+    /// A path was given a target error in place of a length.
+    #[error("a path has no error to aim at; give its length with Run::samples")]
+    PathWithoutLength,
+
+    /// A simulation's budget is invalid, or its values overflow.
+    #[error(transparent)]
+    Simulation(#[from] mc_core::Error),
+
     /// A job is past a stated limit.
     #[error("{size:.3e} {what} is past the limit of {limit:e}")]
     TooLarge {
@@ -185,12 +197,6 @@ pub(crate) fn check_parameter(
 pub(crate) fn check_non_negative(name: &'static str, value: f64) -> Result<()> {
     let valid = value >= 0.0 && value.is_finite();
     check_parameter(name, value, valid, "finite and not negative")
-}
-
-/// The check for a confidence level or a distance between laws.
-pub(crate) fn check_proportion(name: &'static str, value: f64) -> Result<()> {
-    let valid = value > 0.0 && value < 1.0;
-    check_parameter(name, value, valid, "above 0 and below 1")
 }
 
 /// Refuses a table of answers that would take more than 2 GB.

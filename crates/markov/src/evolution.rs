@@ -1,5 +1,6 @@
 //! The law of a chain after a number of steps, and of the step at which it first hits a target.
 
+use mc_core::engine::vectorize;
 use ndarray::{Array2, ArrayView2};
 
 use crate::{
@@ -137,7 +138,7 @@ impl<'a, T: Number> Stepper<'a, T> {
     pub fn step(&mut self, law: &mut Vec<T>) {
         let (graph, next) = (self.graph, &mut self.next[..]);
         next.fill(T::zero());
-        crate::number::vectorised(
+        vectorize(
             #[inline(always)]
             || {
                 for (from, mass) in law.iter().enumerate().filter(|(_, mass)| !mass.is_zero()) {

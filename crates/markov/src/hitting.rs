@@ -196,9 +196,9 @@ impl<K: Time, T: Scalar> Hitting<'_, K, T> {
     }
 
     /// Marks the states that cannot hit the target before `avoid`, and those that may fail to.
-    pub(crate) fn risks(
+    pub(crate) fn risks<S: State>(
         &self,
-        avoid: impl IntoIterator<Item: State>,
+        avoid: impl IntoIterator<Item = S>,
     ) -> Result<(Vec<bool>, Vec<bool>)> {
         let process = self.process;
         let avoid = process.states.select(avoid)?;

@@ -7,6 +7,7 @@ mod wide;
 
 use std::fmt::{Debug, Display};
 
+use mc_core::engine::vectorize;
 use ndarray::{ArrayView2, ArrayViewMut2};
 
 #[cfg(any(test, feature = "exact"))]
@@ -87,7 +88,7 @@ pub trait Number: Clone + Debug + PartialOrd + Send + Sync + 'static {
         left: ArrayView2<Self>,
         right: ArrayView2<Self>,
     ) {
-        vectorised(
+        vectorize(
             #[inline(always)]
             || {
                 for (sum, factors) in sum.rows_mut().into_iter().zip(left.rows()) {
@@ -140,12 +141,6 @@ pub trait Number: Clone + Debug + PartialOrd + Send + Sync + 'static {
     fn add_product(&mut self, a: &Self, b: &Self) {
         self.add(&a.times(b));
     }
-}
-
-/// Runs `work` compiled for the CPU's widest vectors. Only inlined code benefits.
-#[inline]
-pub(crate) fn vectorised<R>(work: impl FnOnce() -> R) -> R {
-    fearless_simd::dispatch!(fearless_simd::Level::new(), _ => work())
 }
 
 /// Independent partial sums, so that additions overlap and fill a vector.
@@ -226,14 +221,14 @@ pub(crate) fn every<N>(values: &[N], test: impl Fn(&N) -> bool) -> bool {
 }
 
 pub(crate) fn all_tame<N: Number>(values: &[N]) -> bool {
-    vectorised(
+    vectorize(
         #[inline(always)]
         || every(values, N::is_tame),
     )
 }
 
 pub(crate) fn all_weights<N: Number>(values: &[N]) -> bool {
-    vectorised(
+    vectorize(
         #[inline(always)]
         || every(values, N::is_weight),
     )

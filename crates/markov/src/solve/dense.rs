@@ -4,9 +4,10 @@
 //! `w[i][j] += w[i][k] × w[k][j] / pivot[k]`. The pivot is the sum of `k`'s remaining edges, never
 //! `1 − p[k][k]` (Grassmann, Taksar and Heyman), so nothing is ever subtracted.
 
+use mc_core::engine::vectorize;
 use ndarray::{ArrayView2, ArrayViewMut2, Axis};
 
-use crate::number::{Number, add_multiple, divide, dot, sum, vectorised};
+use crate::number::{Number, add_multiple, divide, dot, sum};
 
 /// Below this many multiplications, sharing the work costs more than it saves.
 pub(crate) const PARALLEL_WORK: usize = 1 << 20;
@@ -58,7 +59,7 @@ pub(crate) fn reduce<N: Number>(
 
 fn reduce_singly<N: Number>(mut weights: ArrayViewMut2<N>, exits: &mut [N], count: usize) {
     let mut rows: Vec<&mut [N]> = rows_mut(&mut weights).collect();
-    vectorised(
+    vectorize(
         #[inline(always)]
         || {
             for k in 0..count {
@@ -165,7 +166,7 @@ fn spread_inward<N: Number>(corner: ArrayView2<N>, mut inward: ArrayViewMut2<N>,
 /// Adds to each line the earlier ones, weighted by the lower triangle of `factors`, and with
 /// `by_pivot` divides it by the diagonal.
 fn substitute<N: Number>(factors: ArrayView2<N>, lines: &mut [&mut [N]], by_pivot: bool) {
-    vectorised(
+    vectorize(
         #[inline(always)]
         || {
             for k in 0..lines.len() {

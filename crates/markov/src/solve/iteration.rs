@@ -3,11 +3,13 @@
 //! One well-visited state, the anchor, is set aside. The systems on the other states are then well
 //! conditioned however rare the exits are, and the anchor is removed last, as in state reduction.
 
+use mc_core::engine::vectorize;
+
 use super::{Side, Solved, krylov::Triangles};
 use crate::{
     Error, Result,
     graph::Graph,
-    number::{Number, dot, normalise, vectorised},
+    number::{Number, dot, normalise},
 };
 
 /// Refinement stops at this bound on the relative error.
@@ -159,7 +161,7 @@ impl Equations {
     /// The equations' left side less `known`, free of cancellation.
     fn excess(&self, known: impl Fn(usize) -> f64, x: &[Precise]) -> Vec<f64> {
         let mut excess = vec![0.0; x.len()];
-        vectorised(
+        vectorize(
             #[inline(always)]
             || {
                 for (state, excess) in excess.iter_mut().enumerate() {

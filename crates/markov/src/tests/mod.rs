@@ -2,8 +2,12 @@
 
 mod analysis;
 mod hard_cases;
+mod hostile;
 mod large;
 mod rational;
+mod simulation;
+
+use proptest::test_runner::{Config, RngSeed};
 
 use crate::{Chain, Process, Scalar, Time, solve::Tuning};
 
@@ -34,6 +38,28 @@ fn every_way<K: Time>(rows: impl IntoIterator<Item: AsRef<[f64]>>) -> [Process<K
     let dense = Process::<K>::from_rows(rows).unwrap();
     let sparse = Process::from_edges(dense.len(), dense.edges()).unwrap();
     [dense.clone(), tuned(dense, DENSE), tuned(sparse, SPARSE)]
+}
+
+fn seeded(cases: u32) -> Config {
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    }
+}
+
+/// A share price that moves between five levels.
+const PRICES: [&str; 5] = [
+    "1/2 1/2 0 0 0",
+    "1/3 1/3 1/3 0 0",
+    "0 1/4 1/4 1/2 0",
+    "0 0 1/2 1/4 1/4",
+    "0 0 1/8 1/2 3/8",
+];
+
+fn prices<T: Scalar>() -> Chain<T> {
+    Chain::parse_rows(PRICES.map(str::split_whitespace)).unwrap()
 }
 
 /// The walk on `0..len` that holds at the ends.

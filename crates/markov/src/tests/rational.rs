@@ -1,8 +1,8 @@
 //! Floats against fractions on stiff random chains, and fractions against the defining equations.
 
-use proptest::{prelude::*, test_runner::RngSeed};
+use proptest::prelude::*;
 
-use super::{DENSE, SPARSE, assert_within, tuned};
+use super::{DENSE, SPARSE, assert_within, seeded, tuned};
 use crate::{Chain, Fraction, Result, Scalar, number::Number, solve::Tuning};
 
 /// Moves whose probabilities span 30 orders of magnitude, each exact as a float. A row's likeliest
@@ -54,12 +54,7 @@ fn after_step(chain: &Chain<Fraction>, from: usize, values: &[Fraction]) -> Frac
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 150,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(seeded(200))]
 
     #[test]
     fn floats_match_fractions(rows in stiff_rows()) {
@@ -115,15 +110,7 @@ proptest! {
 
 #[test]
 fn the_price_chain_prints_exact_answers() -> Result<()> {
-    let rows = [
-        "1/2 1/2 0 0 0",
-        "1/3 1/3 1/3 0 0",
-        "0 1/4 1/4 1/2 0",
-        "0 0 1/2 1/4 1/4",
-        "0 0 1/8 1/2 3/8",
-    ];
-    let chain = Chain::<Fraction>::parse_rows(rows.map(str::split_whitespace))?;
-    let chain = chain.with_labels(["1", "2", "3", "4", "5"])?;
+    let chain = super::prices::<Fraction>().with_labels(["1", "2", "3", "4", "5"])?;
     let start = || ["2", "3"].map(|price| (price, Fraction::new(1, 2)));
     let to_four = chain.hitting(["4"])?;
     assert_eq!(

@@ -1,0 +1,32 @@
+"""The same chains and probes as `src/workloads/for_markov.rs`."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
+
+from inputs import uniforms
+from measure import Answer
+
+
+@cache
+def dense(states: int) -> NDArray[np.float64]:
+    weights = uniforms(1, states * states).reshape(states, states)
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+
+
+@cache
+def grid(side: int) -> Any:
+    states = np.arange(side * side)
+    row, column = np.divmod(states, side)
+    inside = np.stack([row > 0, column > 0, column + 1 < side, row + 1 < side], axis=1)
+    weights = (0.5 + uniforms(1, 4 * states.size).reshape(-1, 4)) * inside
+    weights /= weights.sum(axis=1, keepdims=True)
+    targets = states[:, None] + np.array([-side, -1, 1, side])
+    return csr_matrix((weights[inside], (inside.nonzero()[0], targets[inside])))
+
+
+def probes(values: Any) -> Answer:
+    return [(values[state], 0.0) for state in (1, len(values) // 2, -1)]

@@ -1,0 +1,90 @@
+//! Time averages along simulated paths.
+
+use mc_core::{
+    Estimate, LANES, Lanes, Run, Stream,
+    engine::{Process, Series, TimeAverage, vectorize},
+    formula,
+};
+
+use super::Sampler;
+use crate::{Chain, Error, Result, Start};
+
+/// How many rows of paths share the budget.
+const ROWS: u64 = 2;
+
+impl Chain {
+    /// The long-run average of `values[state]`, from 64 paths that share the budget of steps.
+    ///
+    /// The error bar allows for autocorrelation, and the warm-up that the paths show is left out. It
+    /// cannot allow for states that no path has found yet.
+    ///
+    /// ```
+    /// use markov::{Chain, Run};
+    ///
+    /// let weather = Chain::from_rows([[0.9, 0.1], [0.5, 0.5]])?;
+    /// let wet = weather.simulate_average(&[0.0, 1.0], 0, &Run::to_relative_error(0.01))?;
+    /// assert!(wet.agrees_with(1.0 / 6.0));
+    /// # Ok::<(), markov::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If there is not one finite value for each state, or `start` or the budget is invalid.
+    pub fn simulate_average(
+        &self,
+        values: &[f64],
+        start: impl Start<f64>,
+        run: &Run,
+    ) -> Result<Estimate> {
+        self.states
+            .check_values("the function to average", values)?;
+        let sampler = Sampler::from_start(self, start)?;
+        let row = |index| {
+            let mut stream = Stream::new(run.seed(), index);
+            Row {
+                sampler: &sampler,
+                values,
+                states: std::array::from_fn(|_| sampler.first(&mut stream)),
+                stream,
+                average: TimeAverage::default(),
+            }
+        };
+        let estimate = |series: &Series| series.mean(series.warm_up());
+        let is_accurate = |series: &Series| estimate(series).is_ok_and(|mean| run.is_met_by(&mean));
+        let outcome = run.lengthen(&mut Vec::from_iter((0..ROWS).map(row)), is_accurate)?;
+        Ok(estimate(&outcome.tally)?.with_stop(outcome.stop))
+    }
+}
+
+struct Row<'a> {
+    sampler: &'a Sampler<'a>,
+    values: &'a [f64],
+    states: [usize; LANES],
+    stream: Stream,
+    average: TimeAverage<Lanes>,
+}
+
+impl Process for Row<'_> {
+    type Tally = Series;
+    type Error = Error;
+
+    fn width(&self) -> usize {
+        LANES
+    }
+
+    fn advance(&mut self, steps: u64) -> Result<()> {
+        vectorize(formula!(|| {
+            for _ in 0..steps {
+                for state in &mut self.states {
+                    *state = self.sampler.next(*state, &mut self.stream);
+                }
+                let values = Lanes::from_fn(formula!(|lane| self.values[self.states[lane]]));
+                self.average.push(values);
+            }
+        }));
+        Ok(())
+    }
+
+    fn tally(&self) -> Series {
+        self.average.series(LANES)
+    }
+}

@@ -1,0 +1,108 @@
+//! Hitting probabilities and times from independent paths, each run to its end.
+
+use mc_core::{
+    Estimate, LANES, Lanes, Run,
+    engine::{Accumulator, Block, Moments},
+};
+
+use super::Sampler;
+use crate::{Discrete, Error, Hitting, Result, Start, State, error::check_size};
+
+/// A run fails after this many steps in which no path ends.
+const MAX_IDLE_STEPS: f64 = 1e9;
+
+impl Hitting<'_, Discrete> {
+    /// [`probability_before`](Self::probability_before), from `run`'s number of paths. With nothing
+    /// to `avoid`, it is the probability of ever hitting.
+    ///
+    /// ```
+    /// use markov::{Chain, Run};
+    ///
+    /// let die = Chain::from_rows([[0.25; 4]; 4])?;
+    /// let race = die.hitting([1])?.simulate_probability_before([2, 3], 0, &Run::samples(10_000))?;
+    /// assert!(race.agrees_with(1.0 / 3.0));
+    /// # Ok::<(), markov::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If `avoid`, `start` or the budget is invalid, and [`Error::TooLarge`] if a billion steps end
+    /// no path.
+    pub fn simulate_probability_before<S: State>(
+        &self,
+        avoid: impl IntoIterator<Item = S>,
+        start: impl Start<f64>,
+        run: &Run,
+    ) -> Result<Estimate> {
+        let (doomed, _) = self.risks(avoid)?;
+        let ends: Vec<bool> = doomed
+            .iter()
+            .zip(&self.target)
+            .map(|(d, t)| d | t)
+            .collect();
+        let sampler = Sampler::from_start(self.process, start)?;
+        let observe = |state: usize, _| f64::from(u8::from(self.target[state]));
+        sampler.average_at_end(&ends, observe, |hits| Ok(hits.probability()), run)
+    }
+
+    /// [`mean_time`](Self::mean_time), from `run`'s number of paths.
+    ///
+    /// # Errors
+    /// [`Error::UncertainHit`] if the mean is infinite, and otherwise as for
+    /// [`simulate_probability_before`](Self::simulate_probability_before).
+    pub fn simulate_mean_time(&self, start: impl Start<f64>, run: &Run) -> Result<Estimate> {
+        let start = start.law_over(&self.process.states)?;
+        let (_, at_risk) = self.risks::<usize>([])?;
+        if let Some(state) = (0..start.len()).find(|&state| at_risk[state] && start[state] > 0.0) {
+            let state = self.process.label(state);
+            return Err(Error::UncertainHit { state });
+        }
+        let sampler = Sampler::new(self.process, &start)?;
+        sampler.average_at_end(&self.target, |_, time| time, Moments::mean, run)
+    }
+}
+
+impl Sampler<'_> {
+    /// The average of `observe(state, time)` where each path first meets one of the `ends`.
+    fn average_at_end(
+        &self,
+        ends: &[bool],
+        observe: impl Fn(usize, f64) -> f64 + Sync,
+        estimate: impl Fn(&Moments) -> mc_core::Result<Estimate>,
+        run: &Run,
+    ) -> Result<Estimate> {
+        let simulate = |block: &mut Block| {
+            let (count, stream) = (block.samples, &mut block.stream);
+            let mut live: Vec<usize> = (0..count).map(|_| self.first(stream)).collect();
+            let mut observed = vec![0.0; count.next_multiple_of(LANES)];
+            let (mut ended, mut time, mut idle) = (0, 0.0, 0.0);
+            while !live.is_empty() {
+                // Every path is written to both lists, and one keeps it: a branch would be mispredicted.
+                let mut kept = 0;
+                for path in 0..live.len() {
+                    let state = live[path];
+                    (observed[ended], live[kept]) = (observe(state, time), state);
+                    ended += usize::from(ends[state]);
+                    kept += usize::from(!ends[state]);
+                }
+                idle = if kept < live.len() {
+                    0.0
+                } else {
+                    idle + kept as f64
+                };
+                check_size("steps in which no path ends", idle, MAX_IDLE_STEPS)?;
+                live.truncate(kept);
+                live.iter_mut()
+                    .for_each(|state| *state = self.next(*state, stream));
+                time += 1.0;
+            }
+            let mut tally = Accumulator::default();
+            for (row, live) in observed.chunks(LANES).zip(block.rows()) {
+                tally.push(Lanes::from_fn(|lane| row[lane]), live);
+            }
+            Ok::<_, Error>(tally.finish())
+        };
+        let is_accurate = |tally: &Moments| estimate(tally).is_ok_and(|mean| run.is_met_by(&mean));
+        let outcome = run.blocks(simulate, is_accurate)?;
+        Ok(estimate(&outcome.tally)?.with_stop(outcome.stop))
+    }
+}

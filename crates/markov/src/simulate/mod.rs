@@ -1,0 +1,48 @@
+//! Simulation: paths, time averages and hitting.
+
+mod average;
+mod hits;
+mod path;
+
+use std::sync::OnceLock;
+
+use mc_core::{Law, Stream, law::Discrete};
+
+use crate::{Chain, Result, Start, graph::Graph};
+
+/// Draws a chain's moves. A row's alias table is built when the row is first visited, so a short
+/// run on a huge chain stays short.
+struct Sampler<'a> {
+    graph: &'a Graph<f64>,
+    start: Discrete,
+    rows: Vec<OnceLock<Discrete>>,
+}
+
+impl<'a> Sampler<'a> {
+    fn new(chain: &'a Chain, start: &[f64]) -> Result<Self> {
+        Ok(Self {
+            graph: &chain.graph,
+            start: Discrete::from_weights(start)?,
+            rows: vec![OnceLock::new(); chain.len()],
+        })
+    }
+
+    fn from_start(chain: &'a Chain, start: impl Start<f64>) -> Result<Self> {
+        Self::new(chain, &start.law_over(&chain.states)?)
+    }
+
+    #[inline(always)]
+    fn first(&self, stream: &mut Stream) -> usize {
+        self.start.draw::<f64>(stream) as u32 as usize
+    }
+
+    /// The next state. It takes the same random numbers from whichever state it is drawn.
+    #[inline(always)]
+    fn next(&self, state: usize, stream: &mut Stream) -> usize {
+        let row = self.rows[state].get_or_init(|| {
+            let moves = self.graph.row(state).map(|(to, &p)| (to as f64, p));
+            Discrete::new(moves).expect("a chain's rows are laws")
+        });
+        row.draw::<f64>(stream) as u32 as usize
+    }
+}
