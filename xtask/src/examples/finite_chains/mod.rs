@@ -1,5 +1,10 @@
 //! Finite chains: their matrices, hitting analysis and reversibility.
 
+mod drawing;
+mod finite;
+mod kolmogorov;
+mod stock;
+
 use super::Example;
 
-pub const EXAMPLES: &[Example] = &[];
+pub const EXAMPLES: &[Example] = &[finite::EXAMPLE, stock::EXAMPLE, kolmogorov::EXAMPLE];
