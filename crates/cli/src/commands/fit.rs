@@ -1,0 +1,159 @@
+//! `ergodic fit`
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use markov::{Chain, Counts, NeverLeft};
+use serde_json::{Value, json};
+
+use crate::input::labels::{Labels, to_cell};
+use crate::input::sequences::{self, Selection};
+use crate::output::json::to_text;
+use crate::output::{listed, quoted};
+use crate::table::{Columns, Format, Source, Table};
+
+const MOST_MATRIX_STATES: usize = 2000;
+
+/// Fit a transition matrix to observed sequences, and print it as `chain` reads it
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  ergodic fit weather.csv
+  ergodic fit loans.csv --column rating --by loan --never-left stay | ergodic chain - --target D
+
+A matrix may have 2000 states. With --list there is no limit.")]
+pub struct Options {
+    /// A table of states, in the order they were seen
+    file: PathBuf,
+    #[command(flatten)]
+    selection: Selection,
+    /// The row for a state that occurs only at the end of a sequence
+    #[arg(long, value_name = "ROW")]
+    never_left: Option<Choice>,
+    /// Print from,to,probability for each move seen, in place of the matrix
+    #[arg(long, conflicts_with = "json")]
+    list: bool,
+    #[command(flatten)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Choice {
+    /// It is absorbing
+    Stay,
+    /// It moves to every state with equal probability
+    Uniform,
+}
+
+pub fn run(options: &Options, json: bool) -> Result<String> {
+    let source = Source::read(&options.file)?;
+    let table = Table::new(&source, options.format, Columns::OneOrMore)?;
+    let sequences = sequences::read(&table, &options.selection)?;
+    let counts = Counts::from_sequences(sequences.runs()).map_err(|error| table.error(error))?;
+    let states = counts.states().len();
+    ensure!(
+        states <= MOST_MATRIX_STATES || options.list,
+        table.error(format!("{states} states are over the limit of {MOST_MATRIX_STATES} for a matrix; if this is the right column, say --list"))
+    );
+
+    let unknown: Vec<_> = counts
+        .never_left()
+        .filter(|_| options.never_left.is_none())
+        .collect();
+    if !unknown.is_empty() && !json {
+        let states = listed(
+            unknown
+                .iter()
+                .map(|&state| quoted(&counts.states().label(state))),
+        );
+        let message = format!(
+            "the data never leave {states}, so say --never-left stay or --never-left uniform"
+        );
+        return Err(table.error(message));
+    }
+    let chain = counts.chain(match options.never_left {
+        Some(Choice::Uniform) => NeverLeft::Uniform,
+        Some(Choice::Stay) | None => NeverLeft::Stay,
+    })?;
+
+    let mut labels: Labels = counts.states().labels().collect();
+    let places = labels.sort_if_numbers();
+    let mut order: Vec<_> = (0..states).collect();
+    order.sort_by_key(|&state| places[state]);
+    if json {
+        Ok(to_text(&to_json(&counts, &chain, &order, &unknown)?))
+    } else {
+        to_csv(&chain, &order, options.list)
+    }
+}
+
+fn to_csv(chain: &Chain, order: &[usize], as_list: bool) -> Result<String> {
+    let label = |state| to_cell(&chain.states().label(state)).into_owned();
+    let mut csv = csv::WriterBuilder::new()
+        .comment(Some(b'#'))
+        .from_writer(Vec::new());
+    if as_list {
+        csv.write_record(["from", "to", "probability"])?;
+        for (from, to, probability) in chain.edges() {
+            csv.write_record([label(from), label(to), probability.to_string()])?;
+        }
+    } else {
+        csv.write_field("")?;
+        csv.write_record(order.iter().map(|&state| label(state)))?;
+        let rows = chain.to_rows()?;
+        for &from in order {
+            csv.write_field(label(from))?;
+            csv.write_record(order.iter().map(|&to| rows[from][to].to_string()))?;
+        }
+    }
+    Ok(String::from_utf8(csv.into_inner()?)?)
+}
+
+fn to_json(counts: &Counts, chain: &Chain, order: &[usize], unknown: &[usize]) -> Result<Value> {
+    // A row of figures for each state, or null for the `absent` ones.
+    let table = |absent: &[usize], figure: &dyn Fn(usize, usize) -> markov::Result<Value>| {
+        let row = |&from: &usize| match absent.contains(&from) {
+            true => Ok(Value::Null),
+            false => order.iter().map(|&to| figure(from, to)).collect(),
+        };
+        order.iter().map(row).collect::<markov::Result<Value>>()
+    };
+    let never_left: Vec<_> = counts.never_left().collect();
+    let interval = |from, to| {
+        counts
+            .probability(from, to)
+            .map(|estimate| estimate.interval)
+    };
+    let names = |states: &[usize]| {
+        states
+            .iter()
+            .map(|&it| counts.states().label(it))
+            .collect::<Value>()
+    };
+
+    let mut document = json!({ "states": names(order), "never_left": names(&never_left) });
+    for (key, absent, rows) in [
+        (
+            "counts",
+            &[][..],
+            table(&[], &|from, to| Ok(counts.count(from, to)?.into()))?,
+        ),
+        (
+            "matrix",
+            unknown,
+            table(unknown, &|from, to| Ok(chain.entry(from, to)?.into()))?,
+        ),
+        (
+            "intervals",
+            &never_left,
+            table(&never_left, &|from, to| Ok(json!(interval(from, to)?)))?,
+        ),
+    ] {
+        document[key] = rows;
+        if !absent.is_empty() {
+            document[format!("{key}_reason")] =
+                "the row of a state that is never left is unknown".into();
+        }
+    }
+    Ok(document)
+}

@@ -1,0 +1,5 @@
+//! One module a command. Each has its `Options`, and a `run` that returns what to print.
+
+pub mod chain;
+pub mod draws;
+pub mod fit;

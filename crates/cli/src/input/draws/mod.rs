@@ -1,0 +1,94 @@
+//! Draws: one plain CSV a chain, one CSV with a `chain` column, or Stan's CSV.
+
+mod file;
+mod stan;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use diag::Draws;
+use rayon::prelude::*;
+
+use super::labels::Labels;
+use crate::output::{counted, quoted};
+use crate::table::{Columns, Format, Source, Table};
+use file::DrawsFile;
+
+/// Reads the `wanted` parameters, or all if none is named. Also counts Stan's divergent draws.
+pub fn read(paths: &[PathBuf], wanted: &[String], format: Format) -> Result<(Draws, usize)> {
+    if let Some(twice) = (1..paths.len()).find(|&i| paths[..i].contains(&paths[i])) {
+        bail!(
+            "{} is given twice, and would count as two chains",
+            paths[twice].display()
+        );
+    }
+    let read_file = |path: &PathBuf| read_file(path, wanted, format);
+    let files: Vec<_> = paths.par_iter().map(read_file).collect();
+    // Collected in order, so that of several faults the same one is always named.
+    let files = files.into_iter().collect::<Result<Vec<_>>>()?;
+
+    let (first, names) = (files[0].name.clone(), files[0].parameters.clone());
+    let divergences = files.iter().map(|file| file.divergences).sum();
+    let size = files
+        .iter()
+        .flat_map(|file| &file.chains)
+        .map(|(_, values)| values.len())
+        .sum();
+    let (mut values, mut chain_names) = (Vec::with_capacity(size), Vec::<String>::new());
+    let length = files[0].chains[0].1.len() / names.len();
+    for file in files {
+        let columns = match_columns(&file, &names, &first)?;
+        for (label, chain) in file.chains {
+            let name = match (label.is_empty(), paths.len()) {
+                (true, _) => file.name.clone(),
+                (false, 1) => label,
+                (false, _) => format!("{label} of {}", file.name),
+            };
+            let draws = chain.len() / names.len();
+            ensure!(
+                draws == length,
+                "{}: chain {name} has {}, but chain {} has {length}",
+                file.name,
+                counted(draws, "draw"),
+                chain_names[0]
+            );
+            for row in chain.chunks(names.len()) {
+                values.extend(columns.iter().map(|&column| row[column]));
+            }
+            chain_names.push(name);
+        }
+    }
+    let draws = Draws::from_vec([chain_names.len(), length, names.len()], values)
+        .and_then(|draws| draws.with_names(names)?.with_chain_names(chain_names));
+    Ok((draws.context(first)?, divergences))
+}
+
+fn read_file(path: &Path, wanted: &[String], format: Format) -> Result<DrawsFile> {
+    let source = Source::read(path)?;
+    file::read(&Table::new(&source, format, Columns::OneOrMore)?, wanted)
+}
+
+/// The column of `file` that holds each of the first file's parameters.
+fn match_columns(file: &DrawsFile, names: &[String], first: &str) -> Result<Vec<usize>> {
+    if file.parameters == names {
+        return Ok((0..names.len()).collect());
+    }
+    let own: Labels = file.parameters.iter().collect();
+    let find = |name: &String| {
+        own.find(name).ok_or_else(|| {
+            anyhow!(
+                "{} has no column {}, which {first} has",
+                file.name,
+                quoted(name)
+            )
+        })
+    };
+    let columns = names.iter().map(find).collect::<Result<Vec<_>>>()?;
+    let (found, expected) = (counted(file.parameters.len(), "parameter"), names.len());
+    ensure!(
+        file.parameters.len() == expected,
+        "{} has {found}, but {first} has {expected}",
+        file.name
+    );
+    Ok(columns)
+}

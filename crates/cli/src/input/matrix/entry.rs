@@ -1,0 +1,130 @@
+//! One probability, and how much of a row's miss its printed digits explain.
+
+use anyhow::Result;
+use markov::Scalar;
+
+use crate::output::quoted;
+use crate::table::{Row, Table};
+
+/// Reads a decimal, a percentage or a fraction. An empty cell or a dash is 0, which the row's sum
+/// then confirms. With `in_percent`, a bare number is a percentage.
+pub fn read<T: Scalar>(
+    table: &Table,
+    row: &Row,
+    column: usize,
+    in_percent: bool,
+    precision: &mut Precision,
+) -> Result<T> {
+    let plain = |text| table.plain_number(row, column, text);
+    let cell = row.cell(column);
+    let value = if is_blank(cell) {
+        precision.zeros += 1;
+        T::parse("0")
+    } else if let Some((over, under)) = cell.split_once('/') {
+        T::parse(&format!("{}/{}", plain(over)?, plain(under)?))
+    } else if in_percent || cell.ends_with('%') {
+        let percentage = plain(cell.strip_suffix('%').unwrap_or(cell))?;
+        precision.add(&percentage, -2);
+        T::parse(&format!("{percentage}%"))
+    } else {
+        let decimal = plain(cell)?;
+        precision.add(&decimal, 0);
+        T::parse(&decimal)
+    };
+    match value {
+        Ok(value) if value.to_f64() >= 0.0 => Ok(value),
+        _ => Err(table.cell_error(
+            row,
+            column,
+            format!("{} is not a probability", quoted(cell)),
+        )),
+    }
+}
+
+pub fn is_blank(cell: &str) -> bool {
+    matches!(cell, "" | "-" | "–" | "—")
+}
+
+/// Whether these cells are bare numbers that sum to about 100.
+pub fn sum_to_100<'r>(
+    table: &Table,
+    cells: impl Iterator<Item = (&'r Row, usize)>,
+) -> Result<bool> {
+    let mut sum = 0.0;
+    for (row, column) in cells {
+        sum += read::<f64>(table, row, column, false, &mut Precision::default())?;
+    }
+    let in_percent = (98.0..=102.0).contains(&sum);
+    if in_percent {
+        crate::output::note(
+            table.error("the first row sums to 100, so entries are read as percentages"),
+        );
+    }
+    Ok(in_percent)
+}
+
+/// The digits that a row was printed with. Spreadsheets drop trailing zeros, so beside 0.0963 the
+/// entry 0.5 is taken for 0.500, and not for anything from 0.45 to 0.55.
+#[derive(Clone, Default)]
+pub struct Precision {
+    /// The least power of ten of any last digit.
+    finest: i32,
+    /// The most significant digits of any entry.
+    digits: i32,
+    /// The power of ten of each non-zero entry's first digit.
+    leading: Vec<i16>,
+    zeros: usize,
+}
+
+impl Precision {
+    /// Counts the entry `decimal` × 10^`shift`.
+    fn add(&mut self, decimal: &str, shift: i32) {
+        let (mantissa, exponent) = decimal.split_once(['e', 'E']).unwrap_or((decimal, "0"));
+        let decimals = mantissa
+            .split_once('.')
+            .map_or(0, |(_, after)| after.len() as i32);
+        let last = i32::from(exponent.parse::<i16>().unwrap_or(0)) + shift - decimals;
+        let significant = mantissa.trim_start_matches(['-', '0', '.']).bytes();
+        let digits = significant.filter(u8::is_ascii_digit).count() as i32;
+        self.finest = self.finest.min(last);
+        self.digits = self.digits.max(digits);
+        match digits {
+            0 => self.zeros += 1,
+            _ => self
+                .leading
+                .push((last + digits - 1).clamp(-400, 400) as i16),
+        }
+    }
+
+    /// Half a unit in each entry's last place, whether the row was rounded to a number of decimals
+    /// or of significant digits. A row with no decimals is exact.
+    pub fn slack(&self) -> f64 {
+        if self.finest == 0 {
+            return 0.0;
+        }
+        let unit =
+            |leading: &i16| 10f64.powi(self.finest.max(i32::from(*leading) - self.digits + 1));
+        (self.leading.iter().map(unit).sum::<f64>() + self.zeros as f64 * 10f64.powi(self.finest))
+            / 2.0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn slack_is_half_a_unit_an_entry() {
+        for (row, slack) in [
+            ("0.33 0.33 0.33", 0.015),
+            ("0.5000 0.4900", 1e-4),
+            ("0.5 0.485 0", 1.5e-3),
+            ("0.991 8.12e-3", 5.05e-4),
+            ("1 0", 0.0),
+        ] {
+            let mut precision = Precision::default();
+            row.split(' ').for_each(|entry| precision.add(entry, 0));
+            approx::assert_relative_eq!(precision.slack(), slack, max_relative = 1e-12);
+        }
+    }
+}

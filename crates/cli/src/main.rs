@@ -1,0 +1,51 @@
+//! `ergodic`: reads users' files, calls the libraries and prints. It has no mathematics of its own.
+
+mod commands;
+mod input;
+mod output;
+mod table;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use commands::{chain, draws, fit};
+
+/// Markov chains, MCMC diagnostics, ruin and queues, from your own files.
+#[derive(Parser)]
+#[command(
+    name = "ergodic",
+    version,
+    after_help = "\
+Examples:
+  ergodic chain ratings.csv --target D
+  ergodic fit visits.csv --column page --by visitor
+  ergodic draws output_*.csv --report draws.html
+  ergodic ruin --claims claims.csv --rate 120 --loading 0.2 --target 0.005
+  ergodic queue --arrival-rate 200 --service-rate 20 --within 0.005 --service-level 0.8
+
+A FILE of - is standard input, and may hold up to 2 GB. Notes and errors go to standard error."
+)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// Print JSON, with every digit
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Chain(chain::Options),
+    Fit(fit::Options),
+    Draws(draws::Options),
+}
+
+fn main() -> ExitCode {
+    let Arguments { command, json } = Arguments::parse();
+    output::finish(match command {
+        Command::Chain(options) => chain::run(&options, json),
+        Command::Fit(options) => fit::run(&options, json),
+        Command::Draws(options) => draws::run(&options, json),
+    })
+}
