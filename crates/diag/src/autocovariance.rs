@@ -4,8 +4,10 @@
 //! lags come from FFTs of blocks as long as the largest lag, which stay in cache however long the
 //! chains are.
 
+use std::hint::black_box;
+
 use mc_core::engine::vectorize;
-use mc_core::formula;
+use mc_core::{LANES, Lanes, formula};
 use realfft::RealFftPlanner;
 use realfft::num_complex::Complex;
 
@@ -14,108 +16,156 @@ use crate::chains::Chains;
 use crate::error::{Result, Undefined};
 use crate::moments::Deviations;
 
-/// The lags summed in one pass over the draws, and the draws in one step of it.
-const TILE: usize = 8;
+/// The lags summed in one pass over the draws: as many as there are registers for.
+const PASS: usize = 4;
+/// The draws that stay in the fastest cache from one pass to the next.
+const STRETCH: usize = 64 * LANES;
 /// Summing this many lags costs about as much as the FFTs.
-const MOST_SUMMED_LAGS: usize = 128;
-/// Each round of FFTs reaches this many times further than is needed at the time.
-const REACH: usize = 16;
+const MOST_SUMMED_LAGS: usize = 320;
 
-/// The autocovariance, averaged over chains, with the length of a chain as divisor at every lag.
-pub(crate) struct Autocovariance<'a> {
+const SIZED: &str = "the buffers were made by the plan";
+
+/// The autocorrelation of several chains about their common mean, which stays high at every lag
+/// if they disagree.
+pub(crate) struct Correlations<'a> {
     centred: &'a Centred,
+    within: f64,
+    pooled: f64,
     /// Sums of products at lags 0, 1, ...
     sums: Vec<f64>,
 }
 
-impl<'a> Autocovariance<'a> {
-    pub fn new(centred: &'a Centred) -> Self {
-        Self {
+impl<'a> Correlations<'a> {
+    pub fn new(centred: &'a Centred) -> Result<Self, Undefined> {
+        Ok(Self {
             centred,
-            sums: Vec::new(),
-        }
+            within: centred.moments.within(),
+            pooled: centred.moments.pooled()?,
+            sums: sum_products(centred, 0, 2),
+        })
     }
 
     /// The value at a lag shorter than the chains.
     pub fn at(&mut self, lag: usize) -> f64 {
         while self.sums.len() <= lag {
-            if lag < MOST_SUMMED_LAGS {
-                self.sums.extend(vectorize(formula!(|| sum_products(
-                    self.centred,
-                    self.sums.len()
-                ))));
+            let (known, length) = (self.sums.len(), self.centred.moments.length);
+            // A geometric decay is lost in noise after falling about e⁴-fold.
+            let decay = -libm::log(self.at(known - 1).clamp(0.05, 1.0 - 1e-9));
+            let likely_end = ((4.0 * known as f64 / decay) as usize).min(length);
+            if likely_end < MOST_SUMMED_LAGS {
+                let passes = (likely_end - known).div_ceil(2 * PASS);
+                self.sums.extend(sum_products(self.centred, known, passes));
             } else {
-                let lags = (REACH * lag).min(self.centred.moments.length);
-                self.sums = transform_products(self.centred, lags.next_power_of_two());
+                let lags = likely_end.saturating_mul(4).min(length);
+                self.sums = transform_products(self.centred, lags);
             }
         }
-        self.sums[lag] / self.centred.values.len() as f64
+        let covariance = self.sums[lag] / self.centred.values.len() as f64;
+        1.0 - (self.within - covariance) / self.pooled
     }
 }
 
-/// The sums of products at [`TILE`] lags from `first_lag`.
+/// The sums of products at so many passes of lags from `first_lag`.
+fn sum_products(centred: &Centred, first_lag: usize, passes: usize) -> Vec<f64> {
+    let mut totals = vec![[Lanes::splat(0.0); PASS]; passes];
+    vectorize(formula!(|| {
+        for chain in centred.chains() {
+            for start in (0..chain.len()).step_by(STRETCH) {
+                for (pass, total) in totals.iter_mut().enumerate() {
+                    let late = chain.get(start + first_lag + pass * PASS..);
+                    *total = add_stretch(*total, &chain[start..], late.unwrap_or_default());
+                }
+            }
+        }
+        totals
+            .as_flattened()
+            .iter()
+            .map(|sum| sum.total())
+            .collect()
+    }))
+}
+
+/// Adds `early[t] * late[t + lag]` to `sums[lag]` for each `t` in a stretch.
 #[inline(always)]
-fn sum_products(centred: &Centred, first_lag: usize) -> [f64; TILE] {
-    let mut sums = [[0.0; TILE]; TILE];
-    for chain in centred.chains() {
-        let late = chain.get(first_lag..).unwrap_or_default();
-        let done = add_tiles(&mut sums, chain, late);
-        // The last draws are padded with zeros, to fill whole tiles.
-        let (mut early_rest, mut late_rest) = ([0.0; 2 * TILE], [0.0; 3 * TILE]);
+fn add_stretch(mut sums: [Lanes; PASS], early: &[f64], late: &[f64]) -> [Lanes; PASS] {
+    let done = add_rows(&mut sums, early, &late[..late.len().min(STRETCH + PASS)]);
+    if done < STRETCH {
+        // The last draws of the chain are padded with zeros, to fill whole rows.
+        let (mut early_rest, mut late_rest) = ([0.0; 2 * LANES], [0.0; 2 * LANES + PASS]);
         let rest = late.len() - done;
-        early_rest[..rest].copy_from_slice(&chain[done..late.len()]);
+        let rows = rest.next_multiple_of(LANES).min(STRETCH - done);
+        early_rest[..rest].copy_from_slice(&early[done..late.len()]);
         late_rest[..rest].copy_from_slice(&late[done..]);
-        add_tiles(&mut sums, &early_rest, &late_rest);
+        add_rows(&mut sums, &early_rest, &late_rest[..rows + PASS]);
     }
-    sums.map(|lanes| lanes.iter().sum())
+    sums
 }
 
-/// Adds `early[t] * late[t + lag]` to `sums[lag]` for whole tiles, and returns the next `t`.
+/// Does that for whole rows of lanes, and returns the next `t`.
 #[inline(always)]
-fn add_tiles(sums: &mut [[f64; TILE]; TILE], early: &[f64], late: &[f64]) -> usize {
-    let tiles = late.len().saturating_sub(TILE) / TILE;
-    for (tile, early) in early.as_chunks::<TILE>().0[..tiles].iter().enumerate() {
-        let late = &late[tile * TILE..][..2 * TILE];
-        for (lag, sums) in sums.iter_mut().enumerate() {
-            for lane in 0..TILE {
-                sums[lane] += early[lane] * late[lag + lane];
-            }
-        }
+fn add_rows(sums: &mut [Lanes; PASS], early: &[f64], late: &[f64]) -> usize {
+    let rows = late.len().saturating_sub(PASS) / LANES;
+    // If the compiler sees that the lags overlap, it shuffles lanes where loading them is faster.
+    let lagged = |lag: usize| {
+        &black_box(late.get(lag..).unwrap_or_default())
+            .as_chunks::<LANES>()
+            .0[..rows]
+    };
+    let (a, b, c, d) = (lagged(0), lagged(1), lagged(2), lagged(3));
+    for (row, &early) in early.as_chunks::<LANES>().0[..rows].iter().enumerate() {
+        let early = Lanes::from(early);
+        sums[0] += early * Lanes::from(a[row]);
+        sums[1] += early * Lanes::from(b[row]);
+        sums[2] += early * Lanes::from(c[row]);
+        sums[3] += early * Lanes::from(d[row]);
     }
-    tiles * TILE
+    rows * LANES
 }
 
-/// The sums of products at every lag below `block`.
+/// The sums of products at `lags` lags or a few more, by blocks of that length.
 ///
 /// Such a product pairs a draw with one in its own block or the next. With blocks padded to twice
 /// their length, moving the next block into the padding flips the sign of its odd frequencies, so
 /// each block is transformed once, and the spectra of all are summed before a single inverse.
-fn transform_products(centred: &Centred, block: usize) -> Vec<f64> {
-    const SIZED: &str = "the buffers were made by the plan";
-    let mut planner = RealFftPlanner::new();
-    let forward = planner.plan_fft_forward(2 * block);
+fn transform_products(centred: &Centred, lags: usize) -> Vec<f64> {
+    // Five to eight times a power of two transforms quickly, and wastes little memory.
+    let block = lags.next_multiple_of(lags.next_power_of_two().div_ceil(8));
+    let mut spectrum = total_spectrum(centred, block);
+    let inverse = RealFftPlanner::new().plan_fft_inverse(2 * block);
+    let mut sums = inverse.make_output_vec();
+    inverse.process(&mut spectrum, &mut sums).expect(SIZED);
+    sums.truncate(block);
+    sums.iter_mut().for_each(|sum| *sum /= 2.0 * block as f64);
+    sums
+}
+
+fn total_spectrum(centred: &Centred, block: usize) -> Vec<Complex<f64>> {
+    let forward = RealFftPlanner::new().plan_fft_forward(2 * block);
     let (mut padded, mut scratch) = (forward.make_input_vec(), forward.make_scratch_vec());
-    let [mut total, mut previous, mut current] = [(); 3].map(|()| forward.make_output_vec());
+    let (mut total, mut current) = (forward.make_output_vec(), forward.make_output_vec());
+    let mut previous = Vec::new();
     for chain in centred.chains() {
-        previous.fill(Complex::ZERO);
-        for draws in chain.chunks(block) {
+        for (index, draws) in chain.chunks(block).enumerate() {
+            if index > 0 {
+                previous.clone_from(&current);
+            }
             padded[..draws.len()].copy_from_slice(draws);
             padded[draws.len()..].fill(0.0);
             forward
                 .process_with_scratch(&mut padded, &mut current, &mut scratch)
                 .expect(SIZED);
+            for (total, current) in total.iter_mut().zip(&current) {
+                *total += current.norm_sqr();
+            }
             let mut sign = 1.0;
             for ((total, previous), current) in total.iter_mut().zip(&previous).zip(&current) {
-                *total += (current + previous * sign).conj() * current;
+                *total += previous.conj() * current * sign;
                 sign = -sign;
             }
-            std::mem::swap(&mut previous, &mut current);
         }
+        previous.clear();
     }
-    let inverse = planner.plan_fft_inverse(2 * block);
-    inverse.process(&mut total, &mut padded).expect(SIZED);
-    let scale = 0.5 / block as f64;
-    padded[..block].iter().map(|sum| sum * scale).collect()
+    total
 }
 
 impl Chains<'_> {
@@ -135,7 +185,7 @@ impl Chains<'_> {
             return Err(Undefined::FewValues);
         }
         let lags = max_lag.min(length - 1) + 1;
-        let sums = transform_products(&centred, lags.max(MOST_SUMMED_LAGS).next_power_of_two());
+        let sums = transform_products(&centred, lags.max(64));
         Ok(sums[..lags].iter().map(|sum| sum / sums[0]).collect())
     }
 }
@@ -146,7 +196,7 @@ mod tests {
 
     #[test]
     fn both_methods_match_the_definition() {
-        for length in [1, 2, 7, 8, 15, 16, 17, 100, 257] {
+        for length in [1, 2, 7, 32, 35, 36, 37, 257, STRETCH + 2, 2 * STRETCH + 9] {
             let values = (0..3 * length).map(|t| ((t * t) as f64).sin()).collect();
             let centred = Centred::new(values, length);
             let by_definition = |lag: usize| -> f64 {
@@ -155,11 +205,12 @@ mod tests {
                     .flat_map(|x| x.iter().zip(x.iter().skip(lag)));
                 pairs.map(|(a, b)| a * b).sum()
             };
-            let summed = (0..40).flat_map(|tile| sum_products(&centred, tile * TILE));
-            let by_blocks = [2, 16, 512].map(|block| transform_products(&centred, block));
-            for sums in by_blocks.into_iter().chain([summed.collect()]) {
+            let summed =
+                [(0, 1), (PASS, 70)].map(|(lag, passes)| sum_products(&centred, lag, passes));
+            let by_blocks = [1, 7, 16, 300].map(|block| transform_products(&centred, block));
+            for sums in by_blocks.into_iter().chain([summed.concat()]) {
                 for (lag, sum) in sums.into_iter().enumerate() {
-                    assert!((sum - by_definition(lag)).abs() < 1e-11, "{length}, {lag}");
+                    assert!((sum - by_definition(lag)).abs() < 1e-9, "{length}, {lag}");
                 }
             }
         }

@@ -1,5 +1,9 @@
 //! Chains reduced to what R-hat and ESS need.
 
+use mc_core::engine::vectorize;
+use mc_core::formula;
+
+use crate::error::Undefined;
 use crate::moments::{mean, sum_of, variance};
 
 /// The mean and the variance of each of several chains of equal length.
@@ -17,9 +21,14 @@ impl ChainMoments {
     }
 
     /// The estimate of the target's variance, which is too large while chains disagree.
-    pub fn pooled(&self) -> f64 {
+    pub fn pooled(&self) -> Result<f64, Undefined> {
         let length = self.length as f64;
-        self.within() * (length - 1.0) / length + variance(&self.means)
+        let pooled = self.within() * (length - 1.0) / length + variance(&self.means);
+        if pooled > 0.0 {
+            Ok(pooled)
+        } else {
+            Err(Undefined::FewValues)
+        }
     }
 }
 
@@ -32,13 +41,16 @@ pub(crate) struct Centred {
 impl Centred {
     /// The values must be of moderate size: scores, indicators or scaled deviations.
     pub fn new(mut values: Vec<f64>, length: usize) -> Self {
-        let centre = |chain: &mut [f64]| {
-            let mean = mean(chain);
-            chain.iter_mut().for_each(|value| *value -= mean);
-            let squares = sum_of(chain, |value| value * value);
-            (mean, squares / (length - 1).max(1) as f64)
-        };
-        let (means, variances) = values.chunks_exact_mut(length).map(centre).unzip();
+        let chains = values.len() / length;
+        let (mut means, mut variances) = (Vec::with_capacity(chains), Vec::with_capacity(chains));
+        vectorize(formula!(|| {
+            for chain in values.chunks_exact_mut(length) {
+                let mean = mean(chain);
+                chain.iter_mut().for_each(|value| *value -= mean);
+                means.push(mean);
+                variances.push(sum_of(chain, |value| value * value) / (length - 1).max(1) as f64);
+            }
+        }));
         let moments = ChainMoments {
             length,
             means,

@@ -242,15 +242,13 @@ impl Draws {
         f: impl Fn(Chains<'_>, Threads) -> T + Send + Sync,
     ) -> Vec<T> {
         let count = self.parameter_count();
-        let within = Threads::for_size(self.values.len() / count);
-        // Threads go to one level only: a thread that waited within a parameter would start on
-        // another, and hold the working memory of both.
-        if within == Threads::Pool && count < rayon::current_num_threads() {
-            Threads::One.map(count, |index| f(self.chains(index), within))
-        } else {
-            Threads::for_size(self.values.len())
-                .map(count, |index| f(self.chains(index), Threads::One))
-        }
+        // With parameters to spare, a thread that waited within one would start on another, and
+        // hold the working memory of both.
+        let within = match Threads::for_size(self.values.len() / count) {
+            Threads::Pool if count < rayon::current_num_threads() => Threads::Pool,
+            _ => Threads::One,
+        };
+        Threads::for_size(self.values.len()).map(count, |index| f(self.chains(index), within))
     }
 }
 

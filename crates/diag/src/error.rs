@@ -58,11 +58,11 @@ pub enum Error {
         value: f64,
     },
     /// An argument is outside its range.
-    #[error("{what} is {value}, but must be {requirement}")]
-    OutOfRange {
-        what: &'static str,
+    #[error("{name} is {value}, but must be {expected}")]
+    InvalidParameter {
+        name: &'static str,
         value: f64,
-        requirement: &'static str,
+        expected: &'static str,
     },
     /// Two parameters have the same name.
     #[error("the name {name:?} is given to two parameters")]
@@ -115,20 +115,17 @@ pub enum Undefined {
     },
 }
 
-/// Refuses the argument `what` unless it is `valid`.
+/// Refuses the argument `name` unless it is `valid`.
 pub(crate) fn require(
     valid: bool,
-    what: &'static str,
+    name: &'static str,
     value: f64,
-    requirement: &'static str,
+    expected: &'static str,
 ) -> Result<()> {
-    if valid {
-        return Ok(());
-    }
-    Err(Error::OutOfRange {
-        what,
+    valid.then_some(()).ok_or(Error::InvalidParameter {
+        name,
         value,
-        requirement,
+        expected,
     })
 }
 

@@ -1,6 +1,6 @@
 //! Effective sample sizes, and the Monte Carlo errors of the mean and the deviation.
 
-use crate::autocovariance::Autocovariance;
+use crate::autocovariance::Correlations;
 use crate::centred::Centred;
 use crate::chains::Chains;
 use crate::error::{Result, Undefined};
@@ -27,21 +27,15 @@ impl Ess {
     /// By Geyer's initial monotone sequence, on autocorrelations that allow for differences
     /// between the chains.
     pub(crate) fn of(centred: &Centred) -> Result<Self, Undefined> {
-        let (within, pooled) = (centred.moments.within(), centred.moments.pooled());
-        if pooled == 0.0 {
-            return Err(Undefined::FewValues);
-        }
-        let mut autocovariance = Autocovariance::new(centred);
-        let mut correlation = |lag| 1.0 - (within - autocovariance.at(lag)) / pooled;
-
-        let (mut lag, mut even, mut pair) = (0, 1.0, 1.0 + correlation(1));
+        let mut correlations = Correlations::new(centred)?;
+        let (mut lag, mut even, mut pair) = (0, 1.0, 1.0 + correlations.at(1));
         let (mut sum, mut least_pair) = (0.0, f64::INFINITY);
         while pair > 0.0 && lag + 5 < centred.moments.length {
             least_pair = least_pair.min(pair);
             sum += least_pair;
             lag += 2;
-            even = correlation(lag);
-            pair = even + correlation(lag + 1);
+            even = correlations.at(lag);
+            pair = even + correlations.at(lag + 1);
         }
         let last = if pair >= 0.0 { even } else { even.max(0.0) };
         // With no positive pair at all, `posterior` counts lag 0 alone.

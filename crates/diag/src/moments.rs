@@ -1,5 +1,8 @@
 //! Means and deviations that hold at any scale and offset.
 
+use mc_core::engine::vectorize;
+use mc_core::formula;
+
 use crate::chains::Chains;
 use crate::error::{Result, Undefined};
 
@@ -41,17 +44,22 @@ pub(crate) struct Deviations {
 impl Deviations {
     pub fn new(mut values: Vec<f64>) -> Self {
         const EXPONENT_BITS: u64 = 0x7ff << 52;
-        let exponents = values.iter().map(|value| value.to_bits() & EXPONENT_BITS);
-        let unit = f64::from_bits(exponents.max().unwrap_or(0)).max(f64::MIN_POSITIVE);
-        let scale = unit.recip();
-        values.iter_mut().for_each(|value| *value *= scale);
-        let mean = mean(&values);
-        values.iter_mut().for_each(|value| *value -= mean);
-        Self {
-            values,
-            unit,
-            mean: mean * unit,
-        }
+        vectorize(formula!(|| {
+            let mut exponent = f64::MIN_POSITIVE.to_bits();
+            for value in &values {
+                exponent = exponent.max(value.to_bits() & EXPONENT_BITS);
+            }
+            let unit = f64::from_bits(exponent);
+            let scale = unit.recip();
+            values.iter_mut().for_each(|value| *value *= scale);
+            let mean = mean(&values);
+            values.iter_mut().for_each(|value| *value -= mean);
+            Self {
+                values,
+                unit,
+                mean: mean * unit,
+            }
+        }))
     }
 
     pub fn sd(&self) -> f64 {

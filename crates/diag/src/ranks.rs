@@ -1,13 +1,17 @@
 //! Rank normalisation: each draw is replaced by the normal quantile of its rank.
 
-use std::f64::consts::SQRT_2;
+use std::f64::consts::{SQRT_2, TAU};
+use std::hint::select_unpredictable;
 
 use statrs::function::erf::erfc_inv;
 
-use crate::centred::Centred;
-use crate::parallel::Threads;
+use crate::centred::{Centred, ChainMoments};
 use crate::sort::Order;
 use crate::split::Split;
+
+/// From this entry on, one normal quantile gives a run of scores to 1e-13.
+const FIRST_EXTENDED: usize = 4096;
+const EXTENDED_RUN: usize = 16;
 
 /// The normal score of every rank that split chains of one shape can have. Parameters share it.
 pub(crate) struct NormalScores {
@@ -19,19 +23,37 @@ pub(crate) struct NormalScores {
 impl NormalScores {
     pub fn new(split: Split) -> Self {
         let size = split.size();
-        let score = |twice_rank: usize| {
-            let blom = (twice_rank as f64 / 2.0 + 0.625) / (size as f64 + 0.25);
-            -SQRT_2 * erfc_inv(2.0 * blom)
+        let step = 0.5 / (size as f64 + 0.25);
+        let mut lower_half = vec![0.0; size];
+        let (tail, centre) = lower_half.split_at_mut(size.min(FIRST_EXTENDED));
+        // Blom's probability for the rank r from 1 is (r − 3/8) / (size + 1/4).
+        let quantile = |twice_rank: usize| {
+            -SQRT_2 * erfc_inv((twice_rank as f64 + 1.25) / (size as f64 + 0.25))
         };
-        let lower_half = Threads::for_size(size).map(size, score);
+        for (twice_rank, score) in tail.iter_mut().enumerate() {
+            *score = quantile(twice_rank);
+        }
+        // Further in, neighbouring scores follow from one by the quantile's Taylor series.
+        for (run, scores) in centre.rchunks_mut(EXTENDED_RUN).enumerate() {
+            let z = quantile(size - 1 - run * EXTENDED_RUN);
+            let slope = step * TAU.sqrt() * libm::exp(z * z / 2.0);
+            let [a, b, c] = [
+                z / 2.0,
+                (1.0 + 2.0 * z * z) / 6.0,
+                z * (7.0 + 6.0 * z * z) / 24.0,
+            ];
+            for (back, score) in (0_u8..).zip(scores.iter_mut().rev()) {
+                let t = -f64::from(back) * slope;
+                *score = z + t * (1.0 + t * (a + t * (b + t * c)));
+            }
+        }
         Self { split, lower_half }
     }
 
     fn score(&self, twice_rank: usize) -> f64 {
-        match self.lower_half.get(twice_rank) {
-            Some(&score) => score,
-            None => -self.lower_half[2 * (self.lower_half.len() - 1) - twice_rank],
-        }
+        let mirrored = 2 * (self.lower_half.len() - 1) - twice_rank;
+        let score = self.lower_half[twice_rank.min(mirrored)];
+        if twice_rank > mirrored { -score } else { score }
     }
 
     /// The half chains of scores, given the order of draws in the split layout.
@@ -42,21 +64,69 @@ impl NormalScores {
         });
         self.split.centre(scores)
     }
+
+    /// The moments of those half chains, without the cost of putting the scores in place.
+    pub fn moments(&self, order: &Order) -> ChainMoments {
+        let length = self.split.half_length;
+        let mut sums = vec![[0.0; 2]; self.split.halves];
+        order.for_each_rank(self.split.size(), |position, twice_rank| {
+            let (score, [sum, squares]) = (self.score(twice_rank), &mut sums[position / length]);
+            *sum += score;
+            *squares += score * score;
+        });
+        // Scores are centred and of unit size, so little cancels.
+        let count = length as f64;
+        let variance =
+            |&[sum, squares]: &[f64; 2]| (squares - sum * sum / count).max(0.0) / (count - 1.0);
+        ChainMoments {
+            length,
+            means: sums.iter().map(|[sum, _]| sum / count).collect(),
+            variances: sums.iter().map(variance).collect(),
+        }
+    }
 }
 
 impl Order {
     /// Ranks the values from the first `size` positions among themselves, and visits each position
     /// with twice its rank from 0. Ties share their mean rank.
+    ///
+    /// A Metropolis chain repeats itself at random, so nothing here branches on a tie.
     #[inline(always)]
     pub fn for_each_rank(&self, size: usize, mut visit: impl FnMut(usize, usize)) {
-        let (mut start, mut rank) = (0, 0);
-        for ties in self.values.chunk_by(|a, b| a == b) {
-            let positions = self.positions[start..][..ties.len()].iter();
-            let ranked = positions.map(|&at| at as usize).filter(|&at| at < size);
-            let count = ranked.clone().count();
-            ranked.for_each(|position| visit(position, 2 * rank + count - 1));
-            start += ties.len();
-            rank += count;
+        let entries = || self.values.iter().zip(&self.positions);
+        let (mut rank, mut first, mut previous) = (0, 0, f64::NAN);
+        let first_of_ties = |(&value, &position): (&f64, &u32)| {
+            first = select_unpredictable(value == previous, first, rank);
+            (rank, previous) = (rank + u32::from((position as usize) < size), value);
+            first
+        };
+        let firsts: Vec<u32> = entries().map(first_of_ties).collect();
+
+        let (mut rank, mut end, mut previous) = (size, size, f64::NAN);
+        for ((&value, &position), &first) in entries().zip(&firsts).rev() {
+            end = select_unpredictable(value == previous, end, rank);
+            previous = value;
+            if (position as usize) < size {
+                visit(position as usize, first as usize + end - 1);
+                rank -= 1;
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn scores_are_the_normal_quantiles() {
+        for length in [2, 4098, 5000, 1_000_000] {
+            let scores = NormalScores::new(Split::new(1, length));
+            for twice_rank in 0..length {
+                let blom = (twice_rank as f64 / 2.0 + 0.625) / (length as f64 + 0.25);
+                assert!((scores.score(twice_rank) + SQRT_2 * erfc_inv(2.0 * blom)).abs() < 1e-13);
+            }
+            assert_eq!(scores.score(length - 1), 0.0);
         }
     }
 }

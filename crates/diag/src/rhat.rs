@@ -16,18 +16,14 @@ pub(crate) const LEAST_DRAWS: usize = 4;
 impl ChainMoments {
     /// Infinite when the chains are frozen at different values.
     pub fn rhat(&self) -> Result<f64, Undefined> {
-        let pooled = self.pooled();
-        if pooled == 0.0 {
-            return Err(Undefined::FewValues);
-        }
-        Ok((pooled / self.within()).sqrt())
+        Ok((self.pooled()? / self.within()).sqrt())
     }
 }
 
 /// The moments of the normal scores of the distances from the median, which differ between chains
 /// of different widths.
 pub(crate) fn folded_moments(order: &Order, scores: &NormalScores) -> ChainMoments {
-    scores.of(&order.folded(median(&order.values))).moments
+    scores.moments(&order.folded(median(&order.values)))
 }
 
 /// The larger of the two R-hats.

@@ -19,11 +19,21 @@ fn value(key: u64) -> f64 {
 fn sort_keys(keys: &mut [u64], threads: Threads) {
     match threads.limited_to(keys.len()) {
         Threads::One => keys.sort_unstable(),
-        Threads::Pool => {
-            let (low, _, high) = keys.select_nth_unstable(keys.len() / 2);
-            rayon::join(|| sort_keys(low, threads), || sort_keys(high, threads));
-        }
+        Threads::Pool => sort_in_parts(keys, rayon::current_num_threads()),
     }
+}
+
+/// Divides the keys at a quantile until each thread has a part. This is faster than rayon's sort,
+/// as the parts then get the standard library's newer one.
+fn sort_in_parts(keys: &mut [u64], parts: usize) {
+    if parts < 2 || Threads::for_size(keys.len()) == Threads::One {
+        return keys.sort_unstable();
+    }
+    let (low, _, high) = keys.select_nth_unstable(keys.len() / parts * (parts / 2));
+    rayon::join(
+        || sort_in_parts(low, parts / 2),
+        || sort_in_parts(high, parts - parts / 2),
+    );
 }
 
 /// The values in increasing order.
@@ -40,24 +50,35 @@ pub(crate) struct Order {
 }
 
 impl Order {
-    /// There must be fewer than 2³² values.
+    /// There must be some values, and fewer than 2³².
     pub fn new(values: &[f64], threads: Threads) -> Self {
-        // The low bits of each key make way for its position. The few keys that then seem equal
-        // are put right afterwards.
+        // Each key loses the high bits that all share, and then low bits to make way for its
+        // position. The few keys that then seem equal are put right afterwards.
+        let first = key(values[0]);
+        let varying = values
+            .iter()
+            .fold(1, |bits, &value| bits | (key(value) ^ first));
         let position_bits = (values.len() as u64).next_power_of_two() - 1;
         let position = |key: u64| (key & position_bits) as usize;
-        let mut keys = threads.map(values.len(), |at| {
-            key(values[at]) & !position_bits | at as u64
-        });
+        let pack =
+            |at: usize| key(values[at]) << varying.leading_zeros() & !position_bits | at as u64;
+        let mut keys = threads.map(values.len(), pack);
         sort_keys(&mut keys, threads);
-        for alike in keys.chunk_by_mut(|a, b| a ^ b <= position_bits) {
-            if alike.len() > 1 {
-                alike.sort_unstable_by_key(|&packed| key(values[position(packed)]));
+        let mut sorted = threads.map(keys.len(), |rank| values[position(keys[rank])]);
+        for rank in 1..keys.len() {
+            if sorted[rank] < sorted[rank - 1] {
+                let alike = |other: &&u64| **other ^ keys[rank] <= position_bits;
+                let start = rank - keys[..rank].iter().rev().take_while(alike).count();
+                let end = rank + keys[rank..].iter().take_while(alike).count();
+                keys[start..end].sort_unstable_by_key(|&packed| key(values[position(packed)]));
+                for rank in start..end {
+                    sorted[rank] = values[position(keys[rank])];
+                }
             }
         }
         Self {
+            values: sorted,
             positions: threads.map(keys.len(), |rank| position(keys[rank]) as u32),
-            values: threads.map(keys.len(), |rank| values[position(keys[rank])]),
         }
     }
 

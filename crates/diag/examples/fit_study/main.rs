@@ -14,7 +14,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let thinned = [1, 5, 10, 15, 20, 30].map(KsThinnedBy);
     let tests = [&[ForChains], &thinned[..]].concat();
     println!("Share of {runs} walks rejected as Beta(2, 7) at the 5% level");
-    for draws in [500, 2001, 20_000] {
+    for draws in [250, 500, 2001, 20_000] {
         let heading = format!("{draws} draws");
         println!(
             "\n{heading:<18}{:>14}{:>14}{:>14}",

@@ -1,11 +1,11 @@
 //! A test of fit that holds for autocorrelated draws.
 //!
-//! The draws are cut into a few long blocks. Each has an error curve: its empirical distribution
-//! function less the law's. If the law is right, the curves of long blocks are nearly independent,
-//! Gaussian and centred on zero, whatever the dependence within them, so each is as likely as its
-//! negative. The test asks how many of the ways to flip their signs give a sum as large as the one
-//! seen. This is a block multiplier bootstrap with every outcome counted, so it needs no seed and
-//! no estimate of the dependence.
+//! The draws are cut into a few long blocks, with short gaps between them. Each has an error curve:
+//! its empirical distribution function less the law's. If the law is right, the curves are nearly
+//! independent, Gaussian and centred on zero, whatever the dependence within a block, so each is as
+//! likely as its negative. The test asks how many of the ways to flip their signs give a sum as
+//! large as the one seen. This is a block multiplier bootstrap with every outcome counted, so it
+//! needs no seed.
 
 use super::CdfPoint;
 use crate::chains::Chains;
@@ -59,25 +59,32 @@ impl Chains<'_> {
     /// # Complexity
     /// Two sorts, and typically O(√draws) calls of `cdf`.
     pub fn test_fit(&self, cdf: impl Fn(f64) -> f64) -> Result<ChainTest> {
-        let mut is_trusted = self.chain_count().is_multiple_of(BLOCKS);
-        if !is_trusted {
+        let (mut gap, mut is_trusted) = (0, true);
+        if !self.chain_count().is_multiple_of(BLOCKS) {
             let (ess, needed) = (self.ess_bulk()?.value.floor(), BLOCKS as f64);
             if ess < needed {
                 return Err(Error::TooDependent { ess, needed });
             }
+            // One autocorrelation time, but never more than half a block.
+            gap = (self.values.len() as f64 / ess.max(2.0 * needed)) as usize;
             is_trusted = ess >= TRUSTED_ESS;
         }
         let order = Order::new(&self.to_vec(), self.threads());
         Ok(ChainTest {
             distance: super::ks::largest_gap(&order.values, &cdf)?,
-            p_value: share_as_large(&block_products(&order, &cdf)?),
+            p_value: share_as_large(&block_products(&order, gap, &cdf)?),
             is_trusted,
         })
     }
 }
 
-/// The inner products of the blocks' error curves, with Anderson and Darling's weight.
-fn block_products(order: &Order, cdf: impl Fn(f64) -> f64) -> Result<[[f64; BLOCKS]; BLOCKS]> {
+/// The inner products of the blocks' error curves, with Anderson and Darling's weight. The first
+/// `gap` draws of each block are left out.
+fn block_products(
+    order: &Order,
+    gap: usize,
+    cdf: impl Fn(f64) -> f64,
+) -> Result<[[f64; BLOCKS]; BLOCKS]> {
     let count = order.values.len();
     let start = |block: usize| (block * count).div_ceil(BLOCKS);
     let mut products = [[0.0; BLOCKS]; BLOCKS];
@@ -92,11 +99,13 @@ fn block_products(order: &Order, cdf: impl Fn(f64) -> f64) -> Result<[[f64; BLOC
             .get(counted)
             .is_some_and(|&value| value <= law.at)
         {
-            below[order.positions[counted] as usize * BLOCKS / count] += 1;
+            let position = order.positions[counted] as usize;
+            let block = position * BLOCKS / count;
+            below[block] += u32::from(position >= start(block) + gap);
             counted += 1;
         }
         let errors: [f64; BLOCKS] = std::array::from_fn(|block| {
-            f64::from(below[block]) - law.value * (start(block + 1) - start(block)) as f64
+            f64::from(below[block]) - law.value * (start(block + 1) - start(block) - gap) as f64
         });
         for (row, error) in products.iter_mut().zip(errors) {
             let weighted = error / (level * (1.0 - level));

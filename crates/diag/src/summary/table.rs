@@ -120,9 +120,14 @@ impl fmt::Display for Summary {
         )?;
         if self.is_converged() {
             let (rhat, ess) = (self.thresholds.max_rhat(), self.thresholds.min_ess());
+            let caution = if chains == 1 {
+                " Several chains would be a sterner test."
+            } else {
+                ""
+            };
             return write!(
                 f,
-                "no problem found (R-hat at most {rhat}, ESS at least {ess})."
+                "no problem found (R-hat at most {rhat}, ESS at least {ess}).{caution}"
             );
         }
         write!(f, "do not rely on the rows marked !")?;
