@@ -22,6 +22,7 @@ const BUFFERED: usize = 16 * LANES;
 /// assert!(0.0 < one && one < 1.0 && row.is_finite().all());
 /// ```
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Stream {
     generator: Generator,
     words: Buffer<u64>,
@@ -126,6 +127,25 @@ impl<T: Copy + Default> Buffer<T> {
     }
 }
 
+/// A buffer is stored as the values that are still to be used.
+#[cfg(feature = "serde")]
+impl<T: serde::Serialize> serde::Serialize for Buffer<T> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.values[self.used..].serialize(serializer)
+    }
+}
+
+#[cfg(feature = "serde")]
+impl<'de, T: Copy + Default + serde::Deserialize<'de>> serde::Deserialize<'de> for Buffer<T> {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let (unused, mut buffer) = (Vec::deserialize(deserializer)?, Self::empty());
+        let too_many = || serde::de::Error::invalid_length(unused.len(), &"one buffer's values");
+        buffer.used = BUFFERED.checked_sub(unused.len()).ok_or_else(too_many)?;
+        buffer.values[buffer.used..].copy_from_slice(&unused);
+        Ok(buffer)
+    }
+}
+
 impl Buffer<f64> {
     #[inline(always)]
     fn take_real<R: Real>(&mut self, generator: &mut Generator, refill: Refill<f64>) -> R {
@@ -137,6 +157,7 @@ impl Buffer<f64> {
 /// The four state words of each lane's xoshiro256++ (Blackman and Vigna).
 #[derive(Clone, Debug)]
 #[repr(align(64))]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 struct Generator([[u64; LANES]; 4]);
 
 impl Generator {

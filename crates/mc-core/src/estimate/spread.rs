@@ -4,6 +4,7 @@ use crate::Real;
 
 /// A set of weighted values, for one lane or a row.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Spread<R = f64> {
     pub weight: R,
     pub mean: R,

@@ -32,6 +32,7 @@ pub const LANES: usize = 32;
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(align(64))]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Lanes([f64; LANES]);
 
 /// Marks a closure over [`Lanes`] to be compiled into the vector loop that calls it.

@@ -151,6 +151,13 @@ impl<'a> Run<'a> {
         self.target.is_some()
     }
 
+    /// Calls the progress callback, for a simulation that is made of several runs.
+    pub fn report(&self, progress: Progress) -> ControlFlow<()> {
+        self.progress
+            .as_ref()
+            .map_or(ControlFlow::Continue(()), |callback| callback(progress))
+    }
+
     /// Whether `estimate` can be trusted and meets the target. Never true for a plain count.
     pub fn is_met_by(&self, estimate: &Estimate) -> bool {
         estimate.is_trusted()
@@ -184,10 +191,7 @@ impl<'a> Run<'a> {
 
     /// Reports progress, and says why the run is over, if it is.
     fn stop_after(&self, progress: Progress, is_accurate: bool) -> Option<Stop> {
-        let is_cancelled = self
-            .progress
-            .as_ref()
-            .is_some_and(|report| report(progress).is_break());
+        let is_cancelled = self.report(progress).is_break();
         if is_accurate {
             Some(Stop::TargetReached)
         } else if progress.done >= progress.cap {
