@@ -4,7 +4,10 @@
 //! i of them from the first sample, the gap between the distribution functions is |iN − km| / mn.
 //! If the laws are the same, every path is equally likely. Ties hide the path until they end.
 
+use std::ops::Range;
+
 use super::KsMethod;
+use super::hypergeometric::hypergeometric_mean;
 use super::kolmogorov::{VANISHES_FROM, corrected_tail};
 
 /// The most lattice points visited for an exact p-value.
@@ -15,6 +18,7 @@ const STAND_IN_SIZE: i64 = 30_000;
 const LEAST_FOR_EXPANSION: i64 = 3000;
 
 pub(super) struct Lattice {
+    /// The smaller size, which makes for the narrower lattice.
     m: i64,
     n: i64,
     /// The largest |iN − km| on the observed path.
@@ -26,6 +30,9 @@ pub(super) struct Lattice {
 impl Lattice {
     /// The samples are sorted, and neither is empty.
     pub fn new(first: &[f64], second: &[f64]) -> Self {
+        if first.len() > second.len() {
+            return Self::new(second, first);
+        }
         let (m, n) = (first.len() as i64, second.len() as i64);
         let next = |sample: &[f64], at: usize| sample.get(at).copied().unwrap_or(f64::INFINITY);
         let (mut i, mut j, mut gap, mut previous) = (0, 0, 0, f64::NEG_INFINITY);
@@ -61,14 +68,16 @@ impl Lattice {
     /// The share of paths with a visible gap at least as large as the observed one.
     pub fn tail(&self) -> (f64, KsMethod) {
         let (total, z) = ((self.m + self.n) as f64, self.gap as f64 / self.unit());
-        let width = (2.0 * self.reach() as f64 / total).min(self.m.min(self.n) as f64);
+        let width = (2.0 * self.reach() as f64 / total).min(self.m as f64);
         if self.gap == 0 {
             (1.0, KsMethod::Exact)
         } else if z * z >= VANISHES_FROM {
             (0.0, KsMethod::Exact)
-        } else if total * width <= MOST_POINTS || self.m.max(self.n) <= STAND_IN_SIZE {
+        } else if self.cost_by_runs() <= MOST_POINTS.min(total * width) {
+            (self.exact_tail_by_runs(), KsMethod::Exact)
+        } else if total * width <= MOST_POINTS || self.n <= STAND_IN_SIZE {
             (self.exact_tail(), KsMethod::Exact)
-        } else if self.has_ties() || self.m.min(self.n) < LEAST_FOR_EXPANSION {
+        } else if self.has_ties() || self.m < LEAST_FOR_EXPANSION {
             (self.stand_in().exact_tail(), KsMethod::Expansion)
         } else {
             (self.expanded_tail(), KsMethod::Expansion)
@@ -86,23 +95,24 @@ impl Lattice {
         (self.gap as f64).hypot(hidden) as i64 + 2 * (self.m + self.n)
     }
 
+    /// The values of i after k values for which |iN − km| < `gap`.
+    #[inline]
+    fn nearer_than(&self, gap: i64, k: i64) -> Range<usize> {
+        let total = self.m + self.n;
+        let (first, last) = (k * self.m - gap + total, k * self.m + gap - 1);
+        let start = first.div_euclid(total).max(k - self.n).max(0);
+        start as usize..(last / total).min(k).min(self.m) as usize + 1
+    }
+
     /// Follows the share of the paths to each point that have shown the gap. It is an average of
     /// the shares at the two points before, so nothing overflows and nothing is subtracted.
     fn exact_tail(&self) -> f64 {
-        // The gap is symmetric in the samples, and the smaller needs less memory.
-        let (m, n) = (self.m.min(self.n), self.m.max(self.n));
-        let (total, reach) = (m + n, self.reach());
+        let (m, total, reach) = (self.m, self.m + self.n, self.reach());
         let counts: Vec<f64> = (0..=m).map(|i| i as f64).collect();
         // Point i is at index i + 1, so that point 0 has a neighbour.
         let (mut shares, mut next) = (vec![0.0; counts.len() + 1], vec![0.0; counts.len() + 1]);
         for k in 1..=total {
-            // The points with |iN − km| < gap.
-            let nearer_than = |gap: i64| {
-                let (first, last) = (k * m - gap + total, k * m + gap - 1);
-                let start = first.div_euclid(total).max(k - n).max(0);
-                start as usize..(last / total).min(k).min(m) as usize + 1
-            };
-            let points = nearer_than(reach);
+            let points = self.nearer_than(reach, k);
             let row = &mut next[1..];
             let (k_real, weight) = (k as f64, 1.0 / k as f64);
             let before = shares[points.start..]
@@ -113,13 +123,39 @@ impl Lattice {
                 *share = (i * by_first + (k_real - i) * by_second) * weight;
             }
             if self.visible[k as usize] {
-                let inside = nearer_than(self.gap);
+                let inside = self.nearer_than(self.gap, k);
                 row[points.start..inside.start.min(points.end)].fill(1.0);
                 row[inside.end.max(points.start)..points.end].fill(1.0);
             }
             std::mem::swap(&mut shares, &mut next);
         }
         shares[counts.len()].min(1.0)
+    }
+
+    /// The same, a whole run of ties at a time, which is much cheaper where runs are long.
+    fn exact_tail_by_runs(&self) -> f64 {
+        let (mut start, mut inside, mut shares) = (0, 0..1, vec![0.0]);
+        for k in (1..self.visible.len()).filter(|&k| self.visible[k]) {
+            let before = |i: usize| {
+                if inside.contains(&i) {
+                    shares[i - inside.start]
+                } else {
+                    1.0
+                }
+            };
+            let points = self.nearer_than(self.gap, k as i64);
+            let share = |i| hypergeometric_mean(k, i, k - start, |in_run| before(i - in_run));
+            (shares, inside, start) = (points.clone().map(share).collect(), points, k);
+        }
+        shares[0].min(1.0)
+    }
+
+    /// About how long that takes, counted in points of [`exact_tail`](Self::exact_tail).
+    fn cost_by_runs(&self) -> f64 {
+        let runs = self.visible.iter().filter(|&&visible| visible).count() as f64;
+        let points = 2.0 * self.gap as f64 / (self.m + self.n) as f64 + 1.0;
+        let terms = 20.0 * (self.effective_size() / runs).sqrt() + 10.0;
+        3.0 * runs * points * terms
     }
 
     /// Smaller samples with the same scaled gap, and ties over the same shares of the values.
@@ -144,7 +180,7 @@ impl Lattice {
     /// For large samples with no ties. The shift is none for equal sizes, and tends to that of
     /// one sample as the other grows.
     fn expanded_tail(&self) -> f64 {
-        let (m, n) = (self.m.min(self.n), self.m.max(self.n));
+        let (m, n) = (self.m, self.n);
         let (mut divisor, mut rest) = (n, m);
         while rest != 0 {
             (divisor, rest) = (rest, divisor % rest);
@@ -185,7 +221,13 @@ mod tests {
                 .collect();
             for one in &all {
                 let as_large = all.iter().filter(|other| other.gap >= one.gap).count();
-                assert!((one.tail().0 - as_large as f64 / all.len() as f64).abs() < 1e-14);
+                let mut tails = vec![one.tail().0];
+                if one.gap > 0 {
+                    tails.extend([one.exact_tail(), one.exact_tail_by_runs()]);
+                }
+                for tail in tails {
+                    assert!((tail - as_large as f64 / all.len() as f64).abs() < 1e-14);
+                }
             }
         }
     }
@@ -204,30 +246,46 @@ mod tests {
     }
 
     #[test]
+    fn the_two_exact_methods_agree_far_into_the_tail() {
+        for (m, n, run) in [(2000, 2500, 7), (2000, 2500, 900), (40, 50_000, 10_000)] {
+            for z in [0.7, 2.5, 12.0] {
+                let lattice = lattice(m, n, z, run);
+                let ratio = lattice.exact_tail_by_runs() / lattice.exact_tail();
+                assert!((ratio - 1.0).abs() < 1e-9, "{m}, {n}, {z}, {run}: {ratio}");
+            }
+        }
+    }
+
+    #[test]
     fn the_approximations_are_close_where_they_take_over() {
-        for (m, n) in [
-            (40_000, 40_000),
-            (40_001, 35_000),
-            (3000, 90_001),
-            (300, 200_000),
-        ] {
-            for z in [0.7, 1.4, 3.0, 8.0] {
-                for run in [1, 20, 20_000] {
-                    let lattice = lattice(m, n, z, run);
-                    let approximate = if run == 1 && m >= LEAST_FOR_EXPANSION {
-                        lattice.expanded_tail()
-                    } else {
-                        lattice.stand_in().exact_tail()
-                    };
-                    let exact = lattice.exact_tail();
-                    // With ties the error is of the size of one step of the lattice.
-                    let step = (4.0 * z / lattice.effective_size().sqrt()).min(0.1 * z);
-                    let error = (approximate / exact).ln().abs();
-                    assert!(
-                        error < if run == 1 { 0.01 } else { step },
-                        "{m}, {n}, {z}, {run}"
-                    );
-                }
+        let cases = [
+            (40_000, 40_000, 1),
+            (35_000, 40_001, 1),
+            (3000, 90_001, 1),
+            (300, 400_000, 1),
+            (35_000, 40_001, 20),
+            (3000, 90_001, 5),
+            (90_000, 100_001, 2000),
+            (300_000, 300_001, 100_000),
+        ];
+        for (m, n, run) in cases {
+            for (z, with_ties) in [(1.4, 0.03), (3.0, 0.05), (8.0, 0.1)] {
+                let lattice = lattice(m, n, z, run);
+                let approximate = if run == 1 && m >= LEAST_FOR_EXPANSION {
+                    lattice.expanded_tail()
+                } else {
+                    lattice.stand_in().exact_tail()
+                };
+                let exact = if run > 100 {
+                    lattice.exact_tail_by_runs()
+                } else {
+                    lattice.exact_tail()
+                };
+                let error = (approximate / exact - 1.0).abs();
+                assert!(
+                    error < if run == 1 { 0.01 } else { with_ties },
+                    "{m}, {n}, {z}, {run}"
+                );
             }
         }
     }

@@ -2,6 +2,7 @@
 
 mod chain;
 mod chi_square;
+mod hypergeometric;
 mod kolmogorov;
 mod ks;
 mod lattice;
