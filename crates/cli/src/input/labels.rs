@@ -2,20 +2,25 @@
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
-use std::collections::HashMap;
+
+use compact_str::CompactString;
+use foldhash::HashMap;
+use unicode_normalization::UnicodeNormalization;
 
 /// Labels, numbered in order of first appearance.
 #[derive(Default)]
 pub struct Labels {
     list: Vec<String>,
-    numbers: HashMap<String, usize>,
-    /// By lower-case spelling; `None` where two labels share one, as `AA` and `Aa` do.
+    /// Short keys lie in the table itself, which saves a cache miss among a million labels.
+    numbers: HashMap<CompactString, usize>,
+    /// By [`folded`] spelling; `None` where two labels share one, as `AA` and `Aa` do.
     caseless: OnceCell<HashMap<String, Option<usize>>>,
 }
 
 impl Labels {
     /// The label's number, which is the next free one if the label is new.
     pub fn add(&mut self, label: &str) -> usize {
+        let label = &*composed(label);
         self.numbers.get(label).copied().unwrap_or_else(|| {
             self.caseless.take();
             self.numbers.insert(label.into(), self.list.len());
@@ -26,24 +31,23 @@ impl Labels {
 
     /// The number of this label or, failing that, of the only one that differs just in letter case.
     pub fn find(&self, label: &str) -> Option<usize> {
-        let exact = self.numbers.get(label).copied();
-        exact.or_else(|| *self.caseless().get(&label.to_lowercase())?)
+        let exact = self.numbers.get(&*composed(label)).copied();
+        exact.or_else(|| *self.caseless().get(&folded(label))?)
     }
 
     /// Two labels that differ only in letter case.
     pub fn case_twins(&self) -> Option<[&str; 2]> {
-        let is_twin = |label: &&String| self.caseless()[&label.to_lowercase()].is_none();
+        let is_twin = |label: &&String| self.caseless()[&folded(label)].is_none();
         let first = self.list.iter().find(is_twin)?;
-        let same =
-            |label: &&String| *label != first && label.to_lowercase() == first.to_lowercase();
+        let same = |label: &&String| *label != first && folded(label) == folded(first);
         Some([first, self.list.iter().find(same)?])
     }
 
     fn caseless(&self) -> &HashMap<String, Option<usize>> {
         self.caseless.get_or_init(|| {
-            let mut numbers = HashMap::new();
+            let mut numbers = HashMap::default();
             for (number, label) in self.list.iter().enumerate() {
-                let entry = numbers.entry(label.to_lowercase());
+                let entry = numbers.entry(folded(label));
                 entry
                     .and_modify(|shared| *shared = None)
                     .or_insert(Some(number));
@@ -54,16 +58,21 @@ impl Labels {
 
     /// Puts labels that are all whole numbers in ascending order. Returns each label's new number.
     pub fn sort_if_numbers(&mut self) -> Vec<usize> {
-        let old = self.list.clone();
-        if old.iter().all(|label| label.parse::<i64>().is_ok()) {
-            self.list
-                .sort_by_cached_key(|label| label.parse::<i64>().ok());
-            self.caseless.take();
-            for (number, label) in self.list.iter().enumerate() {
-                self.numbers.entry(label.clone()).insert_entry(number);
+        let mut places: Vec<_> = (0..self.len()).collect();
+        let values: Result<Vec<i64>, _> = self.list.iter().map(|label| label.parse()).collect();
+        if let Ok(values) = values {
+            let mut labels: Vec<_> = self.list.drain(..).enumerate().collect();
+            labels.sort_by_key(|&(old, _)| values[old]);
+            for (old, label) in labels {
+                places[old] = self.list.len();
+                self.list.push(label);
             }
+            self.numbers
+                .values_mut()
+                .for_each(|number| *number = places[*number]);
+            self.caseless.take();
         }
-        old.iter().map(|label| self.numbers[label]).collect()
+        places
     }
 
     pub fn as_slice(&self) -> &[String] {
@@ -83,6 +92,24 @@ impl<S: AsRef<str>> FromIterator<S> for Labels {
         }
         all
     }
+}
+
+/// An accented letter is the same whether it was saved as one character or as two.
+fn composed(label: &str) -> Cow<'_, str> {
+    if label.is_ascii() {
+        label.into()
+    } else {
+        label.nfc().collect()
+    }
+}
+
+/// A label without its letter case, letter width and any full stop at its end.
+fn folded(label: &str) -> String {
+    label
+        .trim_end_matches('.')
+        .nfkc()
+        .collect::<String>()
+        .to_lowercase()
 }
 
 /// A label as a CSV cell. An apostrophe stops a spreadsheet from running it as a formula.

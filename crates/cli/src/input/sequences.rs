@@ -21,7 +21,7 @@ pub struct Selection {
     /// The first row is data, even if its state never occurs again
     #[arg(long)]
     no_header: bool,
-    /// Take labels that differ only in letter case for one state
+    /// Take labels that differ only in letter case or a full stop for one state
     #[arg(long)]
     ignore_case: bool,
 }
@@ -29,9 +29,11 @@ pub struct Selection {
 #[derive(Default)]
 pub struct Sequences {
     labels: Labels,
-    runs: Vec<Vec<usize>>,
-    /// The run that each sequence is adding to. A missing state ends it.
-    open: Vec<Option<usize>>,
+    /// Each observation's run and state. A file under the size limit has under 2³² of either.
+    observations: Vec<(u32, u32)>,
+    /// The run that each sequence is adding to, named by its first observation. A missing state
+    /// ends it.
+    open: Vec<Option<u32>>,
     missing: usize,
 }
 
@@ -39,9 +41,8 @@ impl Sequences {
     /// Each unbroken run of states.
     pub fn runs(&self) -> impl Iterator<Item = impl Iterator<Item = &String>> {
         let labels = self.labels.as_slice();
-        self.runs
-            .iter()
-            .map(|run| run.iter().map(|&state| &labels[state]))
+        let runs = self.observations.chunk_by(|a, b| a.0 == b.0);
+        runs.map(|run| run.iter().map(|&(_, state)| &labels[state as usize]))
     }
 
     fn push(&mut self, sequence: usize, cell: &str, ignore_case: bool) {
@@ -58,9 +59,8 @@ impl Sequences {
             None
         };
         let state = known.unwrap_or_else(|| self.labels.add(label));
-        let run = *self.open[sequence].get_or_insert(self.runs.len());
-        self.runs.resize(self.runs.len().max(run + 1), Vec::new());
-        self.runs[run].push(state);
+        let run = *self.open[sequence].get_or_insert(self.observations.len() as u32);
+        self.observations.push((run, state as u32));
     }
 }
 
@@ -94,6 +94,8 @@ pub fn read(table: &Table, selection: &Selection) -> Result<Sequences> {
         }
     }
 
+    sequences.observations.sort_by_key(|&(run, _)| run);
+
     if let missing @ 1.. = sequences.missing {
         note(table.error(format_args!(
             "no move is counted across a state that is empty or NA ({missing} found)"
@@ -108,19 +110,11 @@ pub fn read(table: &Table, selection: &Selection) -> Result<Sequences> {
     Ok(sequences)
 }
 
-/// A column given by its number.
-fn position(name: &str, row: &Row) -> Option<usize> {
-    name.parse::<usize>()
-        .ok()?
-        .checked_sub(1)
-        .filter(|&column| column < row.len())
-}
-
 /// The table's first row, and whether a column's name shows it to be a header.
 fn find_top(table: &Table, sample: &[Row], selection: &Selection) -> Result<(usize, bool)> {
     let title = table.narrow_rows();
     let mut given = selection.column.iter().chain(&selection.by);
-    if let Some(name) = given.find(|name| position(name, &sample[title]).is_none()) {
+    if let Some(name) = given.find(|name| sample[title].position(name).is_none()) {
         let header = sample.iter().position(|row| row.find(&[name]).is_some());
         return header
             .map(|top| (top, true))
@@ -137,7 +131,7 @@ fn find_top(table: &Table, sample: &[Row], selection: &Selection) -> Result<(usi
 /// The column of states, and the column of IDs.
 fn find_columns(table: &Table, top: &Row, selection: &Selection) -> Result<(usize, Option<usize>)> {
     let find = |name: &str| {
-        position(name, top)
+        top.position(name)
             .or_else(|| top.find(&[name]))
             .ok_or_else(|| no_column(table, top, name))
     };

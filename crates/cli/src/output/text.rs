@@ -7,6 +7,9 @@ use unicode_width::UnicodeWidthStr;
 
 /// Six significant digits, less any trailing zeros.
 pub fn rounded(value: f64) -> String {
+    if value.fract() == 0.0 && value.abs() < 1e6 {
+        return (value as i32).to_string();
+    }
     let value: f64 = format!("{value:.5e}").parse().unwrap_or(value);
     if value == 0.0 || (1e-4..1e12).contains(&value.abs()) {
         value.to_string()

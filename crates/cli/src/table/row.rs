@@ -64,6 +64,12 @@ impl Row {
         find_name(self.cells(), names)
     }
 
+    /// The column that a user means by a number, counting from 1.
+    pub fn position(&self, number: &str) -> Option<usize> {
+        let column = number.parse::<usize>().ok()?.checked_sub(1)?;
+        (column < self.len()).then_some(column)
+    }
+
     /// Whether no cell holds a number, as in a header or a title.
     pub fn is_words(&self) -> bool {
         !self.cells().any(looks_numeric)

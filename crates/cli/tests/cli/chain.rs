@@ -59,6 +59,11 @@ fn every_way_to_write_a_matrix_gives_the_same_chain() {
         ("up,0.75,0.25\ndown,0.5,0.5", ["up", "down"]),
         ("from,DOWN,Up\nup,0.25,0.75\ndown,0.5,0.5", ["up", "down"]),
         ("   down up\nup 0,25 0,75\ndown 0,5 0,5", ["up", "down"]),
+        (
+            "a,b,from,note,Total\n0.75,0.25,a,new,1\n0.5,0.5,b,,1",
+            ["a", "b"],
+        ),
+        (",e\u{301},b\né,0.75,0.25\nb,0.5,0.5", ["é", "b"]),
         (",Aa,AA\nAA,0.25,0.75\nAa,0.5,0.5", ["AA", "Aa"]),
         (
             ",晴れ,дождь\n晴れ,0.75,0.25\nдождь,0.5,0.5",

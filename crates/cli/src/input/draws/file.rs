@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::stan::{self, WarmUp};
 use crate::input::labels::Labels;
 use crate::output::{listed, quoted};
-use crate::table::{Row, Table, find_name};
+use crate::table::{Table, find_name};
 
 const CHAIN_COLUMNS: &[&str] = &["chain", ".chain", "chain__", "chain_id"];
 const COUNTER_COLUMNS: &[&str] = &[
@@ -21,8 +21,8 @@ const COUNTER_COLUMNS: &[&str] = &[
 pub struct DrawsFile {
     pub name: String,
     pub parameters: Vec<String>,
-    /// Each chain's label, and its values row after row.
-    pub chains: Vec<(String, Vec<f64>)>,
+    /// Each chain's label if it has one, and its values row after row.
+    pub chains: Vec<(Option<String>, Vec<f64>)>,
     /// How many of the draws Stan marked as divergent.
     pub divergences: usize,
 }
@@ -54,9 +54,15 @@ pub fn read(table: &Table, wanted: &[String]) -> Result<DrawsFile> {
             continue;
         }
         table.check_width(&row, names.len())?;
-        let chain = labels.add(roles.chain_of(table, &row)?);
-        chains.resize(labels.len(), Vec::new());
-        counters.resize(labels.len(), f64::NEG_INFINITY);
+        let chain = match roles.chain.map(|column| (column, row.cell(column))) {
+            Some((column, "")) => return Err(table.cell_error(&row, column, "the chain is empty")),
+            Some((_, label)) => labels.add(label),
+            None => 0,
+        };
+        if chain == chains.len() {
+            chains.push((labels.as_slice().get(chain).cloned(), Vec::new()));
+            counters.push(f64::NEG_INFINITY);
+        }
         if let Some(column) = roles.counter {
             let counter = table.number(&row, column)?;
             if counter <= std::mem::replace(&mut counters[chain], counter) {
@@ -72,7 +78,7 @@ pub fn read(table: &Table, wanted: &[String]) -> Result<DrawsFile> {
                     quoted(&names[column])
                 )
             });
-            chains[chain].push(value?);
+            chains[chain].1.push(value?);
         }
         divergences += usize::from(
             roles
@@ -93,7 +99,7 @@ pub fn read(table: &Table, wanted: &[String]) -> Result<DrawsFile> {
             .iter()
             .map(|&column| names[column].clone())
             .collect(),
-        chains: labels.as_slice().iter().cloned().zip(chains).collect(),
+        chains,
         divergences,
     })
 }
@@ -135,13 +141,6 @@ impl Roles {
             divergent: find(&["divergent__"]),
             parameters,
         })
-    }
-
-    fn chain_of<'r>(&self, table: &Table, row: &'r Row) -> Result<&'r str> {
-        match self.chain.map(|column| (column, row.cell(column))) {
-            Some((column, "")) => Err(table.cell_error(row, column, "the chain is empty")),
-            chain => Ok(chain.map_or("", |(_, label)| label)),
-        }
     }
 }
 

@@ -36,13 +36,19 @@ pub fn read(paths: &[PathBuf], wanted: &[String], format: Format) -> Result<(Dra
         .sum();
     let (mut values, mut chain_names) = (Vec::with_capacity(size), Vec::<String>::new());
     let length = files[0].chains[0].1.len() / names.len();
+    let short_names: Labels = files.iter().map(|file| short(&file.name)).collect();
     for file in files {
+        let file_name = if short_names.len() == paths.len() {
+            short(&file.name)
+        } else {
+            &file.name
+        };
         let columns = match_columns(&file, &names, &first)?;
         for (label, chain) in file.chains {
-            let name = match (label.is_empty(), paths.len()) {
-                (true, _) => file.name.clone(),
-                (false, 1) => label,
-                (false, _) => format!("{label} of {}", file.name),
+            let name = match (label, paths.len()) {
+                (None, _) => file_name.into(),
+                (Some(label), 1) => label,
+                (Some(label), _) => format!("{label} of {file_name}"),
             };
             let draws = chain.len() / names.len();
             ensure!(
@@ -61,6 +67,11 @@ pub fn read(paths: &[PathBuf], wanted: &[String], format: Format) -> Result<(Dra
     let draws = Draws::from_vec([chain_names.len(), length, names.len()], values)
         .and_then(|draws| draws.with_names(names)?.with_chain_names(chain_names));
     Ok((draws.context(first)?, divergences))
+}
+
+/// A path without its folders, which is how a chain is named unless two would then be alike.
+fn short(path: &str) -> &str {
+    path.rsplit(std::path::is_separator).next().unwrap_or(path)
 }
 
 fn read_file(path: &Path, wanted: &[String], format: Format) -> Result<DrawsFile> {

@@ -1,6 +1,8 @@
 //! A matrix written out in full, with or without labels.
 
-use anyhow::Result;
+use std::collections::HashSet;
+
+use anyhow::{Result, anyhow};
 use markov::{Matrix, Scalar};
 
 use super::Unchecked;
@@ -12,49 +14,51 @@ use crate::table::{Row, Table, looks_numeric};
 const MOST_STATES: usize = 10_000;
 const AS_A_LIST: &str = "a list of moves needs the header from,to,probability";
 
-/// Which edges of the grid hold labels.
-struct Layout {
-    header: bool,
-    row_labels: bool,
+/// The rows of a matrix, and where its labels are.
+struct Grid<'a> {
+    table: &'a Table<'a>,
+    header: Option<&'a Row>,
+    label_column: Option<usize>,
+    body: &'a [Row],
+}
+
+/// The states in the order of the rows, the column of each, and the width of a row.
+struct States {
+    labels: Labels,
+    columns: Vec<usize>,
+    width: usize,
 }
 
 pub fn read<T: Scalar>(table: &Table) -> Result<Unchecked<T>> {
-    let mut rows = Vec::new();
-    for row in table.rows_below_title() {
-        // Room for labels and for a few lines below.
-        if rows.len().max(row.extent()) > MOST_STATES + 10 {
-            let message = format!("a full matrix may have {MOST_STATES} states; {AS_A_LIST}");
-            return Err(table.row_error(&row, message));
-        }
-        rows.push(row);
-    }
-    while rows.len() > 2
-        && rows
-            .last()
-            .is_some_and(|row| row.extent() == 1 && row.is_words())
-    {
-        note(table.at(&rows[rows.len() - 1], "skipped, as a footnote"));
-        rows.pop();
-    }
-
-    let layout = find_layout(&rows);
-    let (header, body) = rows.split_at(layout.header.into());
-    let first = usize::from(layout.row_labels);
-    let Some(top) = body.first() else {
+    let rows = read_rows(table)?;
+    let grid = Grid::of(table, &rows);
+    let Some(top) = grid.body.first() else {
         return Err(table.row_error(&rows[0], "there is no matrix below this header"));
     };
-    let (labels, states_of_columns) = match_labels(table, header.first(), body, first)?;
-
-    let columns = first..first + body.len();
-    let in_percent = entry::sum_to_100(table, columns.clone().map(|column| (top, column)))?;
-    let (mut entries, mut precisions) = (Vec::new(), Vec::new());
-    for row in body {
-        table.check_width(row, columns.end)?;
-        let (mut values, mut precision) = (vec![T::parse("0")?; body.len()], Precision::default());
-        for (column, &state) in columns.clone().zip(&states_of_columns) {
-            values[state] = entry::read(table, row, column, in_percent, &mut precision)?;
+    let states = match grid.header.zip(grid.label_column) {
+        Some((header, label_column)) => grid.match_by_name(header, label_column),
+        None => grid.match_by_position(),
+    };
+    let could_be_list = top.extent() == 3 && rows.len() > 4;
+    let States {
+        labels,
+        columns,
+        width,
+    } = states.map_err(|error| {
+        if could_be_list {
+            anyhow!("{error}; {AS_A_LIST}")
+        } else {
+            error
         }
-        entries.push(values);
+    })?;
+
+    let in_percent = entry::sum_to_100(table, columns.iter().map(|&column| (top, column)))?;
+    let (mut entries, mut precisions) = (Vec::new(), Vec::new());
+    for row in grid.body {
+        table.check_width(row, width)?;
+        let mut precision = Precision::default();
+        let read = |&column| entry::read(table, row, column, in_percent, &mut precision);
+        entries.push(columns.iter().map(read).collect::<Result<Vec<T>>>()?);
         precisions.push((row.start, precision));
     }
     Ok(Unchecked {
@@ -64,139 +68,170 @@ pub fn read<T: Scalar>(table: &Table) -> Result<Unchecked<T>> {
     })
 }
 
-/// Words are labels. Whole numbers are labels where the grid would otherwise not be square.
-fn find_layout(rows: &[Row]) -> Layout {
-    let is_word = |cell: &str| !is_blank(cell) && !looks_numeric(cell);
-    let (top, below) = (&rows[0], &rows[1..]);
-    let firsts = || below.iter().map(|row| row.cell(0));
-    let width = rows.iter().map(Row::extent).max().unwrap_or(0);
-    let mostly = |count: usize, of: usize| 2 * count > of;
+/// The rows between any title and any footnotes.
+fn read_rows(table: &Table) -> Result<Vec<Row>> {
+    let mut rows = Vec::new();
+    for row in table.rows_below_title() {
+        // With room for labels and for a few lines below.
+        if rows.len().max(row.extent()) > MOST_STATES + 10 {
+            let message = format!("a full matrix may have {MOST_STATES} states; {AS_A_LIST}");
+            return Err(table.row_error(&row, message));
+        }
+        rows.push(row);
+    }
+    while let [_, _, .., last] = &rows[..]
+        && last.extent() == 1
+        && last.is_words()
+    {
+        note(table.at(last, "skipped, as a footnote"));
+        rows.pop();
+    }
+    Ok(rows)
+}
 
-    let word_labels = mostly(firsts().filter(|cell| is_word(cell)).count(), below.len());
-    let word_header = mostly(
-        top.cells().skip(1).filter(|cell| is_word(cell)).count(),
-        top.extent() - 1,
-    );
-    let column_labels: Labels = top.cells().collect();
-    let repeats_labels =
-        !below.is_empty() && firsts().all(|cell| column_labels.find(cell).is_some());
-    let has_corner = top.len() < rows[rows.len() - 1].len() || !looks_numeric(top.cell(0));
-    let distinct = firsts().collect::<Labels>().len() == below.len();
-    if repeats_labels && distinct && has_corner && width == rows.len() {
-        return Layout {
-            header: true,
-            row_labels: true,
-        };
+impl<'a> Grid<'a> {
+    /// Words are labels. Whole numbers are labels where the grid would otherwise not be square.
+    fn of(table: &'a Table<'a>, rows: &'a [Row]) -> Self {
+        let (top, below) = (&rows[0], &rows[1..]);
+        if let label_column @ Some(_) = column_that_repeats(top, below) {
+            return Self {
+                table,
+                header: Some(top),
+                label_column,
+                body: below,
+            };
+        }
+        let width = rows.iter().map(Row::extent).max().unwrap_or(0);
+        let word_labels = mostly_words(below.iter().map(|row| row.cell(0)));
+        let has_header = top.is_words()
+            || mostly_words(top.cells().skip(1))
+            || is_word(top.cell(0)) && !word_labels && !below.is_empty()
+            || rows.len() == width + 1 && are_state_numbers(top.cells());
+        let body = &rows[has_header.into()..];
+        let firsts = || body.iter().map(|row| row.cell(0));
+        let has_labels =
+            mostly_words(firsts()) || width == body.len() + 1 && are_state_numbers(firsts());
+        Self {
+            table,
+            header: has_header.then_some(top),
+            label_column: has_labels.then_some(0),
+            body,
+        }
     }
 
-    let corner_over_numbers = !word_labels && is_word(top.cell(0)) && !below.is_empty();
-    let header = word_header
-        || corner_over_numbers
-        || top.is_words()
-        || rows.len() == width + 1 && are_state_numbers(top.cells());
-    let body = &rows[header.into()..];
-    let numbered = width == body.len() + 1 && are_state_numbers(body.iter().map(|row| row.cell(0)));
-    let row_labels = word_labels || numbered || body.len() == 1 && is_word(body[0].cell(0));
-    Layout { header, row_labels }
+    fn match_by_name(&self, header: &Row, label_column: usize) -> Result<States> {
+        let Self { table, body, .. } = *self;
+        let labels = self.distinct_labels(body.iter().map(|row| (row, label_column)))?;
+        // The header may have no cell above the row labels.
+        let shift = usize::from(header.len() < body[0].len() && header.extent() <= labels.len());
+        let width = header.extent() + shift;
+        let mut columns = vec![None; labels.len()];
+        for column in (shift..width).filter(|&column| column != label_column) {
+            let name = from_cell(header.cell(column - shift));
+            let fault = |message| table.cell_error(header, column - shift, message);
+            match labels.find(name) {
+                Some(state) if columns[state].replace(column).is_none() => {}
+                Some(_) => return Err(fault(format!("the label {} is used twice", quoted(name)))),
+                None if self.is_aside(name, column) => {
+                    note(fault(format!("skipped the column {}", quoted(name))))
+                }
+                None => {
+                    return Err(fault(format!(
+                        "no row is labelled {}; every state needs one, even if it is never left",
+                        quoted(name)
+                    )));
+                }
+            }
+        }
+        let columns = columns.iter().zip(body).map(|(column, row)| {
+            let message = || format!("no column is labelled {}", quoted(row.cell(label_column)));
+            column.ok_or_else(|| table.cell_error(row, label_column, message()))
+        });
+        Ok(States {
+            columns: columns.collect::<Result<_>>()?,
+            labels,
+            width,
+        })
+    }
+
+    /// Whether a column holds remarks or the rows' totals.
+    fn is_aside(&self, name: &str, column: usize) -> bool {
+        let is_total = ["total", "sum"]
+            .iter()
+            .any(|total| name.eq_ignore_ascii_case(total));
+        is_total || !self.body.iter().any(|row| looks_numeric(row.cell(column)))
+    }
+
+    fn match_by_position(&self) -> Result<States> {
+        let Self {
+            table,
+            header,
+            body,
+            ..
+        } = *self;
+        let first = usize::from(self.label_column.is_some());
+        let width = first + body.len();
+        // Zeros may be left empty, so a row's last cells need not be filled.
+        let found = header.map_or(body[0].extent().max(body[0].len().min(width)), Row::extent);
+        if found != width {
+            let (rows, columns) = (counted(body.len(), "row"), counted(found - first, "column"));
+            let message = format!("the matrix from here has {rows} but {columns}");
+            return Err(table.row_error(&body[0], message));
+        }
+        let labels = match header {
+            Some(header) => self.distinct_labels((0..width).map(|column| (header, column)))?,
+            None if first == 1 => self.distinct_labels(body.iter().map(|row| (row, 0)))?,
+            None => (0..width).map(|state| state.to_string()).collect(),
+        };
+        Ok(States {
+            labels,
+            columns: (first..width).collect(),
+            width,
+        })
+    }
+
+    fn distinct_labels<'r>(&self, cells: impl Iterator<Item = (&'r Row, usize)>) -> Result<Labels> {
+        let mut labels = Labels::default();
+        for (count, (row, column)) in cells.enumerate() {
+            let fault = match from_cell(row.cell(column)) {
+                "" => "the label is empty".into(),
+                label if labels.add(label) < count => {
+                    format!("the label {} is used twice", quoted(label))
+                }
+                _ => continue,
+            };
+            return Err(self.table.cell_error(row, column, fault));
+        }
+        Ok(labels)
+    }
+}
+
+/// The column whose cells all stand in the top row too, which makes both of them labels.
+fn column_that_repeats(top: &Row, below: &[Row]) -> Option<usize> {
+    let (next, names) = (below.first()?, top.cells().collect::<Labels>());
+    let has_corner =
+        |column| !looks_numeric(top.cell(column)) || column == 0 && top.len() < next.len();
+    let repeats = |column| {
+        let mut seen = HashSet::new();
+        let mut cells = below.iter().map(|row| row.cell(column));
+        cells.all(|cell| !cell.is_empty() && names.find(cell).is_some() && seen.insert(cell))
+    };
+    let has_room = next.len() > below.len();
+    (0..top.extent()).find(|&column| has_room && has_corner(column) && repeats(column))
+}
+
+fn is_word(cell: &str) -> bool {
+    !is_blank(cell) && !looks_numeric(cell)
+}
+
+fn mostly_words<'a>(cells: impl Iterator<Item = &'a str> + Clone) -> bool {
+    2 * cells.clone().filter(|cell| is_word(cell)).count() > cells.count()
 }
 
 fn are_state_numbers<'a>(mut cells: impl Iterator<Item = &'a str>) -> bool {
-    let mut seen = std::collections::HashSet::new();
-    cells.all(|cell| cell.parse::<i64>().is_ok_and(|number| seen.insert(number)))
-}
-
-/// The states in the order of the rows, and the state that each column stands for.
-fn match_labels(
-    table: &Table,
-    header: Option<&Row>,
-    body: &[Row],
-    first: usize,
-) -> Result<(Labels, Vec<usize>)> {
-    let width = header
-        .into_iter()
-        .chain(body)
-        .map(Row::extent)
-        .max()
-        .unwrap_or(0);
-    let row_cells = || body.iter().map(|row| (row, 0));
-    // The header may or may not have a cell above the row labels.
-    let column_cells = |header| {
-        let cornered = Row::len(header) >= body[0].len() || Row::extent(header) >= width;
-        (if cornered { first } else { 0 }..Row::extent(header)).map(move |column| (header, column))
-    };
-    if let (Some(header), 1) = (header, first) {
-        let rows = distinct_labels(table, row_cells());
-        let rows = rows.map_err(|error| {
-            if width == 3 {
-                anyhow::anyhow!("{error}; {AS_A_LIST}")
-            } else {
-                error
-            }
-        })?;
-        let states = column_cells(header).map(|(header, column)| {
-            let label = from_cell(header.cell(column));
-            rows.find(label).ok_or_else(|| {
-                let message = format!(
-                    "no row is labelled {}; every state needs one, even if it is never left",
-                    quoted(label)
-                );
-                table.cell_error(header, column, message)
-            })
-        });
-        let states = states.collect::<Result<Vec<_>>>()?;
-        return match (0..rows.len()).find(|state| !states.contains(state)) {
-            Some(state) => Err(table.cell_error(
-                &body[state],
-                0,
-                format!("no column is labelled {}", quoted(&rows.as_slice()[state])),
-            )),
-            None if states.len() > rows.len() => {
-                Err(table.row_error(header, "two columns have the same label"))
-            }
-            None => Ok((rows, states)),
-        };
-    }
-
-    let columns = header.unwrap_or(&body[0]).extent().saturating_sub(first);
-    if columns > body.len()
-        || columns < body.len() && (header.is_some() || body[0].len() < first + body.len())
-    {
-        let (rows, columns) = (counted(body.len(), "row"), counted(columns, "column"));
-        let hint = if width == 3 {
-            format!("; {AS_A_LIST}")
-        } else {
-            String::new()
-        };
-        return Err(table.row_error(
-            &body[0],
-            format!("the matrix from here has {rows} but {columns}{hint}"),
-        ));
-    }
-    let labels = match header {
-        Some(header) => distinct_labels(table, column_cells(header))?,
-        None if first == 1 => distinct_labels(table, row_cells())?,
-        None => (0..body.len()).map(|state| state.to_string()).collect(),
-    };
-    Ok((labels, (0..body.len()).collect()))
-}
-
-fn distinct_labels<'r>(
-    table: &Table,
-    cells: impl Iterator<Item = (&'r Row, usize)>,
-) -> Result<Labels> {
-    let mut labels = Labels::default();
-    for (count, (row, column)) in cells.enumerate() {
-        let label = from_cell(row.cell(column));
-        if label.is_empty() {
-            return Err(table.cell_error(row, column, "the label is empty"));
-        }
-        if labels.add(label) < count {
-            return Err(table.cell_error(
-                row,
-                column,
-                format!("the label {} is used twice", quoted(label)),
-            ));
-        }
-    }
-    Ok(labels)
+    let mut seen = HashSet::new();
+    cells.all(|cell| {
+        cell.parse::<f64>()
+            .is_ok_and(|it| it.fract() == 0.0 && seen.insert(it as i64))
+    })
 }
