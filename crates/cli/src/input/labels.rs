@@ -94,12 +94,12 @@ impl<S: AsRef<str>> FromIterator<S> for Labels {
     }
 }
 
-/// An accented letter is the same whether it was saved as one character or as two.
+/// One spelling for what looks the same: an accent saved apart from its letter, a no-break space.
 fn composed(label: &str) -> Cow<'_, str> {
     if label.is_ascii() {
         label.into()
     } else {
-        label.nfc().collect()
+        label.replace('\u{A0}', " ").nfc().collect()
     }
 }
 

@@ -33,7 +33,8 @@ impl Table<'_> {
         // Of several rows of words above the numbers, the last is the header.
         let above_header = sample[narrow..].array_windows().take_while(|[row, next]| {
             let apart = row.is_words() || row.starts_with_word() && row.len() != next.len();
-            apart && next.is_words() && next.extent() >= row.extent().min(2)
+            let has_names = next.cells().any(|cell| cell.contains(char::is_alphabetic));
+            apart && next.is_words() && has_names && next.extent() >= row.extent().min(2)
         });
         let above_header = above_header.count();
         let has_numbers = narrow + above_header + 1 < sample.len();

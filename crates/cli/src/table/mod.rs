@@ -209,8 +209,7 @@ impl<'a> Table<'a> {
 }
 
 fn line_at(text: &str, byte: usize) -> usize {
-    let count = |end| text[..byte].matches(end).count();
-    1 + count('\n').max(count('\r'))
+    1 + text[..byte].matches('\n').count()
 }
 
 /// `# text` is a comment, but `#1` is a label and `#N/A` a fault, which must not vanish.

@@ -72,9 +72,11 @@ pub(super) fn has_comma(cell: &str) -> bool {
 /// and not passed over as a heading.
 pub fn looks_numeric(cell: &str) -> bool {
     let count = |test: fn(char) -> bool| cell.chars().filter(|&c| test(c)).count();
-    let (digits, letters) = (count(|c| c.is_ascii_digit()), count(char::is_alphabetic));
+    let (digits, letters) = (count(char::is_numeric), count(char::is_alphabetic));
     let starts_well = !cell.starts_with(char::is_alphabetic);
-    let stands_for_one = ["nan", "inf", "-inf", "na", "n/a", "#n/a"];
+    let stands_for_one = [
+        "nan", "inf", "-inf", "na", "n/a", "#n/a", "#div/0!", "#value!", "#ref!", "#num!",
+    ];
     digits > letters && starts_well
         || stands_for_one
             .iter()

@@ -43,7 +43,12 @@ impl Source {
                 self.name
             );
         }
-        Ok(text)
+        // `csv` ends a row at a lone carriage return, but not a comment.
+        Ok(if text.contains('\n') {
+            text
+        } else {
+            text.replace('\r', "\n").into()
+        })
     }
 }
 

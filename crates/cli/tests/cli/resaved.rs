@@ -33,6 +33,7 @@ fn resaved(clean: &str) -> Vec<Vec<u8>> {
         clean.replace(',', ",\t"),
         clean.replace('\n', "\r\n"),
         clean.replace('\n', "\n\n,,\n"),
+        clean.replace('\n', "\r"),
         clean.trim_end().into(),
         format!("\u{FEFF}{clean}"),
         format!("Figures for 2024\n\n{clean}"),

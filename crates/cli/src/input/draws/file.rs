@@ -4,8 +4,8 @@ use anyhow::Result;
 
 use super::stan::{self, WarmUp};
 use crate::input::labels::Labels;
-use crate::output::{listed, quoted};
-use crate::table::{Table, find_name};
+use crate::output::{listed, note, quoted};
+use crate::table::{Row, Table, find_name, looks_numeric};
 
 const CHAIN_COLUMNS: &[&str] = &["chain", ".chain", "chain__", "chain_id"];
 const COUNTER_COLUMNS: &[&str] = &[
@@ -38,13 +38,18 @@ struct Roles {
 /// Reads the `wanted` parameters, or all if none is named.
 pub fn read(table: &Table, wanted: &[String]) -> Result<DrawsFile> {
     let warm_up = stan::warm_up(table)?;
-    let (names, rows) = table.named_columns();
-    let roles = Roles::of(table, &names, wanted)?;
+    let (names, mut rows) = table.named_columns();
+    let top: Vec<Row> = rows.by_ref().take(20).collect();
+    let roles = Roles::of(table, &names, &top, wanted)?;
 
     let (mut labels, mut chains, mut counters) = (Labels::default(), Vec::new(), Vec::new());
     let (mut divergences, mut dropped) = (0, 0);
     // A spreadsheet saves a comment as a cell in quotes.
-    for row in rows.filter(|row| !row.cell(0).starts_with("# ")) {
+    for row in top
+        .into_iter()
+        .chain(rows)
+        .filter(|row| !row.cell(0).starts_with("# "))
+    {
         let is_warm_up = match warm_up {
             WarmUp::Before(end) => table.first_byte(row.start) < end,
             WarmUp::Rows(count) => dropped < count,
@@ -105,7 +110,7 @@ pub fn read(table: &Table, wanted: &[String]) -> Result<DrawsFile> {
 }
 
 impl Roles {
-    fn of(table: &Table, names: &[String], wanted: &[String]) -> Result<Self> {
+    fn of(table: &Table, names: &[String], top: &[Row], wanted: &[String]) -> Result<Self> {
         let find = |wanted| find_name(names.iter().map(String::as_str), wanted);
         let chain = find(CHAIN_COLUMNS);
         let is_parameter = |&column: &usize| {
@@ -118,6 +123,16 @@ impl Roles {
         };
         let all = || (0..names.len()).filter(is_parameter);
         let mut parameters: Vec<_> = all().filter(|_| wanted.is_empty()).collect();
+        parameters.retain(|&column| {
+            let is_text = !top.is_empty() && !top.iter().any(|row| looks_numeric(row.cell(column)));
+            if is_text {
+                note(table.error(format_args!(
+                    "skipped the column {}, which holds no numbers",
+                    quoted(&names[column])
+                )));
+            }
+            !is_text
+        });
         for name in wanted {
             let count = parameters.len();
             parameters.extend((0..names.len()).filter(|&column| is_part_of(&names[column], name)));
