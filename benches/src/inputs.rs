@@ -35,3 +35,26 @@ pub fn poisson_rows() -> (Vec<f64>, Vec<f64>) {
     })
     .unzip()
 }
+
+/// The 200 rows of `mh-large`: times from 0 to 10, and sizes on the logistic curve
+/// 10 / (1 + exp(5 − t)) with noise U(−1, 1).
+pub fn growth_rows() -> Vec<(f64, f64)> {
+    let row = |(index, u): (u32, f64)| {
+        let time = f64::from(index) / 20.0;
+        (time, 10.0 / (1.0 + (5.0 - time).exp()) + 2.0 * u - 1.0)
+    };
+    (0..200).zip(uniforms(3)).map(row).collect()
+}
+
+/// The 434 rows of `mh-adaptive`: an uncentred predictor x in (74, 126), and responses
+/// 26 + 0.6 x with noise U(−31, 31).
+pub fn regression_rows() -> (Vec<f64>, Vec<f64>) {
+    let rows = uniforms(4).zip(uniforms(5)).take(434);
+    rows.map(|(u, v)| {
+        (
+            74.0 + 52.0 * u,
+            26.0 + 0.6 * (74.0 + 52.0 * u) + 62.0 * (v - 0.5),
+        )
+    })
+    .unzip()
+}

@@ -8,7 +8,7 @@ use rand::rngs::SmallRng;
 use rand_distr::{Exp1, StandardNormal};
 
 use super::{BATCHES, rng};
-use crate::inputs::{FAILURE_HOURS, poisson_rows};
+use crate::inputs::{FAILURE_HOURS, growth_rows, poisson_rows};
 use crate::{Answer, Clock, Figure, Result};
 
 /// The number of chains, where a workload does not say otherwise.
@@ -76,6 +76,31 @@ pub fn mh_data(steps: usize, clock: &mut Clock) -> Result<Answer> {
     };
     let chain = || metropolis([0.5, 0.3], log_density, normal_steps([0.012, 0.02]));
     Ok(clock.time(|| means(4, 50, steps, chain)))
+}
+
+/// Where the chains of [`mh_large`] start.
+pub const GROWTH_START: [f64; 4] = [10.0, 1.0, 5.0, 0.5];
+/// The deviations of their normal steps.
+pub const GROWTH_STEPS: [f64; 4] = [0.1, 0.04, 0.05, 0.03];
+
+/// A logistic curve through [`growth_rows`] with Student errors of 4 degrees of freedom, flat in
+/// its positive top, rate, middle and sigma.
+pub fn mh_large(steps: usize, clock: &mut Clock) -> Result<Answer> {
+    let rows = growth_rows();
+    let log_density = |point: [f64; 4]| {
+        if point.iter().any(|&x| x <= 0.0) {
+            return f64::NEG_INFINITY;
+        }
+        let [top, rate, middle, sigma] = point;
+        let precision = 1.0 / sigma;
+        let terms = rows.iter().map(|(time, size)| {
+            let error = (size - top / (1.0 + (rate * (middle - time)).exp())) * precision;
+            (1.0 + 0.25 * error * error).ln()
+        });
+        -(rows.len() as f64) * sigma.ln() - 2.5 * terms.sum::<f64>()
+    };
+    let chain = || metropolis(GROWTH_START, log_density, normal_steps(GROWTH_STEPS));
+    Ok(clock.time(|| means(CHAINS, BURN_IN, steps, chain)))
 }
 
 /// Gibbs sweeps on the normal with means (1, −1), deviations (1, 2) and correlation 0.5, from the

@@ -8,7 +8,8 @@ mod independent;
 mod processes;
 
 pub use chains::{
-    BURN_IN, CHAINS, gibbs_normal, mh_beta, mh_data, mh_normal, mh_single, mh_weibull,
+    BURN_IN, CHAINS, GROWTH_START, GROWTH_STEPS, gibbs_normal, mh_beta, mh_data, mh_large,
+    mh_normal, mh_single, mh_weibull,
 };
 pub use independent::{BETA_PEAK, integrate_plain, rejection_beta, rejection_beta_branchless};
 pub use processes::{queue_mm1, ruin_paths};

@@ -1,7 +1,231 @@
-//! The workloads of `mcmc`.
+//! The workloads of `mcmc`. Each job is defined beside its loop, in `baseline`.
 
-use crate::Workload;
+use mcmc::density::{cauchy, normal};
+use mcmc::{
+    Estimate, Gibbs, Kernel, Lanes, Metropolis, Model, POSITIVE, REAL, RandomWalk, Run, Sampler,
+    Target, Thresholds, formula, scalar, sum_over,
+};
+
+use crate::baseline::{self, BURN_IN, CHAINS};
+use crate::inputs::{FAILURE_HOURS, growth_rows, poisson_rows, regression_rows};
+use crate::{Answer, Clock, Figure, Peer, Result, Workload};
 
 pub(super) fn workloads() -> Vec<Workload> {
-    vec![]
+    let walk = |name, large, ours, scalar_loop| {
+        Workload::new(name, [6_400, large], ours)
+            .with_unit("step")
+            .with_peer(scalar_loop)
+    };
+    let against = |side, target| Peer::scalar_loop(side).with_target(target);
+    let blackjax = |size, target| Peer::python("blackjax").with_size(size).with_target(target);
+    let mini_mcmc = Peer::rust("mini-mcmc")
+        .with_ours(mh_normal_kept)
+        .with_target(30.0);
+    vec![
+        walk(
+            "mh-normal",
+            12_800_000,
+            mh_normal,
+            against(baseline::mh_normal, 6.0),
+        )
+        .with_peer(mini_mcmc)
+        .with_peer(blackjax(6_400_000, 30.0))
+        .with_scaling(),
+        walk(
+            "mh-beta",
+            12_800_000,
+            mh_beta,
+            against(baseline::mh_beta, 8.0),
+        )
+        .with_scaling(),
+        walk(
+            "mh-weibull",
+            1_280_000,
+            mh_weibull,
+            against(baseline::mh_weibull, 6.0),
+        )
+        .with_peer(blackjax(1_280_000, 6.0))
+        .with_scaling(),
+        walk(
+            "mh-closure",
+            6_400_000,
+            mh_closure::<CHAINS>,
+            against(baseline::mh_beta, 1.8),
+        )
+        .with_scaling(),
+        walk(
+            "mh-single",
+            6_400_000,
+            mh_closure::<1>,
+            against(baseline::mh_single, 1.0),
+        ),
+        Workload::new("mh-data", [256, 6_400], mh_data)
+            .with_unit("step")
+            .with_peer(against(baseline::mh_data, 4.0))
+            .with_scaling(),
+        walk(
+            "mh-large",
+            128_000,
+            mh_large,
+            Peer::scalar_loop(baseline::mh_large),
+        )
+        .with_scaling(),
+        Workload::new("mh-adaptive", [1_000, 10_000], mh_adaptive)
+            .with_unit("effective draw")
+            .with_peer(Peer::python("emcee").with_target(20.0)),
+        Workload::new("gibbs-normal", [6_400, 12_800_000], gibbs_normal)
+            .with_unit("sweep")
+            .with_peer(against(baseline::gibbs_normal, 4.0))
+            .with_scaling(),
+    ]
+}
+
+fn many<K: Kernel>(sampler: Sampler<K>) -> Sampler<K> {
+    sampler.with_chains(CHAINS).with_burn_in(BURN_IN as u64)
+}
+
+fn run(steps: usize) -> Run<'static> {
+    Run::samples(steps as u64).with_seed(1)
+}
+
+fn answer(means: impl IntoIterator<Item = Estimate>) -> Result<Answer> {
+    Ok(means
+        .into_iter()
+        .map(|mean| Figure::new(mean.value, mean.std_error))
+        .collect())
+}
+
+fn normal_walk() -> Result<Sampler<impl Kernel<Real = Lanes, State = Lanes>>> {
+    let target = Target::new(REAL, formula!(|x| -0.02 * (x - 3.0).square()))?;
+    Ok(many(Sampler::new(
+        Metropolis::new(target, RandomWalk::normal(2.0)?),
+        100.0,
+    )))
+}
+
+fn mh_normal(steps: usize, clock: &mut Clock) -> Result<Answer> {
+    let mut sampler = normal_walk()?;
+    answer([clock.time(|| sampler.estimate(|x| x, &run(steps)))?])
+}
+
+fn mh_normal_kept(steps: usize, clock: &mut Clock) -> Result<Answer> {
+    let mut sampler = normal_walk()?;
+    let draws = clock.time(|| sampler.sample(&run(steps)))?.draws;
+    Ok(vec![Figure::mean_of(
+        draws.view().outer_iter().filter_map(|chain| chain.mean()),
+    )])
+}
+
+fn mh_beta(steps: usize, clock: &mut Clock) -> Result<Answer> {
+    let target = Target::new((0.0, 1.0), formula!(|x| x.ln() + 6.0 * (1.0 - x).ln()))?;
+    let mut sampler = many(Sampler::new(
+        Metropolis::new(target, RandomWalk::uniform(0.2)?),
+        0.1,
+    ));
+    answer([clock.time(|| sampler.estimate(|x| x, &run(steps)))?])
+}
+
+fn mh_closure<const COUNT: usize>(steps: usize, clock: &mut Clock) -> Result<Answer> {
+    let target = Target::plain((0.0, 1.0), |x| x.ln() + 6.0 * (1.0 - x).ln())?;
+    let mut sampler = many(Sampler::new(
+        Metropolis::new(target, RandomWalk::uniform(0.2)?),
+        0.1,
+    ))
+    .with_chains(COUNT);
+    answer([clock.time(|| sampler.estimate(|&x| x, &run(steps)))?])
+}
+
+fn mh_weibull(steps: usize, clock: &mut Clock) -> Result<Answer> {
+    let ln_hours = FAILURE_HOURS.map(f64::ln);
+    let (count, sum_of_logs) = (ln_hours.len() as f64, ln_hours.iter().sum::<f64>());
+    let target = Target::new(
+        [POSITIVE; 2],
+        formula!(|[shape, scale]| {
+            let ln_scale = scale.ln();
+            let hazards: Lanes = ln_hours
+                .iter()
+                .map(|&t| (shape * (t - ln_scale)).exp())
+                .sum();
+            count * (shape.ln() - shape * ln_scale) + (shape - 1.0) * sum_of_logs - hazards
+        }),
+    )?;
+    let mut sampler = many(Sampler::new(
+        Metropolis::new(target, RandomWalk::normal([0.15, 450.0])?),
+        [1.5, 2500.0],
+    ));
+    answer(clock.time(|| sampler.estimate(|point| point, &run(steps)))?)
+}
+
+fn mh_data(steps: usize, clock: &mut Clock) -> Result<Answer> {
+    let (xs, ys) = poisson_rows();
+    let sum_y: f64 = ys.iter().sum();
+    let sum_xy: f64 = xs.iter().zip(&ys).map(|(x, y)| x * y).sum();
+    let target = Target::plain([REAL; 2], |&[a, b]| {
+        a * sum_y + b * sum_xy - sum_over([&xs], formula!(|[x]| (a + b * x).exp()))
+    })?;
+    let kernel = Metropolis::new(target, RandomWalk::normal([0.012, 0.02])?);
+    let mut sampler = Sampler::new(kernel, [0.5, 0.3])
+        .with_chains(4)
+        .with_burn_in(50);
+    answer(clock.time(|| sampler.estimate(|&point| point, &run(steps)))?)
+}
+
+/// Kept out of the vector loop on purpose, as a large function in another crate would be.
+#[inline(never)]
+fn growth_likelihood([top, rate, middle, sigma]: [Lanes; 4], rows: &[(f64, f64)]) -> Lanes {
+    let mut sum = -(rows.len() as f64) * sigma.ln();
+    let precision = 1.0 / sigma;
+    for &(time, size) in rows {
+        let error = (size - top / (1.0 + (rate * (middle - time)).exp())) * precision;
+        sum -= 2.5 * (1.0 + 0.25 * error * error).ln();
+    }
+    sum
+}
+
+fn mh_large(steps: usize, clock: &mut Clock) -> Result<Answer> {
+    let rows = growth_rows();
+    let target = Target::new([POSITIVE; 4], |point| growth_likelihood(point, &rows))?;
+    let kernel = Metropolis::new(target, RandomWalk::normal(baseline::GROWTH_STEPS)?);
+    let mut sampler = many(Sampler::new(kernel, baseline::GROWTH_START));
+    answer(clock.time(|| sampler.estimate(|point| point, &run(steps)))?)
+}
+
+/// The regression of [`regression_rows`], flat in the coefficients and half-Cauchy(0, 2.5) in
+/// sigma, until every parameter has this bulk ESS. Warm-up and diagnostics are timed too.
+fn mh_adaptive(ess: usize, clock: &mut Clock) -> Result<Answer> {
+    let (xs, ys) = regression_rows();
+    let parameters = (
+        scalar("intercept"),
+        scalar("slope"),
+        scalar("sigma").positive(),
+    );
+    let model = Model::new(
+        parameters,
+        formula!(|(intercept, slope, sigma)| {
+            let residuals = xs
+                .iter()
+                .zip(&ys)
+                .map(|(&x, &y)| y - (intercept + slope * x));
+            cauchy(0.0, 2.5).at(sigma) + normal(0.0, sigma).sum(residuals)
+        }),
+    )?;
+    let mut model = model.with_thresholds(Thresholds::new(1.01, ess as f64)?);
+    let posterior = clock.time(|| model.sample())?.converged()?;
+    answer(
+        posterior
+            .summary
+            .parameters()
+            .iter()
+            .map(|row| row.estimate()),
+    )
+}
+
+fn gibbs_normal(sweeps: usize, clock: &mut Clock) -> Result<Answer> {
+    let deviation = 0.75_f64.sqrt();
+    let sweep = Gibbs::new(formula!(|[x, y]: &mut [Lanes; 2], stream| {
+        *x = 0.25 * *y + 1.25 + deviation * stream.normal::<Lanes>();
+        *y = *x - 2.0 + 2.0 * deviation * stream.normal::<Lanes>();
+    }));
+    let mut sampler = many(Sampler::new(sweep, [1.0, -1.0]));
+    answer(clock.time(|| sampler.estimate(|point| point, &run(sweeps)))?)
 }

@@ -1,1 +1,56 @@
-//! Markov chain Monte Carlo on vector lanes.
+//! Markov chain Monte Carlo on vector lanes: give it a log density, get a converged posterior.
+//!
+//! ```
+//! use mcmc::{Model, density::normal, formula, scalar};
+//!
+//! let heights = [171.0, 182.0, 165.0, 178.0, 174.0, 169.0, 185.0, 176.0];
+//! let parameters = (scalar("mean"), scalar("sd").positive());
+//! let mut model = Model::new(parameters, formula!(|(mean, sd)| normal(mean, sd).sum(heights) - sd.ln()))?;
+//! let posterior = model.sample()?.converged()?;
+//! println!("{posterior}");
+//! assert!(posterior.mean("mean")?.agrees_with(175.0));
+//! # Ok::<(), mcmc::Error>(())
+//! ```
+//!
+//! A [`Model`] tunes itself. To choose the moves yourself, give a [`Kernel`] to a [`Sampler`]:
+//!
+//! | Kernel | Moves by |
+//! |---|---|
+//! | [`Metropolis`] | a [`RandomWalk`], an [`Independent`] draw, the prior, or your own proposal |
+//! | [`InPlace`] | a local change to a large state, such as one spin of a lattice |
+//! | [`Gibbs`] | draws from full conditionals |
+//! | [`Slice`] | slice sampling, one coordinate at a time |
+//! | [`HitAndRun`] | chords of a polytope or a convex body |
+//! | [`Scan`] | several kernels, in order or at random |
+//! | [`Tempered`] | any kernel at several temperatures, for far-apart modes |
+//!
+//! Most things come in two forms. `new` takes a [`formula!`] over [`Lanes`] and moves 32 chains at
+//! once. `plain` takes an ordinary closure that borrows one chain's state, which may be any type.
+//! [`check_kernel`] tests whether a kernel of your own leaves its target invariant.
+
+mod check;
+pub mod density;
+mod error;
+mod kernel;
+mod model;
+mod sampler;
+mod scale;
+mod state;
+mod target;
+
+pub use check::{KernelCheck, check_kernel};
+pub use diag;
+pub use diag::{Draws, Summary, Thresholds};
+pub use error::{Error, Result};
+pub use kernel::{
+    CorrelatedWalk, FromPrior, Gibbs, Hastings, HitAndRun, InPlace, Independent, Kernel, Kernels,
+    Metropolis, Proposal, Proposed, RandomWalk, Scan, Slice, Step, Tempered,
+};
+pub use mc_core::{
+    Density, Estimate, Lanes, Law, Mask, Progress, Run, Stop, Stream, Verdict, formula, law,
+    sum_over,
+};
+pub use model::{Fit, Model, Parameter, Parameters, Posterior, scalar, vector};
+pub use sampler::{Sample, Sampler};
+pub use state::{Coordinates, Shape, State};
+pub use target::{AnyTarget, LogDensity, POSITIVE, Powered, REAL, Target};

@@ -1,0 +1,142 @@
+//! What can go wrong, with the place and the value.
+
+use std::fmt::Debug;
+
+use diag::Draws;
+
+/// The result of anything in this crate that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a kernel could not be built, or a run could not go on.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// An argument or a budget is invalid.
+    #[error(transparent)]
+    Core(#[from] mc_core::Error),
+    /// The draws or their names are invalid, or a diagnostic is undefined.
+    #[error(transparent)]
+    Diag(#[from] diag::Error),
+    /// A log density, a Hastings term or an observed function is NaN or infinite where it may not be.
+    #[error("the {what} is {value} at {state}{}", hint(what))]
+    NotFinite {
+        /// Which one.
+        what: &'static str,
+        /// What it gave.
+        value: f64,
+        /// The state at which it did, as text.
+        state: String,
+    },
+    /// A chain starts, or another kernel has left it, where it cannot be.
+    #[error("a chain stands at {state}, where the {what} has no mass")]
+    OutsideSupport {
+        /// The target, the proposal or the body.
+        what: &'static str,
+        /// The state, as text.
+        state: String,
+    },
+    /// The search for starting points found none with a finite log density.
+    #[error(
+        "the log density is minus infinity at every starting point tried; declare the parameters' bounds, or give starts"
+    )]
+    NoStart,
+    /// A chain runs off to infinity.
+    #[error("{name} is unbounded: the target seems to have infinite mass")]
+    Improper {
+        /// What runs off.
+        name: String,
+    },
+    /// Draws were to be kept without a count, or on a run that is shared between machines.
+    #[error("keeping draws needs a plain count, `Run::samples(n)`, on one machine")]
+    NeedsCount,
+    /// A run was cancelled before it had anything to return. It can be continued.
+    #[error("the run was cancelled before its first draw")]
+    Cancelled,
+    /// A run failed after it had made some draws.
+    #[error("{cause} (after {} draws a chain)", draws.draws_per_chain())]
+    Interrupted {
+        /// What stopped it.
+        cause: Box<Error>,
+        /// The draws until then.
+        draws: Box<Draws>,
+    },
+    /// [`Fit::converged`](crate::Fit::converged) was called on a fit that had not.
+    #[error("the chains have not converged\n{advice}")]
+    NotConverged {
+        /// What is wrong, and what to do.
+        advice: String,
+    },
+    /// A checkpoint cannot be written, or cannot be resumed from.
+    #[error("the checkpoint {0}")]
+    Checkpoint(&'static str),
+}
+
+fn hint(what: &str) -> &'static str {
+    match what {
+        LOG_DENSITY => "; if that is outside the support, declare the bounds",
+        _ => "",
+    }
+}
+
+pub(crate) const LOG_DENSITY: &str = "log density";
+
+impl Error {
+    #[cold]
+    pub(crate) fn not_finite(what: &'static str, value: f64, state: &dyn Debug) -> Self {
+        Self::NotFinite {
+            what,
+            value,
+            state: briefly(state),
+        }
+    }
+
+    #[cold]
+    pub(crate) fn outside(what: &'static str, state: &dyn Debug) -> Self {
+        Self::OutsideSupport {
+            what,
+            state: briefly(state),
+        }
+    }
+}
+
+/// A state as text, cut short if it is a whole lattice.
+fn briefly(state: &dyn Debug) -> String {
+    let mut text = format!("{state:?}");
+    if let Some((end, _)) = text.char_indices().nth(2000) {
+        text.replace_range(end.., "…");
+    }
+    text
+}
+
+/// Checks that `name` has the length that the other arguments call for.
+pub(crate) fn require_length(name: &'static str, found: usize, expected: usize) -> Result<()> {
+    match found == expected {
+        true => Ok(()),
+        false => Err(mc_core::Error::WrongLength {
+            name,
+            found,
+            expected,
+        }
+        .into()),
+    }
+}
+
+/// Checks that `name` is positive and finite.
+pub(crate) fn require_positive(name: &str, value: f64) -> Result<()> {
+    Ok(mc_core::engine::require(
+        value > 0.0 && value.is_finite(),
+        name,
+        value,
+        "positive and finite",
+    )?)
+}
+
+/// Checks that a count is at least 1.
+pub(crate) fn require_some(name: &str, count: usize) -> Result<()> {
+    Ok(mc_core::engine::require(
+        count > 0,
+        name,
+        0.0,
+        "at least 1",
+    )?)
+}

@@ -1,0 +1,145 @@
+//! The Metropolis-Hastings kernel.
+
+use mc_core::{JointLaw, Lanes, Real, Stream, Truth};
+
+use super::proposal::{Closure, Unconstrained};
+use super::{FromPrior, Kernel, Proposal, Proposed, Step};
+use crate::error::LOG_DENSITY;
+use crate::scale::Scale;
+use crate::{Coordinates, Error, LogDensity, REAL, Result, Shape, State, Target};
+
+/// Proposes a state, and accepts it or stays put. A proposal outside the support is a rejection.
+///
+/// ```
+/// use mcmc::{Metropolis, RandomWalk, Run, Sampler, Target, formula};
+///
+/// let beta = Target::new((0.0, 1.0), formula!(|x| x.ln() + 6.0 * (1.0 - x).ln()))?;
+/// let mut sampler = Sampler::new(Metropolis::new(beta, RandomWalk::uniform(0.2)?), 0.1);
+/// let mean = sampler.estimate(|x| x, &Run::samples(1_000_000))?;
+/// assert!(mean.agrees_with(2.0 / 9.0));
+/// # Ok::<(), mcmc::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Metropolis<T, Q> {
+    target: T,
+    proposal: Q,
+}
+
+impl<T: LogDensity, Q: Proposal<T::Real, T::State>> Metropolis<T, Q> {
+    /// With a ready-made [`Proposal`].
+    pub fn new(target: T, proposal: Q) -> Self {
+        Self { target, proposal }
+    }
+}
+
+impl<T: LogDensity<State: Coordinates<T::Real>>, Q> Metropolis<T, Unconstrained<Q>> {
+    /// Proposes on the log scale for a coordinate with one bound, and on the logit scale for one
+    /// with two, and accounts for the Jacobian. States and draws stay on the original scale.
+    pub fn unconstrained(target: T, proposal: Q) -> Self {
+        let scale = |&side| Scale::new("a coordinate", side).unwrap_or(Scale::Linear);
+        let scales = target.support().iter().map(scale).collect();
+        Self {
+            target,
+            proposal: Unconstrained { scales, proposal },
+        }
+    }
+}
+
+impl<T: LogDensity, F> Metropolis<T, Closure<F>>
+where
+    F: Fn(<T::State as State<T::Real>>::View<'_>, &mut Stream) -> Proposed<T::State, T::Real>
+        + Sync,
+{
+    /// With your own proposal, which states its Hastings term or that it is symmetric.
+    ///
+    /// ```
+    /// use mcmc::{Hastings, Lanes, Metropolis, POSITIVE, Proposed, Run, Sampler, Target, formula};
+    ///
+    /// let exponential = Target::new(POSITIVE, formula!(|x| -x))?;
+    /// let kernel = Metropolis::proposing(exponential, formula!(|x, stream| {
+    ///     let y = x * stream.normal::<Lanes>().exp();
+    ///     Proposed::asymmetric(y, Hastings { ln_forward: -y.ln(), ln_backward: -x.ln() })
+    /// }));
+    /// assert!(Sampler::new(kernel, 1.0).estimate(|x| x, &Run::samples(200_000))?.agrees_with(1.0));
+    /// # Ok::<(), mcmc::Error>(())
+    /// ```
+    pub fn proposing(target: T, propose: F) -> Self {
+        Self {
+            target,
+            proposal: Closure(propose),
+        }
+    }
+}
+
+impl<S, L, F> Metropolis<Target<Lanes, S, F>, FromPrior<L>>
+where
+    S: Coordinates<Lanes>,
+    L: JointLaw<Point: Shape<Row = S>>,
+    F: Fn(S::View<'_>) -> Lanes + Sync,
+{
+    /// Samples a posterior by proposing from the prior, so that only the likelihood ratio is
+    /// needed. It suits a prior that is not much wider than the posterior.
+    ///
+    /// # Errors
+    /// A prior with no coordinates.
+    pub fn from_prior(prior: L, ln_likelihood: F) -> Result<Self> {
+        let target = Target::on(&vec![REAL; prior.dimension()], ln_likelihood)?;
+        Ok(Self {
+            target,
+            proposal: FromPrior(prior),
+        })
+    }
+}
+
+impl<T: LogDensity, Q: Proposal<T::Real, T::State>> Kernel for Metropolis<T, Q> {
+    type Real = T::Real;
+    type State = T::State;
+    /// The log density, and room for a candidate.
+    type Memory = (T::Real, T::State);
+
+    fn start(&self, state: &T::State) -> Result<Self::Memory> {
+        self.target.check(state)?;
+        self.proposal.check(state)?;
+        Ok((self.target.stand_at(state)?, state.clone()))
+    }
+
+    #[inline(always)]
+    fn step(
+        &self,
+        state: &mut T::State,
+        memory: &mut Self::Memory,
+        step: &mut Step<T::Real>,
+    ) -> Result<()> {
+        let (current, candidate) = memory;
+        let ln_hastings = self.proposal.propose(state, candidate, step.stream);
+        let proposed = self.target.ln_density(candidate);
+        let mut ln_ratio = proposed - *current;
+        if let Some(term) = ln_hastings {
+            // Outside the support, the term may well be undefined.
+            ln_ratio += proposed.equals(f64::NEG_INFINITY).select(0.0, term);
+        }
+        if let Some(lane) = (!ln_ratio.lt(f64::INFINITY)).first() {
+            return Err(fault(proposed, ln_ratio, lane, &candidate.chain(lane)));
+        }
+        let accepted = step.accept(ln_ratio);
+        *current = accepted.select(proposed, *current);
+        state.adopt(candidate, accepted);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn refresh(&self, state: &T::State, (current, _): &mut Self::Memory) -> Result<()> {
+        *current = self.target.stand_at(state)?;
+        Ok(())
+    }
+}
+
+#[cold]
+fn fault<R: Real>(ln_density: R, ln_ratio: R, lane: usize, state: &dyn std::fmt::Debug) -> Error {
+    match ln_density.lane(lane) {
+        value if value.is_finite() => {
+            Error::not_finite("Hastings ratio's logarithm", ln_ratio.lane(lane), state)
+        }
+        value => Error::not_finite(LOG_DENSITY, value, state),
+    }
+}

@@ -1,0 +1,218 @@
+//! Several kernels as one.
+
+use mc_core::law::Discrete;
+use mc_core::{Law, Real};
+
+use super::{Kernel, Step};
+use crate::error::{require_length, require_some};
+use crate::{Result, State};
+
+/// Applies several kernels, all in order or one at random.
+///
+/// Each must leave the same joint law invariant. One that moves only a block may be given just
+/// the terms of the log density in which that block appears.
+///
+/// ```
+/// use mcmc::{Gibbs, Lanes, Metropolis, REAL, RandomWalk, Run, Sampler, Scan, Target, formula};
+///
+/// // x is standard normal, and y given x is normal about x.
+/// let joint = Target::new([REAL; 2], formula!(|[x, y]| -0.5 * (x * x + (y - x).square())))?;
+/// let move_x = Metropolis::new(joint, RandomWalk::normal(1.5)?.on(0..1));
+/// let draw_y = Gibbs::new(|[x, y]: &mut [Lanes; 2], stream| *y = *x + stream.normal::<Lanes>());
+/// let mut sampler = Sampler::new(Scan::in_order((move_x, draw_y)), [0.0, 0.0]);
+/// assert!(sampler.estimate(|[_, y]| y * y, &Run::samples(200_000))?.agrees_with(2.0));
+/// # Ok::<(), mcmc::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Scan<K> {
+    kernels: K,
+    choice: Option<Discrete>,
+    /// How many acceptance rates come before each kernel's, and last, how many there are.
+    earlier_rates: Vec<usize>,
+}
+
+impl<K: Kernels> Scan<K> {
+    /// One step applies each kernel once.
+    pub fn in_order(kernels: K) -> Self {
+        let mut earlier_rates = vec![0];
+        for (index, rates) in kernels.rates().into_iter().enumerate() {
+            earlier_rates.push(earlier_rates[index] + rates);
+        }
+        Self {
+            kernels,
+            choice: None,
+            earlier_rates,
+        }
+    }
+
+    /// One step applies one kernel, chosen with these weights. The 32 chains of a row share the
+    /// choice, which leaves each of them a valid chain.
+    ///
+    /// # Errors
+    /// Weights that are negative, all zero, or not one for each kernel.
+    pub fn at_random(kernels: K, weights: &[f64]) -> Result<Self> {
+        require_length("the list of weights", weights.len(), kernels.count())?;
+        Ok(Self {
+            choice: Some(Discrete::from_weights(weights)?),
+            ..Self::in_order(kernels)
+        })
+    }
+}
+
+impl<K: Kernels> Kernel for Scan<K> {
+    type Real = K::Real;
+    type State = K::State;
+    type Memory = K::Memory;
+
+    fn start(&self, state: &K::State) -> Result<K::Memory> {
+        require_some("the number of kernels", self.kernels.count())?;
+        self.kernels.start(state)
+    }
+
+    #[inline(always)]
+    fn step(
+        &self,
+        state: &mut K::State,
+        memory: &mut K::Memory,
+        step: &mut Step<K::Real>,
+    ) -> Result<()> {
+        let chosen = self
+            .choice
+            .as_ref()
+            .map(|law| law.draw::<f64>(step.stream) as usize);
+        for index in chosen.map_or(0..self.kernels.count(), |index| index..index + 1) {
+            self.kernels.step(
+                index,
+                state,
+                memory,
+                &mut step.inner(self.earlier_rates[index]),
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Each inner kernel is refreshed just before its step.
+    #[inline(always)]
+    fn refresh(&self, _: &K::State, _: &mut K::Memory) -> Result<()> {
+        Ok(())
+    }
+
+    fn rates(&self) -> usize {
+        self.earlier_rates[self.kernels.count()]
+    }
+}
+
+/// Kernels on one state: a tuple of up to eight, or a vector of one type.
+pub trait Kernels: Sync {
+    /// See [`Kernel::Real`].
+    type Real: Real;
+    /// See [`Kernel::State`].
+    type State: State<Self::Real>;
+    /// Every kernel's memory.
+    type Memory: Clone + Send;
+
+    /// How many there are.
+    fn count(&self) -> usize;
+    /// Each one's [`Kernel::rates`].
+    fn rates(&self) -> Vec<usize>;
+
+    /// Starts them all.
+    ///
+    /// # Errors
+    /// As [`Kernel::start`].
+    fn start(&self, state: &Self::State) -> Result<Self::Memory>;
+
+    /// Refreshes one of them, and takes its step.
+    ///
+    /// # Errors
+    /// As [`Kernel::step`].
+    fn step(
+        &self,
+        index: usize,
+        state: &mut Self::State,
+        memory: &mut Self::Memory,
+        step: &mut Step<Self::Real>,
+    ) -> Result<()>;
+}
+
+#[inline(always)]
+pub(super) fn refresh_and_step<K: Kernel>(
+    kernel: &K,
+    state: &mut K::State,
+    memory: &mut K::Memory,
+    step: &mut Step<K::Real>,
+) -> Result<()> {
+    kernel.refresh(state, memory)?;
+    kernel.step(state, memory, step)
+}
+
+impl<K: Kernel> Kernels for Vec<K> {
+    type Real = K::Real;
+    type State = K::State;
+    type Memory = Vec<K::Memory>;
+
+    #[inline(always)]
+    fn count(&self) -> usize {
+        self.len()
+    }
+
+    fn rates(&self) -> Vec<usize> {
+        self.iter().map(K::rates).collect()
+    }
+
+    fn start(&self, state: &K::State) -> Result<Self::Memory> {
+        self.iter().map(|kernel| kernel.start(state)).collect()
+    }
+
+    #[inline(always)]
+    fn step(
+        &self,
+        index: usize,
+        state: &mut K::State,
+        memory: &mut Self::Memory,
+        step: &mut Step<K::Real>,
+    ) -> Result<()> {
+        refresh_and_step(&self[index], state, &mut memory[index], step)
+    }
+}
+
+macro_rules! tuples {
+    ($($($K:ident $index:tt),+;)+) => {$(
+        impl<A: Kernel, $($K: Kernel<Real = A::Real, State = A::State>),+> Kernels for (A, $($K),+) {
+            type Real = A::Real;
+            type State = A::State;
+            type Memory = (A::Memory, $($K::Memory),+);
+
+            #[inline(always)]
+            fn count(&self) -> usize {
+                [0, $($index),+].len()
+            }
+
+            fn rates(&self) -> Vec<usize> {
+                vec![self.0.rates(), $(self.$index.rates()),+]
+            }
+
+            fn start(&self, state: &A::State) -> Result<Self::Memory> {
+                Ok((self.0.start(state)?, $(self.$index.start(state)?),+))
+            }
+
+            #[inline(always)]
+            fn step(&self, index: usize, state: &mut A::State, memory: &mut Self::Memory, step: &mut Step<A::Real>) -> Result<()> {
+                match index {
+                    $($index => refresh_and_step(&self.$index, state, &mut memory.$index, step),)+
+                    _ => refresh_and_step(&self.0, state, &mut memory.0, step),
+                }
+            }
+        }
+    )+};
+}
+
+tuples! {
+    B 1;
+    B 1, C 2;
+    B 1, C 2, D 3;
+    B 1, C 2, D 3, E 4;
+    B 1, C 2, D 3, E 4, F 5;
+    B 1, C 2, D 3, E 4, F 5, G 6;
+    B 1, C 2, D 3, E 4, F 5, G 6, H 7;
+}

@@ -1,0 +1,224 @@
+//! The law that chains should follow, as a log density on a declared support.
+
+use std::borrow::Cow;
+use std::fmt::Debug;
+use std::marker::PhantomData;
+
+use mc_core::{Lanes, Real, Region, Truth};
+
+use crate::error::{LOG_DENSITY, require_length, require_some};
+use crate::scale::Scale;
+use crate::{Coordinates, Error, Result, Shape, State};
+
+/// The support of a coordinate with no bounds.
+pub const REAL: (f64, f64) = (f64::NEG_INFINITY, f64::INFINITY);
+/// The support of a positive coordinate.
+pub const POSITIVE: (f64, f64) = (0.0, f64::INFINITY);
+
+/// A log density, known up to a constant. [`Target`] makes one from a closure.
+pub trait LogDensity: Sync {
+    /// `f64` or [`Lanes`].
+    type Real: Real;
+    /// What it is a density of.
+    type State: State<Self::Real>;
+
+    /// The log density, which is minus infinity outside the support.
+    fn ln_density(&self, state: &Self::State) -> Self::Real;
+
+    /// The open range of each coordinate, if the state has coordinates.
+    fn support(&self) -> &[(f64, f64)] {
+        &[]
+    }
+
+    /// Checks that a state has the shape that the density needs.
+    ///
+    /// # Errors
+    /// If it has not.
+    fn check(&self, _state: &Self::State) -> Result<()> {
+        Ok(())
+    }
+
+    /// The log density at a point that is being tried.
+    ///
+    /// # Errors
+    /// [`Error::NotFinite`] if it is NaN or plus infinity.
+    #[inline(always)]
+    fn try_at(&self, state: &Self::State) -> Result<Self::Real> {
+        let ln_density = self.ln_density(state);
+        match (!ln_density.lt(f64::INFINITY)).first() {
+            Some(lane) => Err(Error::not_finite(
+                LOG_DENSITY,
+                ln_density.lane(lane),
+                &state.chain(lane),
+            )),
+            None => Ok(ln_density),
+        }
+    }
+
+    /// The log density where chains stand.
+    ///
+    /// # Errors
+    /// As [`try_at`](Self::try_at), and [`Error::OutsideSupport`] if it is minus infinity.
+    #[inline(always)]
+    fn stand_at(&self, state: &Self::State) -> Result<Self::Real> {
+        let ln_density = self.try_at(state)?;
+        match ln_density.equals(f64::NEG_INFINITY).first() {
+            Some(lane) => Err(Error::outside("target", &state.chain(lane))),
+            None => Ok(ln_density),
+        }
+    }
+}
+
+/// A log density written as a closure, which is called only inside the declared support.
+///
+/// The support is an open range for each coordinate: one pair, an array of them or a vector of
+/// them. The closure's argument has the same shape.
+///
+/// ```
+/// use mcmc::{POSITIVE, REAL, Target, formula};
+///
+/// let beta = Target::new((0.0, 1.0), formula!(|x| x.ln() + 6.0 * (1.0 - x).ln()))?;
+/// let pair = Target::plain([REAL, POSITIVE], |&[x, y]| -x * x - y)?;
+/// # Ok::<(), mcmc::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Target<R, S, F> {
+    ln_density: F,
+    support: Vec<(f64, f64)>,
+    /// A point inside the support, or nothing if there are no bounds to respect.
+    refuge: Vec<f64>,
+    state: PhantomData<fn(&S) -> R>,
+}
+
+impl<S: Coordinates<Lanes>, F: Fn(S::View<'_>) -> Lanes + Sync> Target<Lanes, S, F> {
+    /// A formula over lanes, for 32 chains at once.
+    ///
+    /// # Errors
+    /// A range that is empty, or no coordinates.
+    pub fn new(support: impl Region<Point: Shape<Row = S>>, ln_density: F) -> Result<Self> {
+        Self::on(support.sides(), ln_density)
+    }
+}
+
+impl<S: Shape, F: Fn(&S) -> f64 + Sync> Target<f64, S, F> {
+    /// An ordinary closure, for one chain at a time.
+    ///
+    /// # Errors
+    /// A range that is empty, or no coordinates.
+    pub fn plain(support: impl Region<Point = S>, ln_density: F) -> Result<Self> {
+        Self::on(support.sides(), ln_density)
+    }
+}
+
+impl<R, S, F> Target<R, S, F> {
+    pub(crate) fn on(support: &[(f64, f64)], ln_density: F) -> Result<Self> {
+        require_some("the dimension", support.len())?;
+        let mut refuge = Vec::new();
+        for (axis, &side) in support.iter().enumerate() {
+            refuge.push(Scale::new(format_args!("coordinate {axis}"), side)?.centre());
+        }
+        if support.iter().all(|&side| side == REAL) {
+            refuge.clear();
+        }
+        Ok(Self {
+            ln_density,
+            support: support.to_vec(),
+            refuge,
+            state: PhantomData,
+        })
+    }
+}
+
+impl<R, S, F> LogDensity for Target<R, S, F>
+where
+    R: Real,
+    S: Coordinates<R>,
+    F: Fn(S::View<'_>) -> R + Sync,
+{
+    type Real = R;
+    type State = S;
+
+    #[inline(always)]
+    fn ln_density(&self, state: &S) -> R {
+        let mut outside = R::Mask::from_fn(|_| false);
+        let mut inside = Cow::Borrowed(state);
+        if !self.refuge.is_empty() {
+            for (axis, &x) in state.coordinates().iter().enumerate() {
+                let (low, high) = self.support[axis];
+                let is_out = x.le(low) | x.ge(high);
+                outside = outside | is_out;
+                // A row cannot skip some lanes, so they are sent to a harmless point.
+                if R::WIDTH > 1 {
+                    inside.to_mut().coordinates_mut()[axis] = is_out.select(self.refuge[axis], x);
+                } else if is_out.any() {
+                    return R::from(f64::NEG_INFINITY);
+                }
+            }
+        }
+        outside.select(f64::NEG_INFINITY, (self.ln_density)(S::view(&inside)))
+    }
+
+    fn support(&self) -> &[(f64, f64)] {
+        &self.support
+    }
+
+    fn check(&self, state: &S) -> Result<()> {
+        require_length("a start", state.coordinates().len(), self.support.len())
+    }
+}
+
+/// A log density over states of any type, such as integers or permutations.
+///
+/// ```
+/// let geometric = mcmc::AnyTarget::new(|&n: &u32| -0.5 * f64::from(n));
+/// ```
+#[derive(Clone, Debug)]
+pub struct AnyTarget<S, F> {
+    ln_density: F,
+    state: PhantomData<fn(&S)>,
+}
+
+impl<S, F: Fn(&S) -> f64> AnyTarget<S, F> {
+    /// An ordinary closure, which gives minus infinity for a state that cannot be.
+    pub fn new(ln_density: F) -> Self {
+        Self {
+            ln_density,
+            state: PhantomData,
+        }
+    }
+}
+
+impl<S: Clone + Debug + Send + Sync, F: Fn(&S) -> f64 + Sync> LogDensity for AnyTarget<S, F> {
+    type Real = f64;
+    type State = S;
+
+    #[inline(always)]
+    fn ln_density(&self, state: &S) -> f64 {
+        (self.ln_density)(state)
+    }
+}
+
+/// A density raised to a power, which flattens it. [`Tempered`](crate::Tempered) makes these.
+#[derive(Clone, Debug)]
+pub struct Powered<T> {
+    pub(crate) target: T,
+    pub(crate) power: f64,
+}
+
+impl<T: LogDensity> LogDensity for Powered<T> {
+    type Real = T::Real;
+    type State = T::State;
+
+    #[inline(always)]
+    fn ln_density(&self, state: &T::State) -> T::Real {
+        self.target.ln_density(state) * self.power
+    }
+
+    fn support(&self) -> &[(f64, f64)] {
+        self.target.support()
+    }
+
+    fn check(&self, state: &T::State) -> Result<()> {
+        self.target.check(state)
+    }
+}
