@@ -7,8 +7,7 @@ use crate::{
     error::{check_non_negative, check_size},
     evolution::{Stepper, prefers_squaring, product, stochastic_product, times_matrix, to_dense},
     graph::Graph,
-    number::{add_multiple, normalise},
-    solve::dense::rows_mut,
+    number::{add_multiple, normalise, rows_mut},
 };
 
 /// The ticks counted in a short interval, which holds 1/16 of one on average at most.

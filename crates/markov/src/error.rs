@@ -122,8 +122,7 @@ pub enum Error {
 
     /// A chain too densely linked to reduce could not be solved accurately by iteration either.
     #[error(
-        "the chain is too densely linked to reduce, and iteration could bound the relative error only by {reached:.1e}"
-    )]
+        "the chain is too densely linked to reduce, and iteration {}", shortfall(*.reached))]
     NotConverged { reached: f64 },
 
     /// Rounding errors would swamp the answer.
@@ -149,7 +148,7 @@ pub enum Error {
     Simulation(#[from] mc_core::Error),
 
     /// A job is past a stated limit.
-    #[error("{size:.3e} {what} is past the limit of {limit:e}")]
+    #[error("too many {what}: {}, and the limit is {}", count(*.size), count(*.limit))]
     TooLarge {
         what: &'static str,
         size: f64,
@@ -163,6 +162,20 @@ fn near(expected: f64, excess: f64) -> String {
         1e-11..1e4 => (((expected + excess) * 1e12).round() / 1e12).to_string(),
         _ if excess < 0.0 => format!("{expected} - {:.3e}", -excess),
         _ => format!("{expected} + {excess:.3e}"),
+    }
+}
+
+fn count(value: f64) -> String {
+    match value {
+        ..1e9 => format!("{value:.0}"),
+        _ => format!("{value:.1e}"),
+    }
+}
+
+fn shortfall(reached: f64) -> String {
+    match reached {
+        ..1.0 => format!("reached a relative error of only {reached:.1e}"),
+        _ => "could not prove a single digit".into(),
     }
 }
 

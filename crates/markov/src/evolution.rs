@@ -7,11 +7,8 @@ use crate::{
     ByState, Chain, Discrete, Hitting, Result, Scalar, Start,
     error::{check_size, check_table},
     graph::Graph,
-    number::{Number, add_multiple, normalise},
-    solve::{
-        check_exact_cost,
-        dense::{add_product, rows, rows_mut},
-    },
+    number::{Number, add_multiple, normalise, rows, rows_mut},
+    solve::{check_exact_cost, dense::add_product, row_bits},
 };
 
 /// The most multiplications along edges that a question may take: a few minutes' worth.
@@ -95,11 +92,16 @@ fn step_work<T>(graph: &Graph<T>) -> f64 {
     (graph.edge_count() + 2 * graph.len()) as f64
 }
 
-/// Refuses too much work. Exact numbers grow by the digits of a row at each of the `steps`.
+/// Refuses too much work. Exact numbers grow by the digits of every distinct denominator
+/// at each of the `steps`.
 fn check_work<T: Scalar>(graph: &Graph<T>, work: f64, steps: f64) -> Result<()> {
     if T::EXACT {
-        let bits = graph.edges().map(|edge| edge.2.bits()).fold(0.0, f64::max);
-        check_exact_cost(work, bits * steps)?;
+        let mut bits: Vec<f64> = (0..graph.len())
+            .map(|state| row_bits(graph, state))
+            .collect();
+        bits.sort_by(f64::total_cmp);
+        bits.dedup();
+        check_exact_cost(work, bits.iter().sum::<f64>() * steps)?;
     }
     check_size("multiplications", work, MAX_WORK)
 }

@@ -1,7 +1,6 @@
 //! A chain fitted to observed sequences.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use mc_core::Estimate;
 
 use crate::{
@@ -41,7 +40,7 @@ pub enum NeverLeft {
 }
 
 /// Up to this many states, counts are kept in a table, which is faster than hashing.
-const TABLE_STATES: usize = 256;
+const TABLE_STATES: usize = 2048;
 
 impl Counts {
     /// Counts the transitions of one sequence. States are numbered in order of first appearance.
@@ -60,8 +59,8 @@ impl Counts {
         sequences: impl IntoIterator<Item: IntoIterator<Item: AsRef<str>>>,
     ) -> Result<Self> {
         let mut labels = Labels::default();
-        let mut table: Vec<[u64; TABLE_STATES]> = Vec::new();
-        let mut others: HashMap<(usize, usize), u64> = HashMap::new();
+        let mut table: Vec<Vec<u64>> = Vec::new();
+        let mut others: HashMap<(usize, usize), u64> = HashMap::default();
         for sequence in sequences {
             let mut previous = None;
             for label in sequence {
@@ -69,20 +68,17 @@ impl Counts {
                 match previous.replace(to) {
                     None => {}
                     Some(from) if from.max(to) < TABLE_STATES => {
-                        table.resize(table.len().max(from + 1), [0; TABLE_STATES]);
-                        table[from][to] += 1;
+                        *grown_to(grown_to(&mut table, from), to) += 1;
                     }
                     Some(from) => *others.entry((from, to)).or_default() += 1,
                 }
             }
         }
-        let tabled = table.as_flattened().iter().enumerate();
-        let tabled =
-            tabled.map(|(cell, &count)| ((cell / TABLE_STATES, cell % TABLE_STATES), count));
-        let mut seen: Vec<_> = tabled
-            .filter(|&(_, count)| count > 0)
-            .chain(others)
-            .collect();
+        let mut seen = Vec::from_iter(others);
+        for (from, row) in table.into_iter().enumerate() {
+            let counts = row.into_iter().enumerate().filter(|&(_, count)| count > 0);
+            seen.extend(counts.map(|(to, count)| ((from, to), count)));
+        }
         if seen.is_empty() {
             return Err(Error::Empty {
                 what: "the list of observed transitions",
@@ -171,4 +167,12 @@ impl Counts {
         let state = self.states.label(state).into();
         Error::NeverLeft { state }
     }
+}
+
+/// The item at `index`, once the list is long enough to have one.
+fn grown_to<V: Default>(list: &mut Vec<V>, index: usize) -> &mut V {
+    if list.len() <= index {
+        list.resize_with(index + 1, V::default);
+    }
+    &mut list[index]
 }

@@ -2,10 +2,14 @@
 
 use crate::{
     Error, Result, Scalar, States,
+    error::check_size,
     graph::Graph,
-    number::sum,
+    number::{all_weights, sum},
     states::{Labels, is_rounding},
 };
+
+/// Along a chain of fractions, the digits of an answer grow with every state.
+const MAX_EXACT_STATES: f64 = 20_000.0;
 
 /// A square matrix with optional labels, not yet checked as probabilities or rates.
 ///
@@ -46,7 +50,7 @@ impl<T: Scalar> Matrix<T> {
         }
         match (States::numbered(graph.len())?, width) {
             (_, Some(width)) if width != graph.len() => Err(not_square(0, width, graph.len())),
-            (states, _) => Ok(Self { states, graph }),
+            (states, _) => Self::within_limits(states, graph),
         }
     }
 
@@ -54,7 +58,7 @@ impl<T: Scalar> Matrix<T> {
     /// come in any order, and repeated ones are summed.
     ///
     /// # Errors
-    /// If `len` is 0 or above 50 million, or an edge names a state from `len` on.
+    /// If `len` is 0 or above 50 million (20,000 for fractions), or an edge names a state from `len` on.
     pub fn from_edges(
         len: usize,
         edges: impl IntoIterator<Item = (usize, usize, T)>,
@@ -63,7 +67,7 @@ impl<T: Scalar> Matrix<T> {
         let check =
             |(from, to, value)| Ok((states.index(from)? as u32, states.index(to)? as u32, value));
         let edges = edges.into_iter().map(check).collect::<Result<_>>()?;
-        Ok(Self::assemble(states, edges))
+        Self::assemble(states, edges)
     }
 
     /// Like [`from_edges`](Self::from_edges), with the states given by label. They are numbered in
@@ -79,7 +83,7 @@ impl<T: Scalar> Matrix<T> {
         let edges = (edges.into_iter())
             .map(|(from, to, value)| (number(from), number(to), value))
             .collect();
-        Ok(Self::assemble(labels.into_states()?, edges))
+        Self::assemble(labels.into_states()?, edges)
     }
 
     /// Names the states, in order.
@@ -96,7 +100,7 @@ impl<T: Scalar> Matrix<T> {
         &self.states
     }
 
-    fn assemble(states: States, mut edges: Vec<(u32, u32, T)>) -> Self {
+    fn assemble(states: States, mut edges: Vec<(u32, u32, T)>) -> Result<Self> {
         edges.sort_by_key(|&(from, ..)| from);
         let mut edges = edges.into_iter().peekable();
         let graph = Graph::from_fn(states.len(), |state, row| {
@@ -104,12 +108,23 @@ impl<T: Scalar> Matrix<T> {
                 row.push((to as usize, value));
             }
         });
-        Self { states, graph }
+        Self::within_limits(states, graph)
+    }
+
+    fn within_limits(states: States, graph: Graph<T>) -> Result<Self> {
+        if T::EXACT {
+            check_size(
+                "states in exact arithmetic",
+                states.len() as f64,
+                MAX_EXACT_STATES,
+            )?;
+        }
+        Ok(Self { states, graph })
     }
 
     /// Refuses an entry of the row that is not a probability or a rate, unless it is `exempt`.
     pub(crate) fn check_entries(&self, from: usize, exempt: Option<usize>) -> Result<()> {
-        if crate::number::all_weights(self.graph.weights(from)) {
+        if all_weights(self.graph.weights(from)) {
             return Ok(());
         }
         let invalid = |&(to, value): &(usize, &T)| {

@@ -7,8 +7,7 @@ use crate::{
     by_state::narrow,
     error::{check_parameter, check_size},
     evolution::{stochastic_product, to_dense},
-    number::{Number, dot},
-    solve::dense::rows,
+    number::{Number, dot, rows},
 };
 
 /// The spectral gap and the mixing time multiply dense matrices of at most this many states.

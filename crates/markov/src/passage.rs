@@ -8,10 +8,10 @@ use ndarray::{Array2, ArrayView2, Axis};
 use crate::{
     ByState, Process, Result, Scalar, Time,
     error::check_size,
-    number::{Number, all_tame},
+    number::{Number, all_tame, rows, rows_mut},
     solve::{
         Solved, check_exact_work,
-        dense::{add_product, gather_back, join, quarters, reduce, rows, rows_mut, spread_column},
+        dense::{add_product, gather_back, join, quarters, reduce, spread_column},
     },
 };
 

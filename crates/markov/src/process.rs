@@ -1,10 +1,17 @@
 //! The validated chain, in discrete or continuous time.
 
-use std::{fmt, marker::PhantomData, sync::OnceLock};
+use std::{fmt, marker::PhantomData, ops::Range, sync::OnceLock};
 
 use crate::{
-    Matrix, Result, Scalar, State, States, classes::Classes, error::check_table, graph::Graph,
-    solve::Tuning, states::is_rounding,
+    Matrix, Result, Scalar, State, States,
+    classes::Classes,
+    error::check_table,
+    graph::Graph,
+    solve::{
+        Tuning,
+        dense::{ENTRY_WORK, join},
+    },
+    states::is_rounding,
 };
 
 /// A Markov chain in discrete time: a validated matrix of transition probabilities.
@@ -84,11 +91,16 @@ impl<K: Time, T: Scalar> Process<K, T> {
             let rates = checked_rates(&matrix)?;
             return Ok(Self::from_graph(&matrix.states, rates));
         }
-        for row in 0..matrix.states.len() {
-            if let Some(excess) = matrix.excess(row)? {
-                return Err(matrix.row_sum_error(row, 1.0, &excess, 0.0));
-            }
-        }
+        let check = |rows: Range<usize>| {
+            rows.into_iter()
+                .try_for_each(|row| match matrix.excess(row)? {
+                    Some(excess) => Err(matrix.row_sum_error(row, 1.0, &excess, 0.0)),
+                    None => Ok(()),
+                })
+        };
+        let (len, work) = (matrix.states.len(), ENTRY_WORK * matrix.graph.edge_count());
+        let (upper, lower) = join(work, || check(0..len / 2), || check(len / 2..len));
+        upper.and(lower)?;
         Ok(Self::from_graph(&matrix.states, matrix.graph))
     }
 

@@ -121,7 +121,7 @@ fn ln_spectral_radius(mut power: Array2<f64>) -> (f64, f64) {
     let rounding = 8.0 * f64::EPSILON * (power.nrows() as f64).sqrt();
     let (mut ln_radius, mut condition, mut size) = (0.0, 1.0f64, 1.0);
     let mut previous = Array2::zeros(power.dim());
-    for doublings in 0..60 {
+    for doublings in 0..50 {
         let largest = power.fold(0.0, |most: f64, x| most.max(x.abs()));
         // A chain that forgets its start in a few steps leaves nothing but rounding.
         if largest * size <= rounding {

@@ -1,6 +1,8 @@
 //! A chain's states, and the ways to name one or to give a law over them.
 
-use std::{borrow::Cow, collections::HashMap, sync::Arc};
+use std::{borrow::Cow, sync::Arc};
+
+use foldhash::HashMap;
 
 use crate::{
     ByState, Error, Result, Scalar,

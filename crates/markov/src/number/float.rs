@@ -1,6 +1,6 @@
 //! `f64` as a chain's scalar.
 
-use ndarray::{ArrayView2, ArrayViewMut2, linalg::general_mat_mul};
+use ndarray::{ArrayView2, ArrayViewMut2};
 
 use super::{Number, Scalar, Wide, Widen};
 
@@ -82,11 +82,7 @@ impl Number for f64 {
         (*self == 0.0) | ((*self >= LEAST_TAME) & (*self <= GREATEST_TAME))
     }
 
-    fn add_matrix_product(
-        mut sum: ArrayViewMut2<f64>,
-        left: ArrayView2<f64>,
-        right: ArrayView2<f64>,
-    ) {
-        general_mat_mul(1.0, &left, &right, 1.0, &mut sum);
+    fn add_matrix_product(sum: ArrayViewMut2<f64>, left: ArrayView2<f64>, right: ArrayView2<f64>) {
+        super::product::add_product(sum, left, right);
     }
 }

@@ -3,6 +3,7 @@
 mod float;
 #[cfg(any(test, feature = "exact"))]
 mod fraction;
+mod product;
 mod wide;
 
 use std::fmt::{Debug, Display};
@@ -91,10 +92,9 @@ pub trait Number: Clone + Debug + PartialOrd + Send + Sync + 'static {
         vectorize(
             #[inline(always)]
             || {
-                for (sum, factors) in sum.rows_mut().into_iter().zip(left.rows()) {
-                    let sum = sum.into_slice().expect("rows are contiguous");
-                    for (factor, row) in factors.iter().zip(right.rows()) {
-                        add_multiple(sum, factor, row.to_slice().expect("rows are contiguous"));
+                for (sum, factors) in rows_mut(&mut sum).zip(rows(left)) {
+                    for (factor, row) in factors.iter().zip(rows(right)) {
+                        add_multiple(sum, factor, row);
                     }
                 }
             },
@@ -232,4 +232,17 @@ pub(crate) fn all_weights<N: Number>(values: &[N]) -> bool {
         #[inline(always)]
         || every(values, N::is_weight),
     )
+}
+
+/// The rows of a matrix that is stored by rows.
+pub(crate) fn rows<N>(
+    matrix: ArrayView2<'_, N>,
+) -> impl DoubleEndedIterator<Item = &[N]> + ExactSizeIterator {
+    (matrix.into_outer_iter()).map(|row| row.to_slice().expect("rows are contiguous"))
+}
+
+pub(crate) fn rows_mut<'a, N>(
+    matrix: &'a mut ArrayViewMut2<N>,
+) -> impl Iterator<Item = &'a mut [N]> {
+    (matrix.outer_iter_mut()).map(|row| row.into_slice().expect("rows are contiguous"))
 }

@@ -83,15 +83,25 @@ impl Process for Path<'_> {
 
     fn advance(&mut self, steps: u64) -> Result<()> {
         self.wanted += steps as usize;
-        let (start, end) = (
-            self.drawn,
-            self.wanted.next_multiple_of(GROUP).min(self.states.len()),
-        );
+        let goal = self.wanted.next_multiple_of(GROUP).min(self.states.len());
+        while self.drawn < goal {
+            // Doubling limits what is wasted before drafts are seen to fail.
+            self.draw_to(goal.min((2 * self.drawn).max(GROUP)));
+        }
+        Ok(())
+    }
+
+    fn tally(&self) {}
+}
+
+impl Path<'_> {
+    fn draw_to(&mut self, end: usize) {
+        let start = self.drawn;
         let (sampler, seed) = (&self.sampler, self.seed);
         let stream_at = |position: usize| Stream::new(seed, (position / SEGMENT) as u64);
 
         // Drafts are wasted on a chain that is slow to forget its start, so they stop if they fail.
-        let worth_drafting = start > 0 && self.redrawn < GROUP + start / 2;
+        let worth_drafting = start > 0 && self.redrawn < GROUP + start / 3;
         let guess = self.states[start.saturating_sub(1)];
         let drafted = if worth_drafting {
             (end - start) / GROUP * GROUP
@@ -133,10 +143,7 @@ impl Process for Path<'_> {
             }
         }
         self.drawn = end;
-        Ok(())
     }
-
-    fn tally(&self) {}
 }
 
 #[cfg(test)]

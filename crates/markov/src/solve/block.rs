@@ -1,12 +1,11 @@
 //! One strongly connected set of states, prepared by the method that suits it.
 
-use rayon::prelude::*;
-
 use super::{
-    Side, Solved, Tuning,
+    Side, Solved, Tuning, check_exact_work,
     factors::{Factor, factorise, substitute},
     iteration::Iteration,
-    plan::{Front, Links, Plan},
+    plan::{Links, Plan},
+    source::{DenseSource, Source, SparseSource, isolate},
 };
 use crate::{
     Error, Result, Scalar,
@@ -20,8 +19,6 @@ const MAX_WIDTH: usize = 50_000;
 const WORK_PER_EDGE: f64 = 3e4;
 /// Reduction this cheap is always taken.
 const SMALL_WORK: f64 = 3e9;
-/// From this many entries, a dense front is loaded on all cores.
-const PARALLEL_ENTRIES: usize = 1 << 18;
 
 pub(super) enum Block<T: Scalar> {
     /// One state, and the weight with which it leaves.
@@ -146,123 +143,5 @@ impl<T: Scalar> Reduction<T> {
         for (&state, value) in plan.order.iter().zip(ordered) {
             values[state as usize] = value;
         }
-    }
-}
-
-/// Refuses exact arithmetic that would take more than a few minutes. An answer's digits grow to
-/// about the sum of those of the rows, and each operation costs a greatest common divisor.
-pub(crate) fn check_exact_work<T: Scalar>(
-    graph: &Graph<T>,
-    states: &[usize],
-    work: f64,
-) -> Result<()> {
-    if !T::EXACT {
-        return Ok(());
-    }
-    let row_bits = |&state: &usize| graph.weights(state).iter().map(T::bits).fold(1.0, f64::max);
-    super::check_exact_cost(work, states.iter().map(row_bits).sum())
-}
-
-/// The edges among `states`, in local numbers, and the weight with which each state leaves them.
-fn isolate<T: Scalar>(graph: &Graph<T>, states: Component) -> (Graph<T>, Vec<T>) {
-    let mut inner = Graph::new();
-    let mut exits = vec![T::zero(); states.len()];
-    for (&from, exit) in states.members.iter().zip(&mut exits) {
-        inner.push_row(graph.moves(from).filter_map(|(to, weight)| {
-            let local = states.local(to);
-            if local.is_none() {
-                exit.add(weight);
-            }
-            Some((local?, weight.clone()))
-        }));
-    }
-    (inner, exits)
-}
-
-/// Where a front's own weights come from.
-trait Source<T>: Sync {
-    /// The front's matrix and exits, unless some weight is not tame in `N`.
-    fn load<N: Number + From<T>>(&self, front: &Front) -> Option<(Vec<N>, Vec<N>)>;
-}
-
-struct DenseSource<'a, T> {
-    graph: &'a Graph<T>,
-    states: Component<'a>,
-}
-
-impl<T: Scalar> Source<T> for DenseSource<'_, T> {
-    fn load<N: Number + From<T>>(&self, _: &Front) -> Option<(Vec<N>, Vec<N>)> {
-        let len = self.states.len();
-        let mut weights = vec![N::zero(); len * len];
-        let load_row = |(own, row): (usize, &mut [N])| {
-            let mut exit = N::zero();
-            for (to, weight) in self.graph.row(self.states.members[own]) {
-                match self.states.local(to) {
-                    Some(column) => row[column] = weight.clone().into(),
-                    None => exit.add(&weight.clone().into()),
-                }
-            }
-            row[own] = N::zero();
-            (all_tame(row) && exit.is_tame()).then_some(exit)
-        };
-        let exits: Option<Vec<N>> = if weights.len() < PARALLEL_ENTRIES {
-            weights.chunks_mut(len).enumerate().map(load_row).collect()
-        } else {
-            weights
-                .par_chunks_mut(len)
-                .enumerate()
-                .map(load_row)
-                .collect()
-        };
-        Some((weights, exits?))
-    }
-}
-
-/// The chain with its states numbered in order of removal. Each edge belongs to the front of
-/// whichever end is removed first.
-struct SparseSource<T> {
-    outward: Graph<T>,
-    inward: Graph<T>,
-    exits: Vec<T>,
-}
-
-impl<T: Scalar> SparseSource<T> {
-    fn new(inner: &Graph<T>, exits: &[T], plan: &Plan) -> Self {
-        let mut turns = vec![0; inner.len()];
-        for (turn, &state) in plan.order.iter().enumerate() {
-            turns[state as usize] = turn;
-        }
-        let outward = Graph::from_fn(inner.len(), |turn, edges| {
-            let row = inner.row(plan.order[turn] as usize);
-            edges.extend(row.map(|(to, weight)| (turns[to], weight.clone())));
-        });
-        Self {
-            inward: outward.reversed(),
-            outward,
-            exits: plan
-                .order
-                .iter()
-                .map(|&s| exits[s as usize].clone())
-                .collect(),
-        }
-    }
-}
-
-impl<T: Scalar> Source<T> for SparseSource<T> {
-    fn load<N: Number + From<T>>(&self, front: &Front) -> Option<(Vec<N>, Vec<N>)> {
-        let len = front.len();
-        let mut weights = vec![N::zero(); len * len];
-        let mut exits = vec![N::zero(); len];
-        let tame = |weight: &T| Some(N::from(weight.clone())).filter(N::is_tame);
-        for (own, state) in front.pivots.clone().enumerate() {
-            exits[own] = tame(&self.exits[state])?;
-            for (to, weight) in self.outward.row(state).filter(|&(to, _)| to > state) {
-                weights[own * len + front.row_of(to)] = tame(weight)?;
-            }
-            for (from, weight) in self.inward.row(state).filter(|&(from, _)| from > state) {
-                weights[front.row_of(from) * len + own] = tame(weight)?;
-            }
-        }
-        Some((weights, exits))
     }
 }

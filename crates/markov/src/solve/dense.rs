@@ -7,12 +7,15 @@
 use mc_core::engine::vectorize;
 use ndarray::{ArrayView2, ArrayViewMut2, Axis};
 
-use crate::number::{Number, add_multiple, divide, dot, sum};
+use crate::number::{Number, add_multiple, divide, dot, rows, rows_mut, sum};
 
 /// Below this many multiplications, sharing the work costs more than it saves.
 pub(crate) const PARALLEL_WORK: usize = 1 << 20;
-/// A product is not cut into pieces narrower than this, which would repeat too much packing.
-const TILE: usize = 384;
+/// Reading an entry from memory takes as long as this many multiplications in a product.
+pub(crate) const ENTRY_WORK: usize = 8;
+/// A product is cut into pieces of at most this many columns. Cutting rows repeats the copying of
+/// the right factor, so pieces are left twice as tall.
+const TILE: usize = 256;
 /// Independent rows or columns are taken this many at a time, to stay in the cache.
 const STRIP: usize = 256;
 
@@ -39,9 +42,8 @@ pub(crate) fn reduce<N: Number>(
     let (head_exits, rest_exits) = exits.split_at_mut(head);
 
     // The corner's pivots need only the total weight that leaves the corner.
-    let mut leaving: Vec<N> = (rows(onward.view()).zip(&*head_exits))
-        .map(|(row, exit)| sum(row).plus(exit))
-        .collect();
+    let mut leaving = head_exits.to_vec();
+    add_row_sums(&mut leaving, onward.view());
     reduce(corner.view_mut(), &mut leaving, head, block);
 
     let corner = corner.view();
@@ -55,6 +57,22 @@ pub(crate) fn reduce<N: Number>(
     if head < count {
         reduce(rest, rest_exits, count - head, block);
     }
+}
+
+fn add_row_sums<N: Number>(totals: &mut [N], matrix: ArrayView2<N>) {
+    let add = |totals: &mut [N], matrix| {
+        totals
+            .iter_mut()
+            .zip(rows(matrix))
+            .for_each(|(total, row)| total.add(&sum(row)))
+    };
+    let (upper, lower) = totals.split_at_mut(matrix.nrows() / 2);
+    let (top, bottom) = matrix.split_at(Axis(0), upper.len());
+    join(
+        ENTRY_WORK * matrix.len(),
+        || add(upper, top),
+        || add(lower, bottom),
+    );
 }
 
 fn reduce_singly<N: Number>(mut weights: ArrayViewMut2<N>, exits: &mut [N], count: usize) {
@@ -93,15 +111,22 @@ pub(crate) fn spread_column<N: Number, V: Number + From<N>>(
     rest: &mut [V],
     stuck: V,
 ) {
-    for (k, row) in rows(corner).enumerate() {
-        head[k] = match &row[k] {
-            pivot if pivot.is_zero() => stuck.clone(),
-            pivot => (dot(&row[..k], &head[..k]).plus(&head[k])).over(&pivot.clone().into()),
-        };
-    }
-    for (row, amount) in rows(inward).zip(rest) {
-        amount.add(&dot(row, head));
-    }
+    vectorize(
+        #[inline(always)]
+        || {
+            for (k, row) in rows(corner).enumerate() {
+                head[k] = match &row[k] {
+                    pivot if pivot.is_zero() => stuck.clone(),
+                    pivot => {
+                        (dot(&row[..k], &head[..k]).plus(&head[k])).over(&pivot.clone().into())
+                    }
+                };
+            }
+            for (row, amount) in rows(inward).zip(rest) {
+                amount.add(&dot(row, head));
+            }
+        },
+    );
 }
 
 /// Turns the weights that leave a reduced corner into onward probabilities.
@@ -204,9 +229,9 @@ pub(crate) fn add_product<N: Number>(
 ) {
     let (height, width) = total.dim();
     let work = height * width * left.ncols();
-    if height.max(width) <= TILE || work < PARALLEL_WORK {
+    if work < PARALLEL_WORK || width <= TILE && height <= 2 * TILE {
         N::add_matrix_product(total, left, right);
-    } else if height >= width {
+    } else if width <= TILE {
         let (top, bottom) = total.split_at(Axis(0), half(height));
         let (left_top, left_bottom) = left.split_at(Axis(0), half(height));
         rayon::join(
@@ -240,7 +265,8 @@ pub(crate) fn join<A: Send, B: Send>(
 fn half(len: usize) -> usize {
     match len {
         ..=16 => len / 2,
-        _ => (len / 2).next_multiple_of(8),
+        17..=32 => 16,
+        _ => (len / 2 + 16) / 32 * 32,
     }
 }
 
@@ -249,16 +275,4 @@ pub(crate) fn quarters<N>(matrix: ArrayView2<'_, N>, head: usize) -> [ArrayView2
     let (top, bottom) = matrix.split_at(Axis(0), head);
     let (top, bottom) = (top.split_at(Axis(1), head), bottom.split_at(Axis(1), head));
     [top.0, top.1, bottom.0, bottom.1]
-}
-
-pub(crate) fn rows<N>(
-    matrix: ArrayView2<'_, N>,
-) -> impl DoubleEndedIterator<Item = &[N]> + ExactSizeIterator {
-    (matrix.into_outer_iter()).map(|row| row.to_slice().expect("rows are contiguous"))
-}
-
-pub(crate) fn rows_mut<'a, N>(
-    matrix: &'a mut ArrayViewMut2<N>,
-) -> impl Iterator<Item = &'a mut [N]> {
-    (matrix.outer_iter_mut()).map(|row| row.into_slice().expect("rows are contiguous"))
 }

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::{
     Side,
-    dense::{reduce, spread_column},
+    dense::{ENTRY_WORK, join, reduce, spread_column},
     plan::{Front, Plan},
 };
 use crate::number::{Number, add_multiple, all_tame, dot};
@@ -110,7 +110,13 @@ fn reduce_front<N: Number>(
     } else {
         weights[..count * len].to_vec()
     };
-    let tame = all_tame(&top) && all_tame(&inward) && all_tame(&exits[..count]);
+    let (upper, lower) = top.split_at(top.len() / 2);
+    let halves = join(
+        ENTRY_WORK * top.len(),
+        || all_tame(upper),
+        || all_tame(lower),
+    );
+    let tame = halves == (true, true) && all_tame(&inward) && all_tame(&exits[..count]);
     exits.drain(..count);
     let remainder = Remainder {
         weights: rest,

@@ -14,11 +14,11 @@ mod factors;
 mod iteration;
 mod krylov;
 mod plan;
+mod source;
 
 use rayon::prelude::*;
 
 use block::Block;
-pub(crate) use block::check_exact_work;
 
 use crate::{
     Result, Scalar,
@@ -86,10 +86,29 @@ pub(crate) fn add_bounds(first: Option<f64>, second: Option<f64>) -> Option<f64>
     first.into_iter().chain(second).reduce(|a, b| a + b)
 }
 
+/// Refuses exact arithmetic that would take more than a few minutes. An answer's digits grow to
+/// about the sum of those of the rows, and each operation costs a greatest common divisor.
+pub(crate) fn check_exact_work<T: Scalar>(
+    graph: &Graph<T>,
+    states: &[usize],
+    work: f64,
+) -> Result<()> {
+    if !T::EXACT {
+        return Ok(());
+    }
+    let bits = states.iter().map(|&state| row_bits(graph, state).max(1.0));
+    check_exact_cost(work, bits.sum())
+}
+
+/// The length of the longest denominator in a row.
+pub(crate) fn row_bits<T: Scalar>(graph: &Graph<T>, state: usize) -> f64 {
+    graph.weights(state).iter().map(T::bits).fold(0.0, f64::max)
+}
+
 /// Refuses `operations` on fractions of `bits` each that would take more than a few minutes.
 pub(crate) fn check_exact_cost(operations: f64, bits: f64) -> Result<()> {
     let what = "word operations for an exact answer";
-    check_size(what, operations * (1.0 + bits / 64.0).powf(1.5), 5e10)
+    check_size(what, operations * (1.0 + bits / 64.0).powf(1.5), 5e9)
 }
 
 /// Runs `count` independent jobs of about `work` multiplications each, on all cores if that pays.

@@ -62,7 +62,7 @@ fn route(from: Point, to: Point, span: usize) -> [Point; 4] {
     let (leave, arrive, reach) = match span {
         0 => (112.0, 68.0, 42.0),
         1 => (20.0, 160.0, 30.0),
-        _ => (48.0, 132.0, 165.0),
+        _ => (58.0, 122.0, 130.0),
     };
     let turn = if to.0 < from.0 { 180.0 } else { 0.0 };
     let towards = |(x, y): Point, degrees: f64, distance: f64| {
