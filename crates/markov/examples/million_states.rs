@@ -7,6 +7,8 @@ use std::time::Instant;
 use markov::Chain;
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 
+type Edge = (usize, usize, f64);
+
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut arguments = std::env::args().skip(1);
     let shape = arguments.next().unwrap_or("grid".into());
@@ -35,7 +37,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 }
 
 /// The number of states, and edges with random weights from 0.5 to 1.5, scaled to probabilities.
-fn edges(shape: &str, len: usize) -> Option<(usize, Vec<(usize, usize, f64)>)> {
+fn edges(shape: &str, len: usize) -> Option<(usize, Vec<Edge>)> {
     let side = len.isqrt();
     let len = if shape == "grid" { side * side } else { len };
     let mut rng = StdRng::seed_from_u64(1);

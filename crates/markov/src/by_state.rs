@@ -83,7 +83,8 @@ impl<T: Scalar> ByState<T> {
     }
 
     /// A bound on every value's relative error, if the chain was so densely linked that they were
-    /// found by iteration. It is at most a few times 1e-9, and usually below 1e-11.
+    /// found by iteration. It is usually below 1e-11. For a variance, or a reward of both signs, it
+    /// is relative to the terms that are subtracted.
     ///
     /// `None` means a direct method, whose only error is rounding.
     pub fn error_bound(&self) -> Option<f64> {

@@ -69,14 +69,6 @@ pub enum Error {
         expected: &'static str,
     },
 
-    /// A single number is out of range.
-    #[error("{name} is {value}, but must be {expected}")]
-    InvalidParameter {
-        name: &'static str,
-        value: f64,
-        expected: &'static str,
-    },
-
     /// Two states have the same label.
     #[error("the label {label:?} is used twice")]
     DuplicateLabel { label: String },
@@ -125,11 +117,11 @@ pub enum Error {
         "the chain is too densely linked to reduce, and iteration {}", shortfall(*.reached))]
     NotConverged { reached: f64 },
 
-    /// Rounding errors would swamp the answer.
+    /// Rounding errors would swamp the spectral gap.
     #[error(
-        "the second eigenvalue is too sensitive to rounding: its condition number is {condition:.1e}"
+        "the chain's eigenvalues are so sensitive that rounding decides them; ask for the mixing time instead"
     )]
-    IllConditioned { condition: f64 },
+    IllConditioned,
 
     /// The data never leave a state, and the caller chose to be told.
     #[error("state {state} is never left in the data, so its row is unknown")]
@@ -143,9 +135,9 @@ pub enum Error {
     #[error("a path has no error to aim at; give its length with Run::samples")]
     PathWithoutLength,
 
-    /// A simulation's budget is invalid, or its values overflow.
+    /// A time, a tolerance or a simulation's budget is out of range, or simulated values overflow.
     #[error(transparent)]
-    Simulation(#[from] mc_core::Error),
+    Core(#[from] mc_core::Error),
 
     /// A job is past a stated limit.
     #[error("too many {what}: {}, and the limit is {}", count(*.size), count(*.limit))]
@@ -193,23 +185,15 @@ pub(crate) fn check_size(what: &'static str, size: f64, limit: f64) -> Result<()
     Ok(())
 }
 
-pub(crate) fn check_parameter(
-    name: &'static str,
-    value: f64,
-    valid: bool,
-    expected: &'static str,
-) -> Result<()> {
-    valid.then_some(()).ok_or(Error::InvalidParameter {
-        name,
-        value,
-        expected,
-    })
-}
-
 /// The check for a time or a tolerance.
 pub(crate) fn check_non_negative(name: &'static str, value: f64) -> Result<()> {
     let valid = value >= 0.0 && value.is_finite();
-    check_parameter(name, value, valid, "finite and not negative")
+    Ok(mc_core::engine::require(
+        valid,
+        name,
+        value,
+        "finite and not negative",
+    )?)
 }
 
 /// Refuses a table of answers that would take more than 2 GB.

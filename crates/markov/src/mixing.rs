@@ -1,11 +1,12 @@
 //! How fast a chain forgets its start, and so how good it is as a sampler.
 
+use mc_core::engine::require;
 use ndarray::{Array2, ArrayView2};
 
 use crate::{
     Chain, Process, Result, Scalar, Time,
     by_state::narrow,
-    error::{check_parameter, check_size},
+    error::check_size,
     evolution::{stochastic_product, to_dense},
     number::{Number, dot, rows},
 };
@@ -82,10 +83,10 @@ impl Chain {
     /// About `3 log₂(answer)` dense matrix products.
     pub fn mixing_time(&self, distance: f64) -> Result<f64> {
         let valid = (1e-12..1.0).contains(&distance);
-        check_parameter(
+        require(
+            valid,
             "the distance",
             distance,
-            valid,
             "at least 1e-12 and below 1",
         )?;
         if !self.converges() {

@@ -15,6 +15,9 @@ use crate::{
     solve,
 };
 
+/// A chain that forgets its start in a few steps leaves only rounding. Its second eigenvalue is taken
+/// as 0 if it is then known to be below this.
+const NEGLIGIBLE: f64 = 1e-3;
 /// The most that rounding errors may be magnified, in proportion to the gap.
 const MAX_CONDITION: f64 = 1e10;
 
@@ -106,26 +109,27 @@ impl Chain {
             (power, doublings) = (square, doublings + 1);
         }
         let (ln_radius, condition) = ln_spectral_radius(decaying(&power));
+        let rate = -ln_radius / (doublings as f64).exp2();
         match condition / (-ln_radius).clamp(0.0, 1.0) {
-            0.0..MAX_CONDITION => Ok(-ln_radius / (doublings as f64).exp2()),
-            condition => Err(Error::IllConditioned {
-                condition: condition.abs(),
-            }),
+            0.0..MAX_CONDITION => Ok(rate),
+            _ if rate > -NEGLIGIBLE.ln() => Ok(f64::INFINITY),
+            _ => Err(Error::IllConditioned),
         }
     }
 }
 
 /// The logarithm of the spectral radius, as the limit of `ln ‖Mᵏ‖ / k` along repeated squares, and
-/// the most by which a square shrank, which estimates the eigenvalue's condition number.
+/// the most by which a square shrank, which estimates the eigenvalue's condition number. If a power
+/// is nothing but rounding, that is infinite and the radius is only an upper bound.
 fn ln_spectral_radius(mut power: Array2<f64>) -> (f64, f64) {
     let rounding = 8.0 * f64::EPSILON * (power.nrows() as f64).sqrt();
     let (mut ln_radius, mut condition, mut size) = (0.0, 1.0f64, 1.0);
     let mut previous = Array2::zeros(power.dim());
     for doublings in 0..50 {
         let largest = power.fold(0.0, |most: f64, x| most.max(x.abs()));
-        // A chain that forgets its start in a few steps leaves nothing but rounding.
+        let weight = (-f64::from(doublings)).exp2();
         if largest * size <= rounding {
-            return (f64::NEG_INFINITY, 1.0);
+            return (ln_radius + weight * (rounding / size).ln(), f64::INFINITY);
         }
         size = if doublings == 0 {
             largest.min(1.0)
@@ -133,7 +137,6 @@ fn ln_spectral_radius(mut power: Array2<f64>) -> (f64, f64) {
             1.0
         };
         power /= largest;
-        let weight = (-f64::from(doublings)).exp2();
         ln_radius += weight * largest.ln();
         if doublings > 0 {
             condition = condition.max(1.0 / largest);

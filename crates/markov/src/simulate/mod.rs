@@ -10,6 +10,9 @@ use mc_core::{Law, Stream, law::Discrete};
 
 use crate::{Chain, Result, Start, graph::Graph};
 
+/// From 2⁵², a whole number is a float's low bits, which are quicker to read than a conversion.
+const STATE_ZERO: f64 = (1u64 << 52) as f64;
+
 /// Draws a chain's moves. A row's alias table is built when the row is first visited, so a short
 /// run on a huge chain stays short.
 struct Sampler<'a> {
@@ -40,9 +43,12 @@ impl<'a> Sampler<'a> {
     #[inline(always)]
     fn next(&self, state: usize, stream: &mut Stream) -> usize {
         let row = self.rows[state].get_or_init(|| {
-            let moves = self.graph.row(state).map(|(to, &p)| (to as f64, p));
+            let moves = self
+                .graph
+                .row(state)
+                .map(|(to, &p)| (STATE_ZERO + to as f64, p));
             Discrete::new(moves).expect("a chain's rows are laws")
         });
-        row.draw::<f64>(stream) as u32 as usize
+        row.draw::<f64>(stream).to_bits() as u32 as usize
     }
 }

@@ -125,7 +125,16 @@ fn spectral_gaps() -> Result<()> {
         let real = 1.0 - (forward + backward) * (1.0 - angle.cos());
         1.0 - real.hypot((forward - backward) * angle.sin())
     };
-    let streak = (0..20).flat_map(|k| [(k, 0, 0.3), (k, (k + 1).min(19), 0.7)]);
+    let streak = |len: usize, stay: f64| {
+        let moves = |k: usize| {
+            [
+                (k, 0, 0.3),
+                (k, k, stay),
+                (k, (k + 1).min(len - 1), 0.7 - stay),
+            ]
+        };
+        Chain::from_edges(len, (0..len).flat_map(moves))
+    };
     let ruin = (1..200).flat_map(|k| [(k, k - 1, 0.9), (k, if k < 199 { k + 1 } else { 0 }, 0.1)]);
     for (chain, gap) in [
         (two_states(0.3, 0.1), 0.4),
@@ -140,9 +149,19 @@ fn spectral_gaps() -> Result<()> {
             Chain::from_edges(200, ruin.chain([(0, 0, 1.0)]))?,
             1.0 - 0.6 * (PI / 200.0).cos(),
         ),
-        (Chain::from_edges(20, streak)?, 1.0),
+        (streak(4, 0.0)?, 1.0),
     ] {
         assert_within(&[chain.spectral_gap()?], &[gap], 1e-11);
+    }
+
+    // Every eigenvalue but one is `stay`, in a single Jordan block: the most sensitive kind.
+    for len in [3, 4, 5, 8, 20, 60] {
+        for stay in [0.0, 0.01, 0.1, 0.4, 0.69] {
+            match streak(len, stay)?.spectral_gap() {
+                Ok(gap) => assert_within(&[gap], &[1.0 - stay], 1e-5),
+                Err(error) => assert_eq!(error, Error::IllConditioned),
+            }
+        }
     }
     Ok(())
 }

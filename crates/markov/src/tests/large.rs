@@ -100,7 +100,7 @@ fn a_chain_that_iteration_cannot_solve_is_reduced_or_refused() -> Result<()> {
 }
 
 #[test]
-fn fronts_and_threads_do_not_change_the_answer() -> Result<()> {
+fn fronts_threads_and_vectors_do_not_change_the_answer() -> Result<()> {
     let process = queues(9, 0.5);
     let on_threads = |count, tuning| {
         let pool = rayon::ThreadPoolBuilder::new()
@@ -111,7 +111,10 @@ fn fronts_and_threads_do_not_change_the_answer() -> Result<()> {
     };
     let whole = Tuning { block: 16, ..DENSE };
     let expected = on_threads(1, whole)?;
-    assert_eq!(on_threads(3, whole)?, expected);
+    for level in mc_core::SimdLevel::available() {
+        level.select();
+        assert_eq!(on_threads(3, whole)?, expected);
+    }
     assert_eq!(on_threads(3, SPARSE)?, on_threads(1, SPARSE)?);
     for (found, expected) in on_threads(2, Tuning::default())?.iter().zip(&expected) {
         assert_within(found, expected, 1e-13);
