@@ -3,6 +3,7 @@
 //! An eigenvalue routine finds `λ` to within rounding, which says nothing of a gap of 1e-17.
 //! Squaring a transition matrix subtracts nothing, and moves `|λ|ᵏ` well away from 1 first.
 
+use mc_core::Stream;
 use ndarray::Array2;
 
 use crate::{
@@ -18,8 +19,10 @@ use crate::{
 /// A chain that forgets its start in a few steps leaves only rounding. Its second eigenvalue is taken
 /// as 0 if it is then known to be below this.
 const NEGLIGIBLE: f64 = 1e-3;
-/// The most that rounding errors may be magnified, in proportion to the gap.
-const MAX_CONDITION: f64 = 1e10;
+/// Up to this condition number, rounding does no harm.
+const SAFE_CONDITION: f64 = 100.0;
+/// Beyond it, the most by which rounding may move the gap, in proportion.
+const TOLERANCE: f64 = 1e-7;
 
 impl Chain {
     /// The absolute spectral gap: 1 less the greatest modulus among the eigenvalues, one eigenvalue
@@ -47,7 +50,7 @@ impl Chain {
             check_size("states in a class", class.states().len() as f64, MAX_STATES)?;
             slowest = slowest.min(self.decay_rate(class)?);
         }
-        Ok(-(-slowest).exp_m1())
+        Ok(gap(slowest))
     }
 
     /// `−ln |λ|` for the class's slowest eigenvalue, leaving out a closed class's eigenvalue 1.
@@ -109,13 +112,28 @@ impl Chain {
             (power, doublings) = (square, doublings + 1);
         }
         let (ln_radius, condition) = ln_spectral_radius(decaying(&power));
-        let rate = -ln_radius / (doublings as f64).exp2();
-        match condition / (-ln_radius).clamp(0.0, 1.0) {
-            0.0..MAX_CONDITION => Ok(rate),
-            _ if rate > -NEGLIGIBLE.ln() => Ok(f64::INFINITY),
-            _ => Err(Error::IllConditioned),
+        let steps = (doublings as f64).exp2();
+        let rate = -ln_radius / steps;
+        if (0.0..SAFE_CONDITION).contains(&(condition / (-ln_radius).min(1.0))) {
+            return Ok(rate);
+        }
+
+        // Rounding may matter. See whether a disturbance of the same size moves the answer.
+        let mut noise = Stream::new(0, 0);
+        power.mapv_inplace(|p| p * (1.0 + 4.0 * f64::EPSILON * noise.normal::<f64>()));
+        let disturbed = -ln_spectral_radius(decaying(&power)).0 / steps;
+        if condition.is_finite() && (gap(disturbed) - gap(rate)).abs() < TOLERANCE * gap(rate) {
+            Ok(rate)
+        } else if rate.min(disturbed) > -NEGLIGIBLE.ln() {
+            Ok(f64::INFINITY)
+        } else {
+            Err(Error::IllConditioned)
         }
     }
+}
+
+fn gap(decay_rate: f64) -> f64 {
+    -(-decay_rate).exp_m1()
 }
 
 /// The logarithm of the spectral radius, as the limit of `ln ‖Mᵏ‖ / k` along repeated squares, and

@@ -158,7 +158,7 @@ fn spectral_gaps() -> Result<()> {
     for len in [3, 4, 5, 8, 20, 60] {
         for stay in [0.0, 0.01, 0.1, 0.4, 0.69] {
             match streak(len, stay)?.spectral_gap() {
-                Ok(gap) => assert_within(&[gap], &[1.0 - stay], 1e-5),
+                Ok(gap) => assert_within(&[gap], &[1.0 - stay], 1e-6),
                 Err(error) => assert_eq!(error, Error::IllConditioned),
             }
         }
