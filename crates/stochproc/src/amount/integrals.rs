@@ -1,0 +1,63 @@
+//! Means of functions of an amount.
+
+use super::Amount;
+use super::family::Family;
+use crate::numeric::{crossing, integrate};
+
+/// The logarithm of a density too small to count beside any other.
+const NEGLIGIBLE: f64 = -800.0;
+const FARTHEST: f64 = 1e300;
+
+impl Amount {
+    /// The median of the amounts above 0, which is finite even if the mean is not.
+    pub(crate) fn typical(&self) -> f64 {
+        let half = self.ln_survival(0.0) - std::f64::consts::LN_2;
+        crossing(1e-100, self.largest().min(FARTHEST), |y| {
+            half - self.ln_survival(y)
+        })
+    }
+
+    /// Points from 0 that double until exp(`tilt` y) times the survival function has died away.
+    pub(crate) fn edges(&self, tilt: f64) -> Vec<f64> {
+        let end = self.largest().min(FARTHEST);
+        let mut edges = vec![0.0];
+        let mut edge = self.mean().min(1e50) / 4.0;
+        while edge < end {
+            edges.push(edge);
+            if self.ln_survival(edge) + tilt * edge < NEGLIGIBLE {
+                return edges;
+            }
+            edge *= 2.0;
+        }
+        edges.push(end);
+        edges
+    }
+
+    /// The mean of `function`, which rises from 0 at 0 and grows no faster than exp(`tilt` y)
+    /// times a power. `ln_slope` is the logarithm of its derivative.
+    pub(crate) fn mean_of(
+        &self,
+        function: impl Fn(f64) -> f64,
+        ln_slope: impl Fn(f64) -> f64,
+        tilt: f64,
+    ) -> f64 {
+        match self.atoms() {
+            Some(atoms) => {
+                let count = atoms.len() as f64;
+                atoms.map(function).sum::<f64>() / count
+            }
+            None => integrate(&self.edges(tilt), |y| {
+                libm::exp(ln_slope(y) + self.ln_survival(y))
+            }),
+        }
+    }
+
+    /// The mean of the square, which may be infinite.
+    pub(crate) fn mean_square(&self) -> f64 {
+        match &self.family {
+            // Its tail can fall too slowly for any quadrature to reach the end.
+            Family::Lomax(law) if self.is_heavy_tailed() => law.square_of_excess(self.offset()),
+            _ => self.mean_of(|y| y * y, |y| libm::log(2.0 * y), 0.0),
+        }
+    }
+}

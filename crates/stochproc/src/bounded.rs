@@ -1,0 +1,112 @@
+//! A figure with its bounds and the method that gave it.
+
+use std::fmt;
+
+use mc_core::Estimate;
+
+/// A probability, a capital or a waiting time, with its bounds and the method that gave it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Bounded {
+    /// The figure.
+    pub value: f64,
+    /// A lower bound, or the lower end of the 95% interval if the figure was simulated.
+    pub lower: f64,
+    /// An upper bound, or the upper end of that interval.
+    pub upper: f64,
+    /// How it was found.
+    pub method: Method,
+    /// The figure with its standard error and verdict, if it was simulated.
+    pub estimate: Option<Estimate>,
+}
+
+/// How a [`Bounded`] figure was found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Method {
+    /// The premium does not exceed the expected claims, so ruin is certain.
+    NoNetProfit,
+    /// A formula, exact but for rounding.
+    ClosedForm,
+    /// The Pollaczek-Khinchine formula, with every amount rounded down and then up to a lattice.
+    PollaczekKhinchine,
+    /// Simulation under Siegmund's exponential tilting, for light tails.
+    Siegmund,
+    /// Asmussen and Kroese's conditional simulation, for heavy tails.
+    AsmussenKroese,
+    /// Simulation of surplus paths up to the horizon.
+    Paths,
+}
+
+impl Bounded {
+    pub(crate) fn exact(value: f64, method: Method) -> Self {
+        Self {
+            value,
+            lower: value,
+            upper: value,
+            method,
+            estimate: None,
+        }
+    }
+
+    pub(crate) fn from_lattice(lower: f64, value: f64, upper: f64) -> Self {
+        Self {
+            lower,
+            upper,
+            ..Self::exact(value.max(lower).min(upper), Method::PollaczekKhinchine)
+        }
+    }
+
+    pub(crate) fn simulated(estimate: Estimate, method: Method) -> Self {
+        Self {
+            value: estimate.value,
+            lower: estimate.interval.0,
+            upper: estimate.interval.1,
+            method,
+            estimate: Some(estimate),
+        }
+    }
+
+    /// Whether `exact` lies between the bounds.
+    pub fn covers(&self, exact: f64) -> bool {
+        (self.lower..=self.upper).contains(&exact)
+    }
+
+    /// The distance between the bounds, as a fraction of the value.
+    pub fn relative_width(&self) -> f64 {
+        if self.lower == self.upper {
+            return 0.0;
+        }
+        (self.upper - self.lower) / self.value
+    }
+}
+
+impl fmt::Display for Bounded {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let digits = |x: f64| match x {
+            1e-4..1e9 => format!("{x:.*}", (6.0 - x.log10().floor()).max(0.0) as usize),
+            0.0 => "0".to_owned(),
+            _ => format!("{x:.6e}"),
+        };
+        let [value, lower, upper] = [self.value, self.lower, self.upper].map(digits);
+        let method = self.method;
+        f.pad(&match self.estimate {
+            Some(estimate) => format!("{estimate} ({method})"),
+            None if self.lower == self.upper => format!("{value} ({method})"),
+            None => format!("{value}, between {lower} and {upper} ({method})"),
+        })
+    }
+}
+
+impl fmt::Display for Method {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::NoNetProfit => "the premium does not exceed the expected claims",
+            Self::ClosedForm => "closed form",
+            Self::PollaczekKhinchine => "Pollaczek-Khinchine bounds",
+            Self::Siegmund => "simulated by Siegmund's tilting",
+            Self::AsmussenKroese => "simulated by the Asmussen-Kroese estimator",
+            Self::Paths => "simulated paths",
+        })
+    }
+}

@@ -1,0 +1,94 @@
+//! What can go wrong, with the place and the value.
+
+use std::fmt::Display;
+
+pub(crate) use mc_core::engine::require;
+
+/// The result of anything in this crate that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a model could not be built, solved or simulated.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// An argument is outside its range, or a simulation could not finish.
+    #[error(transparent)]
+    Core(#[from] mc_core::Error),
+    /// The job is past a stated limit.
+    #[error("{what} would be {size:.3e}, but the limit is {limit:e}")]
+    TooLarge {
+        /// What is too large.
+        what: &'static str,
+        /// Its size, or as much of it as was seen.
+        size: f64,
+        /// The most that is allowed.
+        limit: f64,
+    },
+    /// Lundberg's equation has no positive root.
+    #[error("there is no adjustment coefficient: {reason}")]
+    NoAdjustmentCoefficient {
+        /// Why not.
+        reason: &'static str,
+    },
+    /// Work arrives at least as fast as it can be done, so the queue grows for ever.
+    #[error("{station} has no steady state: its load is {load}, on {servers} server(s)")]
+    Overloaded {
+        /// Which queue or station.
+        station: String,
+        /// The arrival rate times the mean service time.
+        load: f64,
+        /// How many servers it has.
+        servers: usize,
+    },
+    /// No number of servers gives the service level within the queue's capacity.
+    #[error("the service level is only {best} with a server for each of the {capacity} places")]
+    ServiceLevelOutOfReach {
+        /// The highest service level there can be.
+        best: f64,
+        /// The queue's capacity.
+        capacity: usize,
+    },
+    /// A name that is not among the network's stations.
+    #[error("there is no station called {0:?}")]
+    UnknownStation(String),
+    /// A name given to two stations.
+    #[error("there is already a station called {0:?}")]
+    DuplicateStation(String),
+    /// No route leads from this station out of the network.
+    #[error("customers at station {0:?} can never leave the network")]
+    NoWayOut(String),
+    /// No customer ever comes to this station.
+    #[error("no arrivals and no route lead to station {0:?}")]
+    NoWayIn(String),
+    /// Jackson's solution needs exponential times throughout.
+    #[error(
+        "Jackson's solution does not apply: station {0:?} has times that are not exponential, so simulate it"
+    )]
+    NotExponential(String),
+}
+
+/// Checks a rate, a scale or a length of time. The range keeps products and squares finite.
+pub(crate) fn require_scale(name: impl Display, value: f64) -> Result<()> {
+    let holds = (1e-50..=1e50).contains(&value);
+    Ok(require(holds, name, value, "between 1e-50 and 1e50")?)
+}
+
+/// Checks a sum of money or a time that may be 0.
+pub(crate) fn require_size(name: impl Display, value: f64) -> Result<()> {
+    let holds = (0.0..=1e50).contains(&value);
+    Ok(require(holds, name, value, "between 0 and 1e50")?)
+}
+
+/// Checks a probability that may be neither 0 nor 1.
+pub(crate) fn require_level(name: impl Display, value: f64) -> Result<()> {
+    let holds = value > 0.0 && value < 1.0;
+    Ok(require(holds, name, value, "above 0 and below 1")?)
+}
+
+/// Refuses a job whose `size` is past its `limit`.
+pub(crate) fn require_within(what: &'static str, size: f64, limit: f64) -> Result<()> {
+    if size <= limit {
+        return Ok(());
+    }
+    Err(Error::TooLarge { what, size, limit })
+}

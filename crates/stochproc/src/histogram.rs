@@ -1,0 +1,136 @@
+//! Percentiles in constant memory, from counts in bins that widen geometrically.
+
+use mc_core::Estimate;
+
+/// There are 2⁷ bins to each doubling, so none is wider than 0.8% of its values.
+const DROPPED_BITS: u32 = f64::MANTISSA_DIGITS - 1 - 7;
+
+/// The bins of a histogram of values that are at least 0.
+///
+/// Bin 0 holds the zeros. Every other bin includes its upper edge, and the edges are floats with
+/// few digits, so "at most 20" is counted exactly.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Bins {
+    first: u64,
+}
+
+impl Bins {
+    /// Bins that tell apart values down to a thousandth of `typical`.
+    pub fn around(typical: f64) -> Self {
+        let first = (typical / 1024.0).to_bits() >> DROPPED_BITS;
+        Self { first }
+    }
+
+    #[inline(always)]
+    fn index(self, value: f64) -> usize {
+        let bits = value.abs().to_bits();
+        let bin = (bits.saturating_sub(1) >> DROPPED_BITS).saturating_sub(self.first);
+        bin as usize + usize::from(bits > 0)
+    }
+
+    /// The lower and upper edge of a bin.
+    fn edges(self, bin: usize) -> (f64, f64) {
+        let upper = |bin: usize| match bin {
+            0 => 0.0,
+            _ => f64::from_bits((self.first + bin as u64) << DROPPED_BITS).min(f64::MAX),
+        };
+        (upper(bin.saturating_sub(1)), upper(bin))
+    }
+
+    #[inline(always)]
+    pub fn count(self, counts: &mut Vec<f64>, value: f64) {
+        add(counts, self.index(value), 1.0);
+    }
+
+    /// How many values exceed `x`, taking those of its own bin as evenly spread.
+    pub fn above(self, counts: &[f64], x: f64) -> f64 {
+        let bin = self.index(x);
+        let Some([own, higher @ ..]) = counts.get(bin..) else {
+            return 0.0;
+        };
+        let (low, high) = self.edges(bin);
+        let share = if x < high {
+            (high - x) / (high - low)
+        } else {
+            0.0
+        };
+        own * share + higher.iter().sum::<f64>()
+    }
+
+    /// The edges of the bin around `x`, unless its values can be taken as evenly spread. They
+    /// cannot if the bin towers over its neighbours, as when many values are equal.
+    pub fn doubtful_edges(self, counts: &[f64], x: f64, is_exact: bool) -> Option<(f64, f64)> {
+        let bin = self.index(x);
+        let at = |bin: usize| counts.get(bin).copied().unwrap_or(0.0);
+        let is_spike = bin > 1 && at(bin) > 2.0 * at(bin - 1).min(at(bin + 1));
+        (bin > 0 && (is_spike || is_exact)).then(|| self.edges(bin))
+    }
+
+    /// The least value that at most this share of the values exceed.
+    fn exceeded_by(self, counts: &[f64], share: f64) -> f64 {
+        let mut allowed = share.max(0.0) * counts.iter().sum::<f64>();
+        for (bin, &count) in counts.iter().enumerate().rev() {
+            if count > allowed {
+                let (low, high) = self.edges(bin);
+                return high - (high - low) * (allowed / count);
+            }
+            allowed -= count;
+        }
+        0.0
+    }
+
+    /// The least value that at most `share` of the values exceed, with Woodruff's interval: the
+    /// values at the ends of the interval that `tail` gives for the chance of exceeding it.
+    pub fn quantile(self, counts: &[f64], share: f64, tail: impl Fn(f64) -> Estimate) -> Estimate {
+        let value = self.exceeded_by(counts, share);
+        let mut estimate = tail(value);
+        let (below, above) = (
+            estimate.value - estimate.interval.0,
+            estimate.interval.1 - estimate.value,
+        );
+        let is_exact = estimate.std_error == 0.0;
+        let low = self.exceeded_by(counts, share + above);
+        let high = match share - below {
+            // Too few values lie beyond this one to bound it.
+            ..=0.0 => f64::INFINITY,
+            _ if estimate.value == 0.0 && value > 0.0 && !is_exact => f64::INFINITY,
+            least => self.exceeded_by(counts, least),
+        };
+        let (least, most) = (self.doubtful_edges(counts, value, is_exact)).unwrap_or((low, high));
+        estimate.value = value;
+        set_interval(&mut estimate, low.min(least), high.max(most));
+        estimate
+    }
+}
+
+/// Gives an estimate this 95% interval, and the standard error that goes with it.
+pub(crate) fn set_interval(estimate: &mut Estimate, low: f64, high: f64) {
+    estimate.interval = (low, high);
+    estimate.std_error = (high - low) / (2.0 * 1.96);
+}
+
+/// Adds `weight` to one entry, lengthening the list if need be.
+#[inline(always)]
+pub(crate) fn add(totals: &mut Vec<f64>, index: usize, weight: f64) {
+    if index >= totals.len() {
+        std::hint::cold_path();
+        totals.resize(index + 1, 0.0);
+    }
+    totals[index] += weight;
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn whole_numbers_and_zeros_are_counted_exactly() {
+        let (bins, mut counts) = (Bins::around(37.0), Vec::new());
+        (0..100).for_each(|value| bins.count(&mut counts, f64::from(value)));
+        for x in 0..100 {
+            assert_eq!(bins.above(&counts, f64::from(x)), f64::from(99 - x));
+        }
+        assert_eq!(bins.exceeded_by(&counts, 0.995), 0.0);
+        assert_eq!(bins.exceeded_by(&counts, 0.25), 74.0);
+    }
+}

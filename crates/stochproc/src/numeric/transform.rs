@@ -1,0 +1,122 @@
+//! Passing between a power series and its values on a circle, by FFT.
+//!
+//! Coefficients past the length of the transform wrap round onto the first ones. A radius below
+//! that of convergence damps them, at the price of magnifying the rounding in late coefficients.
+
+use std::f64::consts::PI;
+use std::sync::Arc;
+
+use realfft::num_complex::Complex64;
+use realfft::{ComplexToReal, RealFftPlanner, RealToComplex};
+
+/// Powers and roots of unity are products of two factors, one of them from a table this long.
+const TABLE: usize = 256;
+
+/// Equally spaced points z on a circle about 0.
+pub(crate) struct Circle {
+    ln_radius: f64,
+    forward: Arc<dyn RealToComplex<f64>>,
+    inverse: Arc<dyn ComplexToReal<f64>>,
+}
+
+impl Circle {
+    /// At least `points` points, on which the radius to the power of their number is
+    /// `exp(ln_bound × that number) × wrap_around`.
+    pub fn new(points: usize, ln_bound: f64, wrap_around: f64) -> Self {
+        let sizes = [2, 6, 18, 54].map(|odd| odd * points.div_ceil(odd).next_power_of_two());
+        let points = sizes.into_iter().fold(usize::MAX, usize::min);
+        let mut planner = RealFftPlanner::new();
+        Self {
+            ln_radius: ln_bound + libm::log(wrap_around) / points as f64,
+            forward: planner.plan_fft_forward(points),
+            inverse: planner.plan_fft_inverse(points),
+        }
+    }
+
+    pub fn points(&self) -> usize {
+        self.forward.len()
+    }
+
+    pub fn ln_radius(&self) -> f64 {
+        self.ln_radius
+    }
+
+    /// The series' values on half of the circle, and their root mean square.
+    pub fn evaluate(&self, mut coefficients: Vec<f64>) -> (Vec<Complex64>, f64) {
+        scale_geometrically(&mut coefficients, 1.0, self.ln_radius);
+        let size = coefficients.iter().map(|x| x * x).sum::<f64>().sqrt();
+        coefficients.resize(self.points(), 0.0);
+        let mut values = self.forward.make_output_vec();
+        let outcome = self.forward.process(&mut coefficients, &mut values);
+        outcome.expect("the buffers have the plan's lengths");
+        (values, size)
+    }
+
+    /// The coefficients of the series with these values on half of the circle, each still
+    /// multiplied by the number of points and by its power of the radius.
+    pub fn interpolate(&self, mut values: Vec<Complex64>) -> Vec<f64> {
+        let last = values.len() - 1;
+        (values[0].im, values[last].im) = (0.0, 0.0);
+        let mut coefficients = self.inverse.make_output_vec();
+        let outcome = self.inverse.process(&mut values, &mut coefficients);
+        outcome.expect("the buffers have the plan's lengths, and both ends are real");
+        coefficients
+    }
+
+    /// Calls `visit` with the index of each value, the value, and 1 − z there. The last keeps its
+    /// digits near z = 1, where the answers are decided.
+    #[inline(always)]
+    pub fn for_each(
+        &self,
+        values: &mut [Complex64],
+        mut visit: impl FnMut(usize, &mut Complex64, Complex64),
+    ) {
+        let one_minus_root = |index: usize| {
+            let (sine, cosine) = libm::sincos(PI * index as f64 / self.points() as f64);
+            Complex64::new(sine, cosine) * (2.0 * sine)
+        };
+        let of_product = |a: Complex64, b: Complex64| a + b - a * b;
+        let table: Vec<_> = (0..TABLE.min(values.len())).map(one_minus_root).collect();
+        let radius = Complex64::from(-libm::expm1(self.ln_radius));
+        for (start, chunk) in (0..).step_by(TABLE).zip(values.chunks_mut(TABLE)) {
+            let first = of_product(radius, one_minus_root(start));
+            for (offset, (value, &step)) in chunk.iter_mut().zip(&table).enumerate() {
+                visit(start + offset, value, of_product(first, step));
+            }
+        }
+    }
+}
+
+fn powers(ln_ratio: f64, count: usize) -> Vec<f64> {
+    let power = |k| libm::exp(ln_ratio * k as f64);
+    (0..count.min(TABLE)).map(power).collect()
+}
+
+/// Multiplies the kth value by `factor · exp(k · ln_ratio)`.
+pub(crate) fn scale_geometrically(values: &mut [f64], factor: f64, ln_ratio: f64) {
+    let powers = powers(ln_ratio, values.len());
+    for (start, chunk) in (0..).step_by(TABLE).zip(values.chunks_mut(TABLE)) {
+        let first = factor * libm::exp(ln_ratio * f64::from(start));
+        for (value, power) in chunk.iter_mut().zip(&powers) {
+            *value *= first * power;
+        }
+    }
+}
+
+/// The value of a series at `exp(ln_point)`.
+pub(crate) fn power_series(coefficients: &[f64], ln_point: f64) -> f64 {
+    // Horner's rule on whole chunks leaves independent sums, which vectorise.
+    let mut sums = [0.0; TABLE];
+    let stride = libm::exp(ln_point * TABLE as f64);
+    for chunk in coefficients.chunks(TABLE).rev() {
+        for (sum, coefficient) in sums.iter_mut().zip(chunk) {
+            *sum = *sum * stride + coefficient;
+        }
+    }
+    let powers = powers(ln_point, coefficients.len());
+    powers
+        .iter()
+        .zip(sums)
+        .map(|(power, sum)| power * sum)
+        .sum()
+}

@@ -1,0 +1,103 @@
+//! Lindley's recursion for a row of lines of single servers.
+
+use mc_core::engine::{Process, Tally, vectorize};
+use mc_core::{Real, Stream, formula};
+
+use super::Timing;
+use super::timing::Supply;
+use crate::{Error, Result};
+
+/// One customer's visit to one station, on each lane.
+pub(super) struct Visit<R> {
+    pub station: usize,
+    /// The time since the last customer came here.
+    pub gap: R,
+    pub wait: R,
+    pub sojourn: R,
+    /// The last customer's sojourn.
+    pub last_sojourn: R,
+    /// The time between the last customer's leaving and this one's.
+    pub departure_gap: R,
+}
+
+/// What to record about the customers. Both methods must be inlined.
+pub(super) trait Watch<R>: Send {
+    type Tally: Tally;
+
+    #[inline(always)]
+    fn visit(&mut self, _: &Visit<R>) {}
+
+    /// A customer leaves the last station after this much waiting and this much time in all.
+    #[inline(always)]
+    fn leave(&mut self, _wait: R, _sojourn: R, _departure_gap: R) {}
+
+    fn tally(&self) -> Self::Tally;
+}
+
+/// Lines that start empty and advance a customer at a time.
+pub(super) struct Lines<R, W> {
+    stream: Stream,
+    gaps: Supply,
+    /// Each station's service times, and the sojourn of its last customer.
+    stations: Vec<(Supply, R)>,
+    watch: W,
+}
+
+impl<R: Real, W: Watch<R>> Lines<R, W> {
+    pub fn new(gaps: &Timing, services: &[Timing], stream: Stream, watch: W) -> Self {
+        let station = |service| (Supply::new(service), R::from(0.0));
+        Self {
+            stream,
+            gaps: Supply::new(gaps),
+            stations: services.iter().map(station).collect(),
+            watch,
+        }
+    }
+
+    #[inline(always)]
+    fn step(&mut self) -> Result<()> {
+        let mut gap: R = self.gaps.next(&mut self.stream)?;
+        let (mut total_wait, mut total_sojourn) = (R::from(0.0), R::from(0.0));
+        for (station, (services, last)) in self.stations.iter_mut().enumerate() {
+            let service: R = services.next(&mut self.stream)?;
+            let overlap = *last - gap;
+            let wait = overlap.max(0.0);
+            let visit = Visit {
+                station,
+                gap,
+                wait,
+                sojourn: wait + service,
+                last_sojourn: *last,
+                departure_gap: service + (wait - overlap),
+            };
+            self.watch.visit(&visit);
+            (*last, gap) = (visit.sojourn, visit.departure_gap);
+            total_wait += wait;
+            total_sojourn += visit.sojourn;
+        }
+        self.watch.leave(total_wait, total_sojourn, gap);
+        Ok(())
+    }
+}
+
+impl<R: Real, W: Watch<R>> Process for Lines<R, W> {
+    type Tally = W::Tally;
+    type Error = Error;
+
+    fn width(&self) -> usize {
+        R::WIDTH
+    }
+
+    fn advance(&mut self, steps: u64) -> Result<()> {
+        vectorize(formula!(|| {
+            for _ in 0..steps {
+                self.step()?;
+            }
+            Ok(())
+        }))
+    }
+
+    fn tally(&self) -> W::Tally {
+        self.watch.tally()
+    }
+}

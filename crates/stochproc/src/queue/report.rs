@@ -1,0 +1,160 @@
+//! The figures of one simulated station.
+
+use mc_core::Estimate;
+use mc_core::engine::Tally;
+
+use super::events::Station;
+use super::groups::Groups;
+use super::ledger::{Ledger, Sum};
+use super::{Measures, require_occupancy};
+use crate::Result;
+use crate::error::{require_level, require_size};
+use crate::histogram::{Bins, set_interval};
+
+/// What a simulation found at one station. Its methods mirror those of
+/// [`MmcSolution`](crate::MmcSolution).
+///
+/// Waits are counted in bins under 0.8% wide, and interpolated within them. Where many waits are
+/// equal, an interval takes in the whole bin. Whole numbers up to 256 are edges of bins.
+#[derive(Clone, Debug, PartialEq)]
+pub struct QueueReport {
+    groups: Groups,
+    bins: Bins,
+    can_block: bool,
+    can_wait: bool,
+    can_abandon: bool,
+    periods: Vec<QueueReport>,
+}
+
+impl QueueReport {
+    pub(super) fn new(station: &Station, groups: Groups, can_wait: bool) -> Self {
+        Self {
+            groups,
+            bins: station.bins(),
+            can_block: station.capacity.is_some(),
+            can_wait,
+            can_abandon: can_wait && station.patience.is_some(),
+            periods: Vec::new(),
+        }
+    }
+
+    pub(super) fn with_periods(self, periods: Vec<Self>) -> Self {
+        Self { periods, ..self }
+    }
+
+    /// The means and the chances of waiting, blocking and abandoning.
+    pub fn measures(&self) -> Measures<Estimate> {
+        let groups = &self.groups;
+        let ratio = |top: Sum, bottom: Sum| groups.ratio(|l| l[top], |l| l[bottom]);
+        let share = |part: Sum, whole: Sum| groups.share(|l| l[part], |l| l[whole]);
+        let only_if = |is_possible, figure| {
+            if is_possible {
+                figure
+            } else {
+                groups.certain(0.0)
+            }
+        };
+        Measures {
+            utilisation: share(Sum::Busy, Sum::OnDuty),
+            throughput: groups.ratio(|l| l[Sum::Admitted] - l[Sum::Abandoned], |l| l[Sum::Time]),
+            block_probability: only_if(self.can_block, share(Sum::Blocked, Sum::Arrivals)),
+            wait_probability: only_if(self.can_wait, share(Sum::Delayed, Sum::Admitted)),
+            abandon_probability: only_if(self.can_abandon, share(Sum::Abandoned, Sum::Admitted)),
+            mean_in_system: groups.ratio(|l| l[Sum::Busy] + l[Sum::Waiting], |l| l[Sum::Time]),
+            mean_waiting: only_if(self.can_wait, ratio(Sum::Waiting, Sum::Time)),
+            mean_wait: only_if(self.can_wait, ratio(Sum::Wait, Sum::Admitted)),
+            mean_sojourn: ratio(Sum::Sojourn, Sum::Admitted),
+        }
+    }
+
+    /// The shares of time with 0, 1, …, `most` customers present, those in service included.
+    ///
+    /// # Errors
+    /// More than 250,000 of them.
+    pub fn occupancy(&self, most: usize) -> Result<Vec<Estimate>> {
+        require_occupancy(most, 250_000.0)?;
+        let share = |present: usize| {
+            let time = |ledger: &Ledger| ledger.occupancy.get(present).copied().unwrap_or(0.0);
+            self.groups.share(time, |ledger| ledger[Sum::Time])
+        };
+        Ok((0..=most).map(share).collect())
+    }
+
+    /// The share of admitted customers who wait for longer than `time`.
+    ///
+    /// # Errors
+    /// A negative time.
+    pub fn wait_tail(&self, time: f64) -> Result<Estimate> {
+        require_size("the time", time)?;
+        Ok(self.across_bin(time, |time| self.tail(time)))
+    }
+
+    /// The least time that a share `level` of admitted customers do not wait beyond.
+    ///
+    /// # Errors
+    /// A level not strictly between 0 and 1.
+    pub fn wait_quantile(&self, level: f64) -> Result<Estimate> {
+        require_level("the level", level)?;
+        Ok(self
+            .bins
+            .quantile(&self.waits(), 1.0 - level, |time| self.tail(time)))
+    }
+
+    /// The share of all arrivals who start service within `time`.
+    ///
+    /// # Errors
+    /// A negative time.
+    pub fn service_level(&self, time: f64) -> Result<Estimate> {
+        require_size("the time", time)?;
+        let in_time = |ledger: &Ledger, time| {
+            ledger[Sum::Admitted] - ledger[Sum::Abandoned] - self.bins.above(&ledger.served, time)
+        };
+        let decided = |ledger: &Ledger| ledger[Sum::Admitted] + ledger[Sum::Blocked];
+        Ok(self.across_bin(time, |time| {
+            self.groups.share(|l| in_time(l, time), decided)
+        }))
+    }
+
+    /// The variance of the gaps between arrivals over their mean squared. It is 1 for a Poisson
+    /// flow, so anything else shows that a formula which assumes one does not apply.
+    pub fn arrival_scv(&self) -> Estimate {
+        self.groups.estimate(
+            |ledger| [Sum::GapSquared, Sum::Gap, Sum::Arrivals].map(|sum| ledger[sum]),
+            |[squares, total, count]| (squares / total * (count / total) - 1.0).abs(),
+        )
+    }
+
+    /// The report of each period of a day, whose customers are those who arrived in it. It is empty
+    /// for other kinds of queue.
+    pub fn periods(&self) -> &[QueueReport] {
+        &self.periods
+    }
+
+    fn waits(&self) -> Vec<f64> {
+        let mut pooled = self.groups.pooled();
+        pooled.served.merge(pooled.abandoned);
+        pooled.served
+    }
+
+    fn tail(&self, time: f64) -> Estimate {
+        if !self.can_wait {
+            return self.groups.certain(0.0);
+        }
+        let longer =
+            |l: &Ledger| self.bins.above(&l.served, time) + self.bins.above(&l.abandoned, time);
+        self.groups.share(longer, |ledger| ledger[Sum::Admitted])
+    }
+
+    /// `figure` at `time`, allowing for what interpolation there may have missed.
+    fn across_bin(&self, time: f64, figure: impl Fn(f64) -> Estimate) -> Estimate {
+        let mut estimate = figure(time);
+        let edges = self
+            .bins
+            .doubtful_edges(&self.waits(), time, estimate.std_error == 0.0);
+        if let Some((start, end)) = edges.filter(|&(_, end)| time < end) {
+            let (first, second) = (figure(start).interval, figure(end).interval);
+            set_interval(&mut estimate, first.0.min(second.0), first.1.max(second.1));
+        }
+        estimate
+    }
+}

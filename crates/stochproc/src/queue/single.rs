@@ -1,0 +1,223 @@
+//! One simulated station with any laws.
+
+use mc_core::Run;
+
+use super::events::Station;
+use super::groups::Groups;
+use super::scenario::{Day, Period, steady_state};
+use super::{IntoTiming, QueueReport, Timing, require_room, require_servers, require_stable};
+use crate::Result;
+use crate::error::{require, require_size, require_within};
+use crate::law::Observed;
+
+const MOST_PERIODS: f64 = 1440.0;
+const MOST_ARRIVALS: f64 = 1e8;
+
+/// The G/G/c queue, first come, first served, optionally with a capacity and with customers who
+/// abandon. It has one server unless told otherwise.
+///
+/// | Arrivals | Constructor | It simulates | The budget counts |
+/// |---|---|---|---|
+/// | Gaps with any law | [`new`](Self::new) | The steady state | Arrivals |
+/// | A rate that varies | [`from_periods`](Self::from_periods) | Days that start empty | Days |
+/// | Recorded times | [`from_trace`](Self::from_trace), [`from_log`](Self::from_log) | Replays | Replays |
+///
+/// ```
+/// use stochproc::{Queue, Run, law::{Exp, LogNormal}};
+///
+/// let centre = Queue::new(Exp::new(1.0 / 18.0)?, LogNormal::new(5.0, 0.6)?)?
+///     .with_servers(12)?
+///     .with_patience(Exp::new(1.0 / 120.0)?)?;
+/// let report = centre.simulate(&Run::samples(1_000_000))?;
+/// println!("{} within 20 s; 95% within {} s", report.service_level(20.0)?, report.wait_quantile(0.95)?);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Queue {
+    arrivals: Arrivals,
+    station: Station,
+}
+
+#[derive(Clone, Debug)]
+enum Arrivals {
+    Gaps(Timing),
+    Day(Day),
+}
+
+impl Queue {
+    /// The queue with this law for the gaps between arrivals, and this for service times.
+    ///
+    /// # Errors
+    /// An invalid law.
+    pub fn new(gaps: impl IntoTiming, service: impl IntoTiming) -> Result<Self> {
+        Self::with_arrivals(Arrivals::Gaps(gaps.into_timing()?), service)
+    }
+
+    /// The queue that opens empty, takes arrivals through these periods, and then serves whoever
+    /// is left. Averages over time are over the periods.
+    ///
+    /// ```
+    /// use stochproc::{Period, Queue, Run, law::Exp};
+    ///
+    /// let day = [Period::new(60.0, 1.0)?, Period::new(60.0, 3.0)?.with_servers(7)?];
+    /// let desk = Queue::from_periods(day, Exp::new(0.5)?)?.with_servers(3)?;
+    /// for hour in desk.simulate(&Run::samples(1000))?.periods() {
+    ///     println!("{}", hour.service_level(1.0)?);
+    /// }
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    /// An invalid law, over 1440 periods, no arrivals, or over 1e8 in a day.
+    pub fn from_periods(
+        periods: impl IntoIterator<Item = Period>,
+        service: impl IntoTiming,
+    ) -> Result<Self> {
+        let periods: Vec<_> = periods
+            .into_iter()
+            .take(MOST_PERIODS as usize + 1)
+            .collect();
+        require_within("the number of periods", periods.len() as f64, MOST_PERIODS)?;
+        let (name, arrivals) = ("the expected number of arrivals", periods.iter());
+        let arrivals = arrivals.fold(0.0, |sum, period| sum + period.expected_arrivals());
+        require(arrivals > 0.0, name, arrivals, "positive")?;
+        require_within(name, arrivals, MOST_ARRIVALS)?;
+        Self::with_arrivals(Arrivals::Day(Day::Periods(periods)), service)
+    }
+
+    /// The queue whose customers come at these times, and need service times drawn from a law.
+    /// Averages over time run from the first arrival to the last departure.
+    ///
+    /// # Errors
+    /// An invalid law, no times, or one that is negative or out of order, with its position.
+    pub fn from_trace(
+        times: impl IntoIterator<Item = f64>,
+        service: impl IntoTiming,
+    ) -> Result<Self> {
+        Self::with_arrivals(trace(times.into_iter().map(|time| (time, None)))?, service)
+    }
+
+    /// The queue whose customers are these `(arrival time, service time)` pairs. Unless they can
+    /// abandon, nothing is random: it is replayed once, and the figures are exact for this log.
+    ///
+    /// # Errors
+    /// A negative service time, or as [`from_trace`](Self::from_trace).
+    pub fn from_log(customers: impl IntoIterator<Item = (f64, f64)>) -> Result<Self> {
+        let customers: Vec<_> = customers.into_iter().collect();
+        let arrivals = trace(
+            customers
+                .iter()
+                .map(|&(time, service)| (time, Some(service))),
+        )?;
+        Self::with_arrivals(arrivals, Observed::new(customers.iter().map(|c| c.1))?)
+    }
+
+    fn with_arrivals(arrivals: Arrivals, service: impl IntoTiming) -> Result<Self> {
+        let station = Station::new(service.into_timing()?, 1);
+        Ok(Self { arrivals, station })
+    }
+
+    /// Sets the number of servers.
+    ///
+    /// # Errors
+    /// None, or over 1e7.
+    pub fn with_servers(mut self, servers: usize) -> Result<Self> {
+        require_servers(servers)?;
+        self.station.servers = servers;
+        Ok(self)
+    }
+
+    /// Turns arrivals away when this many are present, those in service included.
+    ///
+    /// # Errors
+    /// A capacity of 0.
+    pub fn with_capacity(mut self, capacity: usize) -> Result<Self> {
+        require_room(capacity, 1)?;
+        self.station.capacity = Some(capacity);
+        Ok(self)
+    }
+
+    /// Lets each customer abandon if service has not started within a time drawn from this law.
+    ///
+    /// # Errors
+    /// An invalid law.
+    pub fn with_patience(mut self, patience: impl IntoTiming) -> Result<Self> {
+        self.station.patience = Some(patience.into_timing()?);
+        Ok(self)
+    }
+
+    /// Simulates 32 independent copies, so the budget is rounded up to a multiple of 32. For a
+    /// steady state, the first eighth to quarter of each is left out as warm-up.
+    ///
+    /// A target error applies to the mean wait, or to the chance of blocking if there is no room
+    /// to wait.
+    ///
+    /// # Errors
+    /// [`Error::Overloaded`](crate::Error::Overloaded) if there is no steady state, a capacity below
+    /// the number of servers, an invalid budget, or over 250,000 customers present at once.
+    ///
+    /// # Complexity
+    /// Tens of nanoseconds a customer, growing as the logarithm of the number of servers.
+    pub fn simulate(&self, run: &Run) -> Result<QueueReport> {
+        let station = &self.station;
+        let shifts = match &self.arrivals {
+            Arrivals::Day(Day::Periods(periods)) => periods.iter().map(|p| p.servers).collect(),
+            _ => vec![None],
+        };
+        let shifts = shifts
+            .iter()
+            .map(|servers| servers.unwrap_or(station.servers));
+        let capacity = station.capacity.unwrap_or(usize::MAX);
+        shifts
+            .clone()
+            .try_for_each(|servers| require_room(capacity, servers))?;
+        let can_wait = shifts.clone().any(|servers| servers < capacity);
+        let report = |groups: Groups| QueueReport::new(station, groups, can_wait);
+        let figure = |groups: &Groups| match report(groups.clone()).measures() {
+            measures if can_wait => measures.mean_wait,
+            measures => measures.block_probability,
+        };
+        match &self.arrivals {
+            Arrivals::Gaps(gaps) => {
+                if station.capacity.is_none() && station.patience.is_none() {
+                    let load = station.service.mean() / gaps.mean();
+                    require_stable("the queue", load, station.servers)?;
+                }
+                let (stations, sources) = (std::slice::from_ref(station), [(0, gaps.clone())]);
+                let mut groups = steady_state(stations, &sources, |all| figure(&all[0]), run)?;
+                Ok(report(groups.swap_remove(0)))
+            }
+            Arrivals::Day(day) => {
+                let periods = day.simulate(station, figure, run)?;
+                let whole = report(Groups::joined(&periods));
+                Ok(match day {
+                    Day::Periods(_) => {
+                        whole.with_periods(periods.into_iter().map(report).collect())
+                    }
+                    Day::Trace(_) => whole,
+                })
+            }
+        }
+    }
+}
+
+/// Checks recorded customers, and counts their times from the first arrival.
+fn trace(customers: impl Iterator<Item = (f64, Option<f64>)>) -> Result<Arrivals> {
+    let (mut kept, mut first, mut last) = (Vec::new(), None, 0.0);
+    for (index, (time, service)) in customers.enumerate() {
+        require_within("the number of arrivals", index as f64, MOST_ARRIVALS)?;
+        let name = format_args!("arrival time {index}");
+        require_size(name, time)?;
+        require(time >= last, name, time, "no earlier than the one before")?;
+        require_size(format_args!("service time {index}"), service.unwrap_or(0.0))?;
+        kept.push(((time - *first.get_or_insert(time)).abs(), service));
+        last = time;
+    }
+    require(
+        !kept.is_empty(),
+        "the number of arrivals",
+        0.0,
+        "at least 1",
+    )?;
+    Ok(Arrivals::Day(Day::Trace(kept.into())))
+}

@@ -1,0 +1,200 @@
+//! Bounds on ψ from the Pollaczek-Khinchine formula.
+//!
+//! The worst loss is a geometric sum of ladder heights, the amounts by which each new low of the
+//! surplus passes the last. Rounding them down, and then up, to a lattice bounds ψ from both sides.
+//! If T(z) generates their tail and ρ is ψ(0), then ρT / (1 − ρ + ρ(1 − z)T) generates ψ.
+
+use rayon::prelude::*;
+use realfft::num_complex::Complex64;
+
+use super::Insurer;
+use crate::Bounded;
+use crate::numeric::{Circle, power_series, scale_geometrically};
+
+/// The most that wraps round onto a node, as a fraction of Lundberg's bound there.
+const WRAP_AROUND: f64 = 1e-8;
+/// A relative allowance for the rounding in the claim law's own functions.
+const LAW_ERROR: f64 = 1e-9;
+/// Tilting by more than this over the whole lattice would overflow.
+const STEEPEST: f64 = 690.0;
+/// Smaller lattices are done sooner than a thread pool wakes.
+const PARALLEL_CELLS: usize = 1 << 13;
+
+/// Bounds on ψ at 0, `mesh`, 2 `mesh`, ….
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Lattice {
+    pub mesh: f64,
+    pub lower: Vec<f64>,
+    pub upper: Vec<f64>,
+}
+
+impl Lattice {
+    /// The size of the first lattice, which shows how fine the next must be.
+    pub const FIRST_CELLS: usize = 1024;
+
+    /// For an insurer with a net profit.
+    pub fn new(insurer: &Insurer, mesh: f64, cells: usize) -> Self {
+        let is_large = cells >= PARALLEL_CELLS;
+        let (ruin, safety) = insurer.first_ruin();
+        let tail = ladder_tail(insurer, mesh, cells);
+        // Tilting makes ψ about level, so that rounding is small beside it however far it falls.
+        let tilt = lattice_adjustment(&tail, insurer.loading());
+        let circle = Circle::new(2 * (cells + 1), tilt, WRAP_AROUND);
+        let (spectrum, size) = circle.evaluate(tail);
+        let solve = |side| {
+            let series = Series {
+                circle: &circle,
+                ruin,
+                safety,
+                side,
+            };
+            series.bounds(spectrum.clone(), size, tilt, cells)
+        };
+        let (lower, upper) = match is_large {
+            true => rayon::join(|| solve(Side::Lower), || solve(Side::Upper)),
+            false => (solve(Side::Lower), solve(Side::Upper)),
+        };
+        Self { mesh, lower, upper }
+    }
+
+    pub fn cells(&self) -> usize {
+        self.upper.len() - 1
+    }
+
+    /// The largest surplus that it covers.
+    pub fn reach(&self) -> f64 {
+        self.mesh * self.cells() as f64
+    }
+
+    /// The errors of the two bounds are opposite, so their mean is right to second order.
+    pub fn node(&self, index: usize) -> Bounded {
+        let (lower, upper) = (self.lower[index], self.upper[index]);
+        let value = match lower {
+            0.0 => upper / 2.0,
+            _ => lower.sqrt() * upper.sqrt(),
+        };
+        Bounded::from_lattice(lower, value, upper)
+    }
+
+    pub fn at(&self, surplus: f64) -> Bounded {
+        let position = (surplus / self.mesh).min(self.cells() as f64);
+        let (left, right) = (
+            self.node(position.floor() as usize),
+            self.node(position.ceil() as usize),
+        );
+        let value = left.value + position.fract() * (right.value - left.value);
+        Bounded::from_lattice(right.lower, value, left.upper)
+    }
+}
+
+/// The chance that a ladder height exceeds each node, but with 0 in place of the leading 1.
+fn ladder_tail(insurer: &Insurer, mesh: f64, cells: usize) -> Vec<f64> {
+    let (amounts, mut tail) = (insurer.amounts(), vec![0.0; cells + 1]);
+    let mean = amounts.mean();
+    let fill = |(chunk, values): (usize, &mut [f64])| {
+        for (node, value) in (chunk * PARALLEL_CELLS + 1..).zip(values) {
+            *value = amounts.area(node as f64 * mesh, f64::INFINITY) / mean;
+        }
+    };
+    match cells > PARALLEL_CELLS {
+        true => tail[1..]
+            .par_chunks_mut(PARALLEL_CELLS)
+            .enumerate()
+            .for_each(fill),
+        false => fill((0, &mut tail[1..])),
+    }
+    tail
+}
+
+/// A little less than the adjustment coefficient, for one cell, of the heights rounded up. Heights
+/// end with the lattice, so even a heavy tail has one.
+fn lattice_adjustment(tail: &[f64], loading: f64) -> f64 {
+    let (mut low, mut high) = (0.0, STEEPEST / tail.len() as f64);
+    let is_safe = |tilt: f64| libm::expm1(tilt) * (1.0 + power_series(tail, tilt)) <= loading;
+    if is_safe(high) {
+        return high;
+    }
+    while (high - low) * tail.len() as f64 > 1.0 {
+        let middle = low.midpoint(high);
+        *(if is_safe(middle) { &mut low } else { &mut high }) = middle;
+    }
+    low
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Side {
+    Lower,
+    Upper,
+}
+
+/// The generating function of one bound.
+struct Series<'a> {
+    circle: &'a Circle,
+    ruin: f64,
+    safety: f64,
+    side: Side,
+}
+
+impl Series<'_> {
+    /// The bound at each node, from the values of T − 1 and their root mean square.
+    fn bounds(&self, mut values: Vec<Complex64>, size: f64, tilt: f64, cells: usize) -> Vec<f64> {
+        let rounding = self.apply(&mut values, size);
+        let mut bounds = self.circle.interpolate(values);
+        bounds.truncate(cells + 1);
+        let points = self.circle.points() as f64;
+        let sign = if self.side == Side::Lower { -1.0 } else { 1.0 };
+        bounds
+            .iter_mut()
+            .for_each(|x| *x += sign * rounding * points);
+        let factor = (1.0 + sign * LAW_ERROR) / points;
+        scale_geometrically(&mut bounds, factor, -self.circle.ln_radius());
+        bounds[0] = self.ruin;
+        // ψ never rises, so each bound also holds for the nodes on one side of it.
+        if self.side == Side::Upper {
+            let mut least = self.ruin;
+            for bound in &mut bounds {
+                least = if *bound < least { *bound } else { least };
+                *bound = least.max(f64::MIN_POSITIVE);
+            }
+            return bounds;
+        }
+        // Wrap-around only ever adds, so only this side allows for it.
+        let mut wrapped = 2.0 * WRAP_AROUND * libm::exp(-tilt * cells as f64);
+        let (growth, mut most) = (libm::exp(tilt), 0.0);
+        for bound in bounds.iter_mut().rev() {
+            most = if *bound - wrapped > most {
+                *bound - wrapped
+            } else {
+                most
+            };
+            *bound = most.min(self.ruin);
+            wrapped *= growth;
+        }
+        bounds
+    }
+
+    /// Turns values of T − 1 into values of this series. Returns a bound on the rounding error of
+    /// each damped coefficient, from the normwise error of an FFT (Higham, *Accuracy and Stability
+    /// of Numerical Algorithms*, chapter 24) and the Cauchy-Schwarz inequality.
+    fn apply(&self, values: &mut [Complex64], size: f64) -> f64 {
+        let shrink = libm::exp(-2.0 * self.circle.ln_radius());
+        let (mut squares, mut gains) = (0.0, 0.0);
+        self.circle.for_each(values, |_, value, one_minus_z| {
+            // Heights rounded down have the tail (T − 1)/z. They are strictly too small, so the
+            // chance of reaching a node bounds ψ there, which multiplies the series by z again.
+            let (tail, step) = match self.side {
+                Side::Upper => (*value + 1.0, one_minus_z),
+                Side::Lower => (*value, one_minus_z * (1.0 - one_minus_z).conj() * shrink),
+            };
+            let divisor = step * tail * self.ruin + self.safety;
+            let gain = divisor.norm_sqr().recip();
+            *value = tail * divisor.conj() * (gain * self.ruin);
+            squares += value.norm_sqr();
+            gains += gain * gain;
+        });
+        let points = self.circle.points() as f64;
+        let [result, gain] = [squares, gains].map(|sum| (2.0 * sum / points).sqrt());
+        let unit = 4.0 * f64::EPSILON * f64::from(self.circle.points().ilog2() + 1);
+        unit * (self.ruin * self.safety * gain * size + result * (1.0 + gain.sqrt()))
+    }
+}

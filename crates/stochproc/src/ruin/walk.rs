@@ -1,0 +1,112 @@
+//! Surplus paths up to a horizon, a row at a time.
+
+use mc_core::engine::{Block, vectorize};
+use mc_core::{Estimate, LANES, Lanes, Mask, Run, formula};
+
+use super::CompoundPoisson;
+use crate::{Amount, Result};
+
+/// How many claims are drawn for each lane at once.
+const ROWS: usize = 16;
+
+/// Paths on a clock that ticks once for each expected claim.
+pub(super) struct Walk<'a> {
+    amounts: &'a Amount,
+    premium: f64,
+    surplus: f64,
+    horizon: f64,
+}
+
+/// Where each lane's path stands after a claim.
+pub(super) struct Step {
+    /// The paths that end here, in ruin or at the horizon.
+    pub ended: Mask,
+    pub ruined: Mask,
+    /// In expected claims.
+    pub time: Lanes,
+    /// The most by which claims have exceeded premiums within the horizon.
+    pub worst_loss: Lanes,
+}
+
+impl<'a> Walk<'a> {
+    pub fn new(
+        claims: &'a CompoundPoisson,
+        premium_rate: f64,
+        surplus: f64,
+        horizon: f64,
+    ) -> Result<Self> {
+        Ok(Self {
+            amounts: claims.amounts(),
+            premium: premium_rate / claims.rate(),
+            surplus,
+            horizon: claims.expected_count(horizon)?,
+        })
+    }
+
+    /// Follows the block's paths to their ends. A lane whose path ends starts its next at once.
+    /// Each lane has a fixed number of paths, because taking the first to finish would favour ruin.
+    #[inline(always)]
+    pub fn follow(&self, block: &mut Block, mut observe: impl FnMut(&Step)) {
+        let (premium, surplus, horizon) = (self.premium, self.surplus, self.horizon);
+        vectorize(formula!(|| {
+            let mut left = Lanes::from_fn(|lane| ((block.samples + lane) / LANES) as f64);
+            let [mut time, mut loss, mut worst] = [Lanes::default(); 3];
+            let mut claims = [[0.0; LANES]; ROWS];
+            let mut gaps = [Lanes::default(); ROWS];
+            while left.gt(0.0).any() {
+                let stream = &mut block.stream;
+                self.amounts
+                    .fill::<Lanes>(stream, claims.as_flattened_mut());
+                for gap in &mut gaps {
+                    *gap = stream.exponential();
+                }
+                for (&gap, &claim) in gaps.iter().zip(&claims) {
+                    time += gap;
+                    loss += Lanes::from(claim) - gap * premium;
+                    let (is_late, is_wanted) = (time.gt(horizon), left.gt(0.0));
+                    worst = is_late.select(worst, worst.max(loss));
+                    let is_over = is_late | loss.gt(surplus);
+                    observe(&Step {
+                        ended: is_over & is_wanted,
+                        ruined: is_over & is_wanted & !is_late,
+                        time,
+                        worst_loss: worst,
+                    });
+                    left = is_over.select(left - 1.0, left);
+                    time = is_over.select(0.0, time);
+                    loss = is_over.select(0.0, loss);
+                    worst = is_over.select(0.0, worst);
+                }
+            }
+        }));
+    }
+
+    /// The chance of ruin, or else of survival.
+    pub fn chance(&self, of_ruin: bool, run: &Run) -> Result<Estimate> {
+        let count = |block: &mut Block| {
+            let mut ruins = Lanes::default();
+            self.follow(
+                block,
+                formula!(|step| ruins = step.ruined.select(ruins + 1.0, ruins)),
+            );
+            let (ruins, paths) = (ruins.total() as u64, block.samples as u64);
+            Result::<_>::Ok((if of_ruin { ruins } else { paths - ruins }, paths))
+        };
+        let estimate = |&(hits, paths): &(u64, u64)| Estimate::from_hits(hits, paths);
+        let outcome = run.blocks(count, |tally| run.is_met_by(&estimate(tally)))?;
+        Ok(estimate(&outcome.tally).with_stop(outcome.stop))
+    }
+}
+
+/// Appends the values in the `chosen` lanes.
+#[inline(always)]
+pub(super) fn collect(kept: &mut Vec<f64>, chosen: Mask, values: Lanes) {
+    if chosen.any() {
+        let (mut packed, mut count) = ([0.0; LANES], 0);
+        for lane in 0..LANES {
+            packed[count % LANES] = values[lane];
+            count += usize::from(chosen.lane(lane));
+        }
+        kept.extend_from_slice(&packed[..count]);
+    }
+}
