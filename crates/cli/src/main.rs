@@ -9,7 +9,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{chain, draws, fit};
+use commands::{chain, draws, fit, queue, ruin};
 
 /// Markov chains, MCMC diagnostics, ruin and queues, from your own files.
 #[derive(Parser)]
@@ -22,7 +22,7 @@ Examples:
   ergodic fit visits.csv --column page --by visitor
   ergodic draws output_*.csv --report draws.html
   ergodic ruin --claims claims.csv --rate 120 --loading 0.2 --target 0.005
-  ergodic queue --arrival-rate 200 --service-rate 20 --within 0.005 --service-level 0.8
+  ergodic queue --arrival-rate 100/1800 --service-rate 1/180 --within 20 --service-level 80%
 
 A FILE of - is standard input, and may hold up to 2 GB. Notes and errors go to standard error."
 )]
@@ -39,6 +39,8 @@ enum Command {
     Chain(chain::Options),
     Fit(fit::Options),
     Draws(draws::Options),
+    Ruin(ruin::Options),
+    Queue(queue::Options),
 }
 
 fn main() -> ExitCode {
@@ -47,5 +49,7 @@ fn main() -> ExitCode {
         Command::Chain(options) => chain::run(&options, json),
         Command::Fit(options) => fit::run(&options, json),
         Command::Draws(options) => draws::run(&options, json),
+        Command::Ruin(options) => ruin::run(&options, json),
+        Command::Queue(options) => queue::run(&options, json),
     })
 }

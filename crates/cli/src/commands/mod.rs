@@ -3,3 +3,5 @@
 pub mod chain;
 pub mod draws;
 pub mod fit;
+pub mod queue;
+pub mod ruin;

@@ -1,5 +1,7 @@
-//! What each kind of table means: a matrix, sequences, draws or claims.
+//! What users hand in: a matrix, sequences, draws, claims or a number.
 
+pub mod argument;
+pub mod claims;
 pub mod draws;
 pub mod labels;
 pub mod matrix;

@@ -114,8 +114,20 @@ impl<'a> Table<'a> {
             .filter(|row| row.extent() > 0)
     }
 
+    /// Whether the table may as well be one column of numbers with decimal commas.
+    pub fn may_be_decimal_commas(&self) -> bool {
+        let lines = self.sample_split_by(Separator::None);
+        self.separator == Separator::Comma
+            && lines.iter().all(|line| number::has_comma(line.cell(0)))
+    }
+
     /// Fails unless `row` has `width` cells. Empty ones beyond do not count.
     pub fn check_width(&self, row: &Row, width: usize) -> Result<()> {
+        // `csv` takes all that follows an open quote for one last cell.
+        let last = row.cell(row.len() - 1);
+        if last.contains('\n') && self.text.trim_end().ends_with(last) {
+            return Err(self.cell_error(row, row.len() - 1, "the quote is never closed"));
+        }
         let cells = row.extent().max(row.len().min(width));
         if cells == width {
             return Ok(());

@@ -105,6 +105,7 @@ fn faults_are_named_with_their_place() {
         "line 3, column 2: \"nan\" is not finite",
     );
     refused("draws -", "a\n#DIV/0!\n3\n", "line 2, column 1");
+    refused("draws -", "0,25\n-1,5\n", "add a header");
     refused("draws -", "a,b\nNA,2\n3,4\n", "line 2, column 1");
     refused("draws -", "a,b\n1,2\n3,4\n5", "line 4: expected 2 cells");
     refused(

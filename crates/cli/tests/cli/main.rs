@@ -5,7 +5,9 @@ mod draws;
 mod fit;
 mod malformed;
 mod process;
+mod queue;
 mod resaved;
+mod ruin;
 
 use std::process::Output;
 use std::time::Duration;

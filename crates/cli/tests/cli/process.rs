@@ -28,7 +28,7 @@ fn a_closed_pipe_is_quiet() {
 
 #[test]
 fn help_has_an_example_of_each_command() {
-    for command in ["chain", "fit", "draws"] {
+    for command in ["chain", "fit", "draws", "ruin", "queue"] {
         let example = format!("\n  ergodic {command} ");
         assert!(text("--help", "").contains(&example));
         assert!(text(&format!("{command} --help"), "").contains(&example));

@@ -10,6 +10,10 @@ pub fn clean_files() -> Vec<(&'static str, String)> {
         ("chain - --steps 3", sample("weather-moves.csv")),
         ("chain -", "0.75,0.25\n0.5,0.5\n".into()),
         ("fit - --column rating --by loan", sample("loans.csv")),
+        (
+            "ruin --claims - --rate 1 --loading 0.2 --surplus 0",
+            sample("claims.csv"),
+        ),
         ("draws -", draws::one_table()),
         (
             "draws -",

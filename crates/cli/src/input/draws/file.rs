@@ -37,6 +37,10 @@ struct Roles {
 
 /// Reads the `wanted` parameters, or all if none is named.
 pub fn read(table: &Table, wanted: &[String]) -> Result<DrawsFile> {
+    if table.may_be_decimal_commas() {
+        let message = "the commas may part columns or mark decimals; add a header that shows which";
+        return Err(table.error(message));
+    }
     let warm_up = stan::warm_up(table)?;
     let (names, mut rows) = table.named_columns();
     let top: Vec<Row> = rows.by_ref().take(20).collect();

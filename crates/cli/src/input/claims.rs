@@ -1,0 +1,164 @@
+//! The size of claims: a named law such as `gamma:shape=2,rate=2`, or a file of amounts.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use stochproc::Amount;
+use stochproc::law::{Dirac, Exp, Gamma, LogNormal, Lomax, Observed, Pareto, Uniform, Weibull};
+
+use crate::output::{listed, note, quoted};
+use crate::table::{Columns, Format, Row, Source, Table, find_name, looks_numeric};
+
+/// One way to write a law: its name, its parameters' names, and its maker.
+type Form = (
+    &'static str,
+    &'static [&'static str],
+    fn(&[f64]) -> Result<Amount>,
+);
+
+const FORMS: [Form; 10] = [
+    ("exp", &["rate"], |p| Ok(Amount::new(Exp::new(p[0])?)?)),
+    ("exp", &["mean"], |p| {
+        Ok(Amount::new(Exp::new(p[0].recip())?)?)
+    }),
+    ("gamma", &["shape", "rate"], |p| {
+        Ok(Amount::new(Gamma::new(p[0], p[1])?)?)
+    }),
+    ("gamma", &["shape", "scale"], |p| {
+        Ok(Amount::new(Gamma::new(p[0], p[1].recip())?)?)
+    }),
+    ("lognormal", &["mu", "sigma"], |p| {
+        Ok(Amount::new(LogNormal::new(p[0], p[1])?)?)
+    }),
+    ("weibull", &["shape", "scale"], |p| {
+        Ok(Amount::new(Weibull::new(p[0], p[1])?)?)
+    }),
+    ("lomax", &["shape", "scale"], |p| {
+        Ok(Amount::new(Lomax::new(p[0], p[1])?)?)
+    }),
+    ("pareto", &["shape", "scale"], |p| {
+        Ok(Amount::new(Pareto::new(p[1], p[0])?)?)
+    }),
+    ("uniform", &["min", "max"], |p| {
+        Ok(Amount::new(Uniform::new(p[0], p[1])?)?)
+    }),
+    ("constant", &["value"], |p| {
+        Ok(Amount::new(Dirac::new(p[0])?)?)
+    }),
+];
+
+const AMOUNT_COLUMNS: &[&str] = &[
+    "amount",
+    "amounts",
+    "claim amount",
+    "claim_amount",
+    "loss",
+    "losses",
+    "severity",
+];
+
+/// Reads a law or, if `claims` is not written as one, a file.
+pub fn read(claims: &str, column: Option<&str>, format: Format) -> Result<Amount> {
+    let path = Path::new(claims);
+    let (name, parameters) = claims.split_once(':').unwrap_or((claims, ""));
+    let name = name.trim().to_lowercase().replace("exponential", "exp");
+    let is_law = parameters.contains('=') || FORMS.iter().any(|form| form.0 == name);
+    if is_law && !path.exists() {
+        return parse_law(&name, parameters).with_context(|| format!("--claims {claims}"));
+    }
+    let source = Source::read(path)?;
+    let table = Table::new(&source, format, Columns::OneOrMore)?;
+    let amounts = Observed::new(read_amounts(&table, column)?).and_then(Amount::new);
+    amounts.map_err(|error| table.error(error))
+}
+
+fn parse_law(name: &str, parameters: &str) -> Result<Amount> {
+    let is_known = FORMS.iter().any(|form| form.0 == name);
+    let forms = || FORMS.iter().filter(|form| form.0 == name || !is_known);
+    let usage = || {
+        let written = forms().map(|(name, keys, _)| format!("{name}:{}=..", keys.join("=..,")));
+        anyhow!("write {}", written.collect::<Vec<_>>().join(" or "))
+    };
+    let mut given = Vec::new();
+    for pair in parameters.split(',') {
+        let (key, value) = pair
+            .split_once('=')
+            .filter(|_| is_known)
+            .ok_or_else(usage)?;
+        given.push((key.trim().to_lowercase(), super::argument::number(value)?));
+    }
+    let value_of = |key: &&str| {
+        given
+            .iter()
+            .find(|(name, _)| name == key)
+            .map(|&(_, value)| value)
+    };
+    for (_, keys, make) in forms().filter(|form| form.1.len() == given.len()) {
+        if let Some(values) = keys.iter().map(value_of).collect::<Option<Vec<_>>>() {
+            return make(&values);
+        }
+    }
+    bail!(usage())
+}
+
+fn read_amounts(table: &Table, column: Option<&str>) -> Result<Vec<f64>> {
+    let (names, rows) = table.named_columns();
+    let mut rows = rows.peekable();
+    let first = rows
+        .peek()
+        .ok_or_else(|| table.error("there are no claims below the header"))?;
+    let column = find_column(table, &names, first, column)?;
+
+    let mut amounts = Vec::new();
+    while let Some(row) = rows.next() {
+        let is_total = |cell: &str| {
+            ["total", "sum"]
+                .iter()
+                .any(|word| cell.to_lowercase().starts_with(word))
+        };
+        if rows.peek().is_none() && is_total(row.cell(0)) {
+            note(table.at(&row, "skipped, as a total"));
+            break;
+        }
+        table.check_width(&row, names.len())?;
+        let amount = table.number(&row, column)?;
+        ensure!(
+            amount >= 0.0,
+            table.cell_error(&row, column, format!("the claim {amount} is negative"))
+        );
+        amounts.push(amount);
+    }
+    Ok(amounts)
+}
+
+/// The column that is asked for, or is named as amounts, or is the only one with numbers.
+fn find_column(
+    table: &Table,
+    names: &[String],
+    first: &Row,
+    wanted: Option<&str>,
+) -> Result<usize> {
+    let find = |wanted: &[&str]| find_name(names.iter().map(String::as_str), wanted);
+    let known = || listed(names.iter().map(|name| quoted(name)));
+    if let Some(wanted) = wanted {
+        let column = find(&[wanted]).or_else(|| first.position(wanted));
+        return column.ok_or_else(|| {
+            table.error(format!(
+                "there is no column {}, only {}",
+                quoted(wanted),
+                known()
+            ))
+        });
+    }
+    let named = (0..names.len()).filter(|&column| !names[column].is_empty());
+    let numeric: Vec<_> = named
+        .filter(|&column| names.len() == 1 || looks_numeric(first.cell(column)))
+        .collect();
+    match (find(AMOUNT_COLUMNS), &numeric[..]) {
+        (Some(column), _) | (None, &[column]) => Ok(column),
+        _ => Err(table.error(format!(
+            "which of {} holds the amounts? Say --column, or --separator none if the commas are within numbers",
+            known()
+        ))),
+    }
+}

@@ -1,0 +1,51 @@
+use crate::{close, json, refused, text};
+
+#[test]
+fn measures_match_the_formulas() {
+    let single = json("queue --arrival-rate 0.8 --service-rate 1", "");
+    close(&single["mean_in_system"], 4.0, 1e-13);
+    close(&single["mean_wait"], 4.0, 1e-13);
+    let full = json("queue --arrival-rate 1 --service-rate 1 --capacity 10", "");
+    close(&full["block_probability"], 1.0 / 11.0, 1e-13);
+    let many = json(
+        "queue --arrival-rate 950 --service-rate 1 --servers 1000",
+        "",
+    );
+    close(&many["wait_probability"], 0.06825341537714143, 1e-12);
+    // With patience as long as a service, the number present is Poisson.
+    let impatient = json("queue --arrival-rate 6 --service-rate 2 --patience 1/2", "");
+    close(&impatient["mean_in_system"], 3.0, 1e-13);
+}
+
+#[test]
+fn a_call_centre_is_staffed() {
+    let calls =
+        "queue --arrival-rate 100/1800 --service-rate 1/180 --within 20 --service-level 80%";
+    assert_eq!(json(calls, "")["servers"], 14);
+    close(&json(calls, "")["service_level"], 0.88835, 1e-5);
+    assert!(text(calls, "").lines().next().unwrap().ends_with(" 14"));
+}
+
+#[test]
+fn what_has_no_answer_is_refused() {
+    refused(
+        "queue --arrival-rate 10 --service-rate 1 --servers 10",
+        "",
+        "no steady state",
+    );
+    refused(
+        "queue --arrival-rate -1 --service-rate 1",
+        "",
+        "arrival rate",
+    );
+    refused(
+        "queue --arrival-rate NaN --service-rate 1",
+        "",
+        "not a number",
+    );
+    refused(
+        "queue --arrival-rate 1 --service-rate 1 --service-level 80",
+        "",
+        "service level",
+    );
+}

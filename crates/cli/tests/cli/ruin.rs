@@ -1,0 +1,134 @@
+use serde_json::Value;
+
+use crate::{close, json, refused};
+
+fn ruin(claims: &str, rest: &str) -> Value {
+    json(&format!("ruin --claims {claims} --rate 1 {rest}"), "")
+}
+
+#[test]
+fn laws_are_read_by_their_parameters_names() {
+    let exact = 0.8 * (-2.0_f64).exp();
+    for law in [
+        "exp:rate=2",
+        "Exponential:mean=1/2",
+        "weibull:scale=0.5,shape=1",
+    ] {
+        close(
+            &ruin(law, "--loading 25% --surplus 5")["probability"],
+            exact,
+            1e-12,
+        );
+    }
+    for law in ["gamma:shape=2,rate=2", "gamma:scale=0.5,shape=2"] {
+        close(
+            &ruin(law, "--premium 1.25 --surplus 10")["probability"],
+            0.0534304347477,
+            1e-10,
+        );
+    }
+    for (law, mean) in [
+        ("pareto:shape=3,scale=2", 3.0),
+        ("lomax:shape=3,scale=4", 2.0),
+        ("lognormal:mu=1,sigma=2", 3.0_f64.exp()),
+        ("uniform:min=1,max=4", 2.5),
+        ("constant:value=9 --deductible 2 --limit 8", 7.0),
+    ] {
+        close(
+            &ruin(law, "--loading 0.1 --surplus 0")["mean_claim"],
+            mean,
+            1e-9,
+        );
+    }
+}
+
+#[test]
+fn bounds_horizons_and_capital() {
+    let heavy = ruin("lomax:shape=2,scale=1", "--loading 0.1 --surplus 10");
+    let [lower, upper] = ["lower", "upper"].map(|key| heavy[key].as_f64().unwrap());
+    assert!((lower..=upper).contains(&0.627127949593) && upper - lower < 1e-3);
+    close(
+        &ruin("exp:rate=1", "--premium 1.1 --surplus 1 --horizon 10")["probability"],
+        0.6125757476,
+        1e-8,
+    );
+    close(
+        &ruin("exp:rate=1", "--premium 1.25 --target 0.10826822658929")["capital"],
+        10.0,
+        1e-9,
+    );
+    assert_eq!(
+        ruin("exp:rate=1", "--premium 0.8 --target 1%")["capital"],
+        "inf"
+    );
+}
+
+/// Five standard errors: a false alarm in under one seed in a million.
+#[test]
+fn a_simulated_answer_has_an_error_bar() {
+    // With no premium, ruin is the arrival of a second claim.
+    let answer = ruin("constant:value=1", "--premium 0 --surplus 1.5 --horizon 1");
+    let error = answer["std_error"].as_f64().unwrap();
+    let exact = 1.0 - 2.0 / std::f64::consts::E;
+    assert!(error < 0.006 * exact);
+    close(&answer["probability"], exact, 5.0 * error / exact);
+}
+
+#[test]
+fn amounts_are_read_as_people_write_them() {
+    let command = "ruin --claims - --rate 1 --loading 0.1 --surplus 0";
+    for claims in [
+        "1500.5\n499.5",
+        "amount\n1500,5\n499,5",
+        "Betrag\n1.500,50 €\n499,50 €",
+        "paid\n1 500,5\n499,5",
+        "amount\n1,500\n500.00",
+        "id,Amount\n1,\"$1,500.50\"\n2,$499.50\nTotal,2000",
+        "A,1500\nB,500",
+        "\"kind\" \"paid\"\n\"1\" \"fire\" 1500\n\"2\" \"flood\" 500",
+    ] {
+        close(&json(command, claims)["mean_claim"], 1000.0, 1e-12);
+    }
+    close(
+        &json(&format!("{command} --column 2"), "1,1500\n2,500")["mean_claim"],
+        1000.0,
+        1e-12,
+    );
+    refused(
+        command,
+        "amount\n1,500\n500",
+        "line 2, column 1: \"1,500\" may have decimals or thousands",
+    );
+    refused(command, "1500,5\n499,5", "--separator none");
+    refused(
+        command,
+        "amount\n5\n-2",
+        "line 3, column 1: the claim -2 is negative",
+    );
+    refused(
+        command,
+        "amount,note\n5,\"big\n7,small\n",
+        "line 2, column 2: the quote is never closed",
+    );
+    refused(command, "amount\n12O0\n300", "line 2, column 1");
+}
+
+#[test]
+fn a_miswritten_law_is_shown_its_form() {
+    for (law, message) in [
+        (
+            "gamma:shape=2",
+            "gamma:shape=..,rate=.. or gamma:shape=..,scale=..",
+        ),
+        ("exp", "exp:rate=.."),
+        ("normal:mu=1", "lognormal:mu=..,sigma=.."),
+        ("exp:rate=-1", "--claims exp:rate=-1"),
+        ("absent.csv", "cannot read absent.csv"),
+    ] {
+        refused(
+            &format!("ruin --claims {law} --rate 1 --loading 0.1 --surplus 1"),
+            "",
+            message,
+        );
+    }
+}
