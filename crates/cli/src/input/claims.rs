@@ -155,7 +155,13 @@ fn find_column(
         .filter(|&column| names.len() == 1 || looks_numeric(first.cell(column)))
         .collect();
     match (find(AMOUNT_COLUMNS), &numeric[..]) {
-        (Some(column), _) | (None, &[column]) => Ok(column),
+        (Some(column), _) => Ok(column),
+        (None, &[column]) => {
+            if names.len() > 1 {
+                note(table.error(format_args!("the amounts are read from {}", quoted(&names[column]))));
+            }
+            Ok(column)
+        }
         _ => Err(table.error(format!(
             "which of {} holds the amounts? Say --column, or --separator none if the commas are within numbers",
             known()

@@ -68,7 +68,12 @@ fn is_header(row: &Row, next: &Row) -> bool {
     let is_name = |cell: &str| !looks_numeric(cell) || cell.chars().all(char::is_alphanumeric);
     // pandas heads unnamed columns 0, 1, 2, ...
     let counts_up = row.extent() > 1 && row.cells().zip(0..).all(|(cell, i)| cell == i.to_string());
-    row.is_words()
-        || row.cells().all(is_name) && (0..row.extent()).any(word_above_number)
-        || counts_up && next.cells().any(|cell| cell.parse::<i64>().is_err())
+    // Alone in its row, "EUR 12.50" is a faulty amount and no name.
+    let is_decimal =
+        |word: &str| looks_numeric(word) && word.trim_end_matches([',', '.']).contains([',', '.']);
+    let holds_amount = row.extent() == 1 && row.cell(0).split(' ').any(is_decimal);
+    !holds_amount
+        && (row.is_words()
+            || row.cells().all(is_name) && (0..row.extent()).any(word_above_number)
+            || counts_up && next.cells().any(|cell| cell.parse::<i64>().is_err()))
 }

@@ -110,6 +110,7 @@ fn amounts_are_read_as_people_write_them() {
         "amount,note\n5,\"big\n7,small\n",
         "line 2, column 2: the quote is never closed",
     );
+    refused(command, "EUR 12.50\n300", "line 1, column 1");
     refused(command, "amount\n12O0\n300", "line 2, column 1");
 }
 
