@@ -49,14 +49,14 @@ pub(super) fn workloads() -> Vec<Workload> {
         walk(
             "mh-closure",
             6_400_000,
-            mh_closure::<CHAINS>,
+            mh_closure,
             against(baseline::mh_beta, 1.8),
         )
         .with_scaling(),
         walk(
             "mh-single",
             6_400_000,
-            mh_closure::<1>,
+            mh_single,
             against(baseline::mh_single, 1.0),
         ),
         Workload::new("mh-data", [256, 6_400], mh_data)
@@ -125,13 +125,22 @@ fn mh_beta(steps: usize, clock: &mut Clock) -> Result<Answer> {
     answer([clock.time(|| sampler.estimate(|x| x, &run(steps)))?])
 }
 
-fn mh_closure<const COUNT: usize>(steps: usize, clock: &mut Clock) -> Result<Answer> {
+fn mh_closure(steps: usize, clock: &mut Clock) -> Result<Answer> {
+    let target = Target::plain((0.0, 1.0), |x| x.ln() + 6.0 * (1.0 - x).ln())?.in_rows();
+    let mut sampler = many(Sampler::new(
+        Metropolis::new(target, RandomWalk::uniform(0.2)?),
+        0.1,
+    ));
+    answer([clock.time(|| sampler.estimate(|x| x, &run(steps)))?])
+}
+
+fn mh_single(steps: usize, clock: &mut Clock) -> Result<Answer> {
     let target = Target::plain((0.0, 1.0), |x| x.ln() + 6.0 * (1.0 - x).ln())?;
     let mut sampler = many(Sampler::new(
         Metropolis::new(target, RandomWalk::uniform(0.2)?),
         0.1,
     ))
-    .with_chains(COUNT);
+    .with_chains(1);
     answer([clock.time(|| sampler.estimate(|&x| x, &run(steps)))?])
 }
 
@@ -142,10 +151,10 @@ fn mh_weibull(steps: usize, clock: &mut Clock) -> Result<Answer> {
         [POSITIVE; 2],
         formula!(|[shape, scale]| {
             let ln_scale = scale.ln();
-            let hazards: Lanes = ln_hours
-                .iter()
-                .map(|&t| (shape * (t - ln_scale)).exp())
-                .sum();
+            let mut hazards = Lanes::splat(0.0);
+            for t in ln_hours {
+                hazards += (shape * (t - ln_scale)).exp();
+            }
             count * (shape.ln() - shape * ln_scale) + (shape - 1.0) * sum_of_logs - hazards
         }),
     )?;
@@ -202,11 +211,12 @@ fn mh_adaptive(ess: usize, clock: &mut Clock) -> Result<Answer> {
     let model = Model::new(
         parameters,
         formula!(|(intercept, slope, sigma)| {
-            let residuals = xs
-                .iter()
-                .zip(&ys)
-                .map(|(&x, &y)| y - (intercept + slope * x));
-            cauchy(0.0, 2.5).at(sigma) + normal(0.0, sigma).sum(residuals)
+            let noise = normal(0.0, sigma);
+            let mut sum = cauchy(0.0, 2.5).at(sigma);
+            for (&x, &y) in xs.iter().zip(&ys) {
+                sum += noise.at(y - (intercept + slope * x));
+            }
+            sum
         }),
     )?;
     let mut model = model.with_thresholds(Thresholds::new(1.01, ess as f64)?);

@@ -1,7 +1,7 @@
 //! Where chains stand: one state of any type, or a row of 32 points.
 
 use std::fmt::Debug;
-use std::hint::select_unpredictable;
+use std::hint::black_box;
 
 use mc_core::{LANES, Lanes, Mask, Point, Real};
 
@@ -69,10 +69,9 @@ impl<S: Clone + Debug + Send + Sync> State<f64> for S {
 
     #[inline(always)]
     fn adopt(&mut self, other: &mut S, mask: bool) {
-        // Acceptance is a coin toss, so copying a small state costs less than a branch.
-        if size_of::<S>() <= 32 && !std::mem::needs_drop::<S>() {
-            *self = select_unpredictable(mask, other.clone(), self.clone());
-        } else if mask {
+        if mask {
+            // A true branch lets the CPU guess, and begin the next step before this one is done.
+            black_box(());
             std::mem::swap(self, other);
         }
     }
@@ -107,7 +106,10 @@ macro_rules! rows_of_points {
             fn adopt(&mut self, other: &mut Self, mask: Mask) {
                 let others = Coordinates::<Lanes>::coordinates(other);
                 for (own, &other) in Coordinates::<Lanes>::coordinates_mut(self).iter_mut().zip(others) {
-                    *own = mask.select(other, *own);
+                    let merged = mask.select(other, *own);
+                    // This keeps the compiler from using a masked store, which is slow to read back.
+                    black_box(());
+                    *own = merged;
                 }
             }
         }

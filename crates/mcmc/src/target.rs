@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt::Debug;
 use std::marker::PhantomData;
 
-use mc_core::{Lanes, Real, Region, Truth};
+use mc_core::{Lanes, Real, Region, Truth, formula};
 
 use crate::error::{LOG_DENSITY, require_length, require_some};
 use crate::scale::Scale;
@@ -22,7 +22,8 @@ pub trait LogDensity: Sync {
     /// What it is a density of.
     type State: State<Self::Real>;
 
-    /// The log density, which is minus infinity outside the support.
+    /// The log density, which is minus infinity outside the support. It may panic on a state that
+    /// fails [`check`](Self::check).
     fn ln_density(&self, state: &Self::State) -> Self::Real;
 
     /// The open range of each coordinate, if the state has coordinates.
@@ -85,8 +86,9 @@ pub trait LogDensity: Sync {
 pub struct Target<R, S, F> {
     ln_density: F,
     support: Vec<(f64, f64)>,
-    /// A point inside the support, or nothing if there are no bounds to respect.
+    /// A point inside the support.
     refuge: Vec<f64>,
+    is_bounded: bool,
     state: PhantomData<fn(&S) -> R>,
 }
 
@@ -108,6 +110,61 @@ impl<S: Shape, F: Fn(&S) -> f64 + Sync> Target<f64, S, F> {
     pub fn plain(support: impl Region<Point = S>, ln_density: F) -> Result<Self> {
         Self::on(support.sides(), ln_density)
     }
+
+    /// Moves 32 chains at once, and calls the closure for each in turn. With many chains and a
+    /// cheap density this is twice as fast. Proposals and observed functions then see lanes.
+    pub fn in_rows(self) -> Target<Lanes, S::Row, EachLane<S, F>> {
+        let Self {
+            ln_density,
+            support,
+            refuge,
+            is_bounded,
+            ..
+        } = self;
+        let ln_density = EachLane {
+            ln_density,
+            spare: S::from_coordinates(&refuge),
+        };
+        Target {
+            ln_density,
+            support,
+            refuge,
+            is_bounded,
+            state: PhantomData,
+        }
+    }
+}
+
+/// What a [`Target`] calls inside its support.
+pub trait Formula<R, S>: Sync {
+    fn at(&self, state: &S) -> R;
+}
+
+impl<R: Real, S: State<R>, F: Fn(S::View<'_>) -> R + Sync> Formula<R, S> for F {
+    #[inline(always)]
+    fn at(&self, state: &S) -> R {
+        self(state.view())
+    }
+}
+
+/// The formula of [`Target::in_rows`].
+#[derive(Clone, Debug)]
+pub struct EachLane<P, F> {
+    ln_density: F,
+    spare: P,
+}
+
+impl<P: Shape, F: Fn(&P) -> f64 + Sync> Formula<Lanes, P::Row> for EachLane<P, F> {
+    #[inline(always)]
+    fn at(&self, row: &P::Row) -> Lanes {
+        let mut point = self.spare.clone();
+        Lanes::from_fn(formula!(|lane| {
+            for (x, axis) in point.coordinates_mut().iter_mut().zip(row.coordinates()) {
+                *x = axis[lane];
+            }
+            (self.ln_density)(&point)
+        }))
+    }
 }
 
 impl<R, S, F> Target<R, S, F> {
@@ -117,13 +174,11 @@ impl<R, S, F> Target<R, S, F> {
         for (axis, &side) in support.iter().enumerate() {
             refuge.push(Scale::new(format_args!("coordinate {axis}"), side)?.centre());
         }
-        if support.iter().all(|&side| side == REAL) {
-            refuge.clear();
-        }
         Ok(Self {
             ln_density,
             support: support.to_vec(),
             refuge,
+            is_bounded: support.iter().any(|&side| side != REAL),
             state: PhantomData,
         })
     }
@@ -133,29 +188,41 @@ impl<R, S, F> LogDensity for Target<R, S, F>
 where
     R: Real,
     S: Coordinates<R>,
-    F: Fn(S::View<'_>) -> R + Sync,
+    F: Formula<R, S>,
 {
     type Real = R;
     type State = S;
 
     #[inline(always)]
     fn ln_density(&self, state: &S) -> R {
-        let mut outside = R::Mask::from_fn(|_| false);
+        // The distance to the nearest bound, which is not positive outside.
+        let mut margin = R::from(f64::INFINITY);
         let mut inside = Cow::Borrowed(state);
-        if !self.refuge.is_empty() {
+        // A branch here would cost a fixed-size state more than it saves.
+        if !std::mem::needs_drop::<S>() || self.is_bounded {
+            let dimension = state.coordinates().len();
+            let (support, refuge) = (&self.support[..dimension], &self.refuge[..dimension]);
             for (axis, &x) in state.coordinates().iter().enumerate() {
-                let (low, high) = self.support[axis];
-                let is_out = x.le(low) | x.ge(high);
-                outside = outside | is_out;
+                let (low, high) = support[axis];
+                let distance = (x - low).min(R::from(high) - x);
+                margin = if axis == 0 {
+                    distance
+                } else {
+                    margin.min(distance)
+                };
                 // A row cannot skip some lanes, so they are sent to a harmless point.
                 if R::WIDTH > 1 {
-                    inside.to_mut().coordinates_mut()[axis] = is_out.select(self.refuge[axis], x);
-                } else if is_out.any() {
-                    return R::from(f64::NEG_INFINITY);
+                    inside.to_mut().coordinates_mut()[axis] =
+                        distance.le(0.0).select(refuge[axis], x);
                 }
             }
         }
-        outside.select(f64::NEG_INFINITY, (self.ln_density)(S::view(&inside)))
+        if R::WIDTH == 1 && margin.le(0.0).any() {
+            return R::from(f64::NEG_INFINITY);
+        }
+        margin
+            .le(0.0)
+            .select(f64::NEG_INFINITY, self.ln_density.at(&inside))
     }
 
     fn support(&self) -> &[(f64, f64)] {

@@ -21,7 +21,7 @@ pub struct TimeAverage<R> {
     weight: R,
     weighted_steps: u64,
     steps: u64,
-    /// The number of steps at which the next batch opens.
+    /// The number of steps at which the origin next moves: after the first, and after each batch.
     boundary: u64,
     batch_length: u64,
     batches: Vec<Spread<R>>,
@@ -37,7 +37,7 @@ impl<R: Real> Default for TimeAverage<R> {
             weight: zero,
             weighted_steps: 0,
             steps: 0,
-            boundary: 0,
+            boundary: 1,
             batch_length: FIRST_BATCH_LENGTH,
             batches: Vec::new(),
         }
@@ -48,19 +48,21 @@ impl<R: Real> TimeAverage<R> {
     /// Adds one step's values.
     #[inline(always)]
     pub fn push(&mut self, values: R) {
-        let deviation = self.deviation(values);
+        let deviation = values - self.origin;
         self.sum += deviation;
         self.squares += deviation * deviation;
+        self.count_step();
     }
 
     /// Adds one step's values, each with a weight of at least 0, such as the time it lasted.
     #[inline(always)]
     pub fn push_weighted(&mut self, values: R, weights: R) {
-        let deviation = self.deviation(values);
+        let deviation = values - self.origin;
         self.sum += weights * deviation;
         self.squares += weights * deviation * deviation;
         self.weight += weights;
         self.weighted_steps += 1;
+        self.count_step();
     }
 
     /// The batches of the first `live` chains.
@@ -77,12 +79,11 @@ impl<R: Real> TimeAverage<R> {
     }
 
     #[inline(always)]
-    fn deviation(&mut self, values: R) -> R {
-        if self.steps == self.boundary {
-            self.open_next_batch(values);
-        }
+    fn count_step(&mut self) {
         self.steps += 1;
-        values - self.origin
+        if self.steps == self.boundary {
+            self.move_origin();
+        }
     }
 
     fn open_steps(&self) -> u64 {
@@ -95,12 +96,16 @@ impl<R: Real> TimeAverage<R> {
         Spread::from_sums(self.origin, weight, self.sum, self.squares)
     }
 
+    /// Moves the origin to the open batch's mean, and closes the batch if it is full.
     #[cold]
     #[inline(never)]
-    fn open_next_batch(&mut self, first_values: R) {
+    fn move_origin(&mut self) {
         vectorize(formula!(|| {
-            if self.steps > 0 {
-                self.batches.push(self.open_batch());
+            let (batch, zero) = (self.open_batch(), R::from(0.0));
+            (self.origin, self.sum, self.squares) = (batch.mean, zero, zero);
+            if self.steps > 1 {
+                self.batches.push(batch);
+                (self.weight, self.weighted_steps) = (zero, 0);
             }
             if self.batches.len() == MOST_BATCHES {
                 for pair in 0..MOST_BATCHES / 2 {
@@ -109,10 +114,7 @@ impl<R: Real> TimeAverage<R> {
                 self.batches.truncate(MOST_BATCHES / 2);
                 self.batch_length *= 2;
             }
-            let zero = R::from(0.0);
-            (self.origin, self.sum, self.squares, self.weight) = (first_values, zero, zero, zero);
-            self.weighted_steps = 0;
-            self.boundary = self.steps + self.batch_length;
+            self.boundary = (self.batches.len() as u64 + 1) * self.batch_length;
         }));
     }
 }

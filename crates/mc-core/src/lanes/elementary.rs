@@ -74,8 +74,7 @@ pub(super) fn are_positive_and_normal(values: &[f64]) -> bool {
     // The sign bit of one sum or the other is set for every other kind of number.
     let step = f64::MIN_POSITIVE.to_bits();
     let mut union = 0;
-    // Hiding the address keeps this loop from reordering the lanes of the one that follows.
-    for value in std::hint::black_box(values) {
+    for value in values {
         union |= value.to_bits().wrapping_sub(step) | value.to_bits().wrapping_add(step);
     }
     union >> 63 == 0

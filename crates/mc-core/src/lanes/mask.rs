@@ -51,7 +51,7 @@ impl Mask {
         for word in self.words() {
             union |= word;
         }
-        union < 0
+        union != 0
     }
 
     /// Whether every lane is true.

@@ -135,8 +135,14 @@ pub trait Real:
     /// See [`Lanes::ln`].
     #[inline(never)]
     fn ln(self) -> Self {
+        // Hiding the address keeps the check from reordering the lanes of what follows.
+        let checked = if Self::WIDTH > 1 {
+            std::hint::black_box(&self)
+        } else {
+            &self
+        };
         vectorize(formula!(
-            || match elementary::are_positive_and_normal(self.as_slice()) {
+            || match elementary::are_positive_and_normal(checked.as_slice()) {
                 true => Self::from_fn(formula!(|lane| elementary::ln_of_normal(
                     self.lane(lane),
                     0.0

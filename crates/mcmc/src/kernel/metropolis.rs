@@ -113,7 +113,8 @@ impl<T: LogDensity, Q: Proposal<T::Real, T::State>> Kernel for Metropolis<T, Q> 
         let (current, candidate) = memory;
         let ln_hastings = self.proposal.propose(state, candidate, step.stream);
         let proposed = self.target.ln_density(candidate);
-        let mut ln_ratio = proposed - *current;
+        let before = *current;
+        let mut ln_ratio = proposed - before;
         if let Some(term) = ln_hastings {
             // Outside the support, the term may well be undefined.
             ln_ratio += proposed.equals(f64::NEG_INFINITY).select(0.0, term);
@@ -122,7 +123,7 @@ impl<T: LogDensity, Q: Proposal<T::Real, T::State>> Kernel for Metropolis<T, Q> 
             return Err(fault(proposed, ln_ratio, lane, &candidate.chain(lane)));
         }
         let accepted = step.accept(ln_ratio);
-        *current = accepted.select(proposed, *current);
+        *current = accepted.select(proposed, before);
         state.adopt(candidate, accepted);
         Ok(())
     }

@@ -6,6 +6,7 @@ mod in_place;
 mod metropolis;
 mod proposal;
 mod scan;
+mod sizes;
 mod slice;
 mod tempered;
 mod walk;

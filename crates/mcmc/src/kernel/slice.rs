@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use mc_core::{Point, Real, Stream, Truth, formula};
 
-use super::walk::Block;
+use super::sizes::Sizes;
 use super::{Kernel, Step};
 use crate::{Coordinates, LogDensity, Result};
 
@@ -28,7 +28,8 @@ const MOST_SHRINKS: usize = 3000;
 #[derive(Clone, Debug)]
 pub struct Slice<T> {
     target: T,
-    block: Block,
+    widths: Sizes,
+    block: Option<Range<usize>>,
 }
 
 impl<T: LogDensity<State: Coordinates<T::Real>>> Slice<T> {
@@ -40,15 +41,21 @@ impl<T: LogDensity<State: Coordinates<T::Real>>> Slice<T> {
     pub fn new(target: T, width: impl Point) -> Result<Self> {
         Ok(Self {
             target,
-            block: Block::new("the width", Point::coordinates(&width))?,
+            widths: Sizes::new("the width", &width)?,
+            block: None,
         })
     }
 
     /// Moves only these coordinates, as one block of a [`Scan`](super::Scan).
     #[must_use]
     pub fn on(mut self, coordinates: Range<usize>) -> Self {
-        self.block.axes = Some(coordinates);
+        self.block = Some(coordinates);
         self
+    }
+
+    #[inline(always)]
+    fn block(&self, state: &T::State) -> Range<usize> {
+        self.block.clone().unwrap_or(0..state.coordinates().len())
     }
 }
 
@@ -60,16 +67,14 @@ impl<R: Real, T: LogDensity<Real = R, State: Coordinates<R>>> Kernel for Slice<T
 
     fn start(&self, state: &T::State) -> Result<R> {
         self.target.check(state)?;
-        self.block.check(state.coordinates().len())?;
+        self.widths
+            .check(&self.block(state), state.coordinates().len())?;
         self.target.stand_at(state)
     }
 
     #[inline(always)]
     fn step(&self, state: &mut T::State, current: &mut R, step: &mut Step<R>) -> Result<()> {
-        for axis in 0..state.coordinates().len() {
-            let Some(width) = self.block.size(axis) else {
-                continue;
-            };
+        for (place, axis) in self.block(state).enumerate() {
             let origin = state.coordinates()[axis];
             let level = *current - step.stream.exponential::<R>();
             let mut is_in_slice = formula!(|offset: R| {
@@ -77,7 +82,7 @@ impl<R: Real, T: LogDensity<Real = R, State: Coordinates<R>>> Kernel for Slice<T
                 *current = self.target.try_at(state)?;
                 Ok(current.ge(level))
             });
-            let ends = step_out(width, step.stream, &mut is_in_slice)?;
+            let ends = step_out(self.widths.of(place), step.stream, &mut is_in_slice)?;
             shrink(ends, step.stream, is_in_slice)?;
         }
         Ok(())

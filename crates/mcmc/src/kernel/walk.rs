@@ -2,117 +2,103 @@
 
 use std::ops::Range;
 
-use mc_core::engine::require;
 use mc_core::law::MultivariateNormal;
 use mc_core::{JointLaw, Point, Real, Stream};
 
 use super::Proposal;
-use crate::error::{require_length, require_positive, require_some};
+use super::sizes::Sizes;
+use crate::error::require_length;
 use crate::{Coordinates, Result};
 
 /// Adds an independent step to each coordinate.
 ///
 /// The size is one number for all coordinates, or an array or vector with one for each.
 #[derive(Clone, Debug)]
-pub struct RandomWalk {
-    is_normal: bool,
-    block: Block,
+pub struct RandomWalk<const IS_NORMAL: bool = true> {
+    sizes: Sizes,
 }
 
-/// The coordinates that a kernel moves, with a positive size for each.
-#[derive(Clone, Debug)]
-pub(super) struct Block {
-    sizes: Vec<f64>,
-    pub axes: Option<Range<usize>>,
-}
-
-impl Block {
-    pub fn new(name: &str, sizes: &[f64]) -> Result<Self> {
-        require_some("the number of sizes", sizes.len())?;
-        sizes
-            .iter()
-            .try_for_each(|&size| require_positive(name, size))?;
-        Ok(Self {
-            sizes: sizes.to_vec(),
-            axes: None,
-        })
-    }
-
-    pub fn check(&self, dimension: usize) -> Result<()> {
-        let axes = self.axes.clone().unwrap_or(0..dimension);
-        require_some("the number of coordinates to move", axes.len())?;
-        require(
-            axes.end <= dimension,
-            "the end of the block",
-            axes.end as f64,
-            "at most the dimension",
-        )?;
-        match self.sizes.len() {
-            1 => Ok(()),
-            found => require_length("the list of sizes", found, axes.len()),
-        }
-    }
-
-    /// The size for a coordinate, unless it is to be left alone.
-    #[inline(always)]
-    pub fn size(&self, axis: usize) -> Option<f64> {
-        let Range { start, end } = self.axes.clone().unwrap_or(0..usize::MAX);
-        (start..end)
-            .contains(&axis)
-            .then(|| self.sizes[(axis - start).min(self.sizes.len() - 1)])
-    }
-}
-
-impl RandomWalk {
+impl RandomWalk<false> {
     /// Steps that are uniform between `-half_width` and `half_width`.
     ///
     /// # Errors
     /// A half-width that is not positive and finite.
     pub fn uniform(half_width: impl Point) -> Result<Self> {
         Ok(Self {
-            is_normal: false,
-            block: Block::new("the half-width", half_width.coordinates())?,
+            sizes: Sizes::new("the half-width", &half_width)?,
         })
     }
+}
 
+impl RandomWalk<true> {
     /// Normal steps with this standard deviation.
     ///
     /// # Errors
     /// A deviation that is not positive and finite.
     pub fn normal(deviation: impl Point) -> Result<Self> {
         Ok(Self {
-            is_normal: true,
-            block: Block::new("the deviation", deviation.coordinates())?,
+            sizes: Sizes::new("the deviation", &deviation)?,
         })
-    }
-
-    /// Moves only these coordinates, as one block of a [`Scan`](super::Scan).
-    #[must_use]
-    pub fn on(mut self, coordinates: Range<usize>) -> Self {
-        self.block.axes = Some(coordinates);
-        self
     }
 }
 
-impl<R: Real, S: Coordinates<R>> Proposal<R, S> for RandomWalk {
+impl<const IS_NORMAL: bool> RandomWalk<IS_NORMAL> {
+    /// Moves only these coordinates, as one block of a [`Scan`](super::Scan).
+    pub fn on(self, coordinates: Range<usize>) -> BlockWalk<IS_NORMAL> {
+        BlockWalk {
+            walk: self,
+            block: coordinates,
+        }
+    }
+
+    #[inline(always)]
+    fn perturb<R: Real>(&self, from: &[R], to: &mut [R], stream: &mut Stream) {
+        for (axis, (y, x)) in to.iter_mut().zip(from).enumerate() {
+            let size = self.sizes.of(axis);
+            *y = match IS_NORMAL {
+                true => stream.normal::<R>() * size + *x,
+                false => (stream.uniform::<R>() - 0.5) * (2.0 * size) + *x,
+            };
+        }
+    }
+}
+
+impl<R: Real, S: Coordinates<R>, const IS_NORMAL: bool> Proposal<R, S> for RandomWalk<IS_NORMAL> {
     fn check(&self, start: &S) -> Result<()> {
-        self.block.check(start.coordinates().len())
+        let dimension = start.coordinates().len();
+        self.sizes.check(&(0..dimension), dimension)
     }
 
     #[inline(always)]
     fn propose(&self, state: &S, candidate: &mut S, stream: &mut Stream) -> Option<R> {
-        for (axis, (y, &x)) in candidate
-            .coordinates_mut()
-            .iter_mut()
-            .zip(state.coordinates())
-            .enumerate()
-        {
-            match self.block.size(axis) {
-                Some(size) if self.is_normal => *y = x + stream.normal::<R>() * size,
-                Some(size) => *y = x + (stream.uniform::<R>() - 0.5) * (2.0 * size),
-                None => *y = x,
-            }
-        }
+        self.perturb(state.coordinates(), candidate.coordinates_mut(), stream);
+        None
+    }
+}
+
+/// The proposal of [`RandomWalk::on`].
+#[derive(Clone, Debug)]
+pub struct BlockWalk<const IS_NORMAL: bool> {
+    walk: RandomWalk<IS_NORMAL>,
+    block: Range<usize>,
+}
+
+impl<R: Real, S: Coordinates<R>, const IS_NORMAL: bool> Proposal<R, S> for BlockWalk<IS_NORMAL> {
+    fn check(&self, start: &S) -> Result<()> {
+        self.walk
+            .sizes
+            .check(&self.block, start.coordinates().len())
+    }
+
+    #[inline(always)]
+    fn propose(&self, state: &S, candidate: &mut S, stream: &mut Stream) -> Option<R> {
+        let (from, to) = (state.coordinates(), candidate.coordinates_mut());
+        to.copy_from_slice(from);
+        self.walk.perturb(
+            &from[self.block.clone()],
+            &mut to[self.block.clone()],
+            stream,
+        );
         None
     }
 }

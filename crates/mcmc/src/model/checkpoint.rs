@@ -49,10 +49,9 @@ where
         if settings != self.settings() {
             return Err(MISMATCHED);
         }
-        for unit in rows.iter().flat_map(|row| &row.units) {
-            let ln_density = self.space.ln_density(&unit.state, &mut unit.state.clone());
-            if !ln_density.is_ok_and(|value| value.as_slice() == unit.memory.ln_density.as_slice())
-            {
+        for row in &rows {
+            let ln_density = self.space.ln_density(&row.state, &mut row.state.clone());
+            if !ln_density.is_ok_and(|value| value.as_slice() == row.memory.ln_density.as_slice()) {
                 return Err(MISMATCHED);
             }
         }

@@ -203,8 +203,8 @@ where
         self.stage.goal = warm_up.window(dimension, chains);
         self.stage.series.iter_mut().for_each(Vec::clear);
 
-        let units = self.sampler.rows.iter_mut().flat_map(|row| &mut row.units);
-        let mut lengths: Vec<_> = units.map(|unit| &mut unit.memory.lengths).collect();
+        let rows = self.sampler.rows.iter_mut();
+        let mut lengths: Vec<_> = rows.map(|row| &mut row.memory.lengths).collect();
         for (axis, stretch) in lesson.stretch.into_iter().enumerate() {
             let common = lesson
                 .is_last

@@ -145,11 +145,11 @@ impl<K: Kernel> Sampler<K> {
         run: &Run,
     ) -> Result<O::Estimates> {
         self.prepare(run)?;
-        for unit in self.rows.iter_mut().flat_map(|row| &mut row.units) {
-            if unit.averages.is_empty() {
-                unit.averages.resize_with(O::COUNT, Default::default);
+        for row in &mut self.rows {
+            if row.averages.is_empty() {
+                row.averages.resize_with(O::COUNT, Default::default);
             }
-            require_length("the function's result", O::COUNT, unit.averages.len())?;
+            require_length("the function's result", O::COUNT, row.averages.len())?;
         }
         let finds_warm_up = self.burn_in.is_none();
         let estimates = |figures: &[Series]| {
@@ -192,9 +192,9 @@ impl<K: Kernel> Sampler<K> {
         K::State: Coordinates<K::Real>,
     {
         self.prepare(run)?;
-        let dimension = self.rows[0].units[0].state.coordinates().len();
-        for unit in self.rows.iter().flat_map(|row| &row.units) {
-            require_length("a start", unit.state.coordinates().len(), dimension)?;
+        let dimension = self.rows[0].state.coordinates().len();
+        for row in &self.rows {
+            require_length("a start", row.state.coordinates().len(), dimension)?;
         }
         let observe = formula!(|state: &K::State, figures: &mut [K::Real]| {
             for (figure, &coordinate) in figures.iter_mut().zip(state.coordinates()) {
@@ -230,9 +230,8 @@ impl<K: Kernel> Sampler<K> {
 
     /// Where each chain stands, once a run has begun.
     pub fn states(&self) -> Vec<One<K>> {
-        let units = self.rows.iter().flat_map(|row| &row.units);
-        units
-            .flat_map(|unit| (0..unit.live).map(|lane| unit.state.chain(lane)))
+        let rows = self.rows.iter();
+        rows.flat_map(|row| (0..row.live).map(|lane| row.state.chain(lane)))
             .collect()
     }
 
@@ -260,10 +259,7 @@ impl<K: Kernel> Sampler<K> {
     }
 
     fn forget_averages(&mut self) {
-        self.rows
-            .iter_mut()
-            .flat_map(|row| &mut row.units)
-            .for_each(|unit| unit.averages.clear());
+        self.rows.iter_mut().for_each(|row| row.averages.clear());
     }
 
     /// Checks that a run can be made, and starts the chains if it is the first.
@@ -282,10 +278,8 @@ impl<K: Kernel> Sampler<K> {
             "from 1 to 65536",
         )?;
         require(self.thinning > 0, "the thinning", 0.0, "at least 1")?;
-        // A few plain chains get a thread each; many share one in fours, to overlap their steps.
-        let per_row = (chains / 16).clamp(1, 4).max(K::Real::WIDTH);
         let row = |(index, first): (usize, usize)| {
-            let starts = (first..chains.min(first + per_row))
+            let starts = (first..chains.min(first + K::Real::WIDTH))
                 .map(|chain| self.starts[chain % self.starts.len()].clone());
             let wait = self.burn_in().saturating_add(self.thinning);
             Row::new(
@@ -296,7 +290,7 @@ impl<K: Kernel> Sampler<K> {
             )
         };
         self.rows = (0..chains)
-            .step_by(per_row)
+            .step_by(K::Real::WIDTH)
             .enumerate()
             .map(row)
             .collect::<Result<_>>()?;
@@ -370,12 +364,8 @@ impl<K: Kernel> Sampler<K> {
         let length = length as usize;
         // Zeroed memory is first touched by the thread that fills it.
         let mut kept = vec![0.0; self.chains * figures * length];
-        let parts = kept.chunks_mut(self.rows[0].chains() * figures * length);
-        let keepers = self
-            .rows
-            .iter()
-            .zip(parts)
-            .map(|(row, part)| Keeper::new(&observe, row.units.len(), figures, length, part));
+        let parts = kept.chunks_mut(self.rows[0].live * figures * length);
+        let keepers = parts.map(|part| Keeper::new(&observe, figures, length, part));
         let keepers = keepers.collect();
         self.forget_averages();
         let (result, mut keepers) = self.advance(keepers, |_| false, run);

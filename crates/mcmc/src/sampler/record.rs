@@ -5,7 +5,7 @@ use mc_core::{Observation, Real, Truth};
 
 use crate::{Error, Result, State};
 
-/// Sees the state of each unit of a row in turn, at every recorded step.
+/// Sees the state of a row at every recorded step.
 pub(super) trait Recorder<R, S>: Send {
     fn record(&mut self, state: &S, averages: &mut [TimeAverage<R>]) -> Result<()>;
 }
@@ -32,14 +32,31 @@ impl<R: Real, S: State<R>, O: Observation<R>, F: Fn(S::View<'_>) -> O + Sync> Re
     fn record(&mut self, state: &S, averages: &mut [TimeAverage<R>]) -> Result<()> {
         let observation = self.0(state.view());
         for (index, average) in averages[..O::COUNT].iter_mut().enumerate() {
-            average.push(finite(observation.figure(index), state)?);
+            let values = observation.figure(index);
+            if !O::IS_EVENT && !values.is_finite().all() {
+                return self.find_fault(state);
+            }
+            average.push(values);
         }
         Ok(())
     }
 }
 
+impl<F> Averager<'_, F> {
+    /// Observes the state again, so that the loop need not keep values ready for an error.
+    #[cold]
+    #[inline(never)]
+    fn find_fault<R: Real, S: State<R>, O: Observation<R>>(&self, state: &S) -> Result<()>
+    where
+        F: Fn(S::View<'_>) -> O,
+    {
+        let observation = self.0(state.view());
+        (0..O::COUNT).try_for_each(|index| finite(observation.figure(index), state).map(drop))
+    }
+}
+
 /// Draws are gathered this many at a time, so that each chain's are written side by side.
-const TILE: usize = 32;
+const TILE: usize = 64;
 
 /// Keeps figures of the state, as chain × figure × draw.
 pub(super) struct Keeper<'a, R, F> {
@@ -48,21 +65,15 @@ pub(super) struct Keeper<'a, R, F> {
     /// The room for draws in each chain.
     length: usize,
     kept: &'a mut [f64],
-    /// Draws not yet in `kept`, as draw × unit × figure.
+    /// Draws not yet in `kept`, as draw × figure.
     tile: Vec<R>,
     filled: usize,
     written: usize,
 }
 
 impl<'a, R: Real, F> Keeper<'a, R, F> {
-    pub fn new(
-        observe: &'a F,
-        units: usize,
-        figures: usize,
-        length: usize,
-        kept: &'a mut [f64],
-    ) -> Self {
-        let tile = vec![R::from(0.0); TILE * units * figures];
+    pub fn new(observe: &'a F, figures: usize, length: usize, kept: &'a mut [f64]) -> Self {
+        let tile = vec![R::from(0.0); TILE * figures];
         Self {
             observe,
             figures,
@@ -77,22 +88,14 @@ impl<'a, R: Real, F> Keeper<'a, R, F> {
     /// Empties the tile, and says how many draws each chain now has.
     #[inline(never)]
     pub fn flush(&mut self) -> usize {
-        let stride = self.tile.len() / TILE;
-        let draws = self.written..self.written + self.filled / stride;
-        for (chain, series) in self
-            .kept
-            .chunks_exact_mut(self.figures * self.length)
-            .enumerate()
-        {
-            let (unit, lane) = (chain / R::WIDTH, chain % R::WIDTH);
-            for (figure, series) in series.chunks_exact_mut(self.length).enumerate() {
-                let column = unit * self.figures + figure;
-                for (slot, draw) in series[draws.clone()]
-                    .iter_mut()
-                    .zip(self.tile.chunks_exact(stride))
-                {
-                    *slot = draw[column].lane(lane);
-                }
+        let draws = self.written..self.written + self.filled / self.figures;
+        for (index, series) in self.kept.chunks_exact_mut(self.length).enumerate() {
+            let (lane, figure) = (index / self.figures, index % self.figures);
+            for (slot, draw) in series[draws.clone()]
+                .iter_mut()
+                .zip(self.tile.chunks_exact(self.figures))
+            {
+                *slot = draw[figure].lane(lane);
             }
         }
         (self.filled, self.written) = (0, draws.end);
@@ -105,8 +108,10 @@ impl<R: Real, S: State<R>, F: Fn(&S, &mut [R]) + Sync> Recorder<R, S> for Keeper
     fn record(&mut self, state: &S, _: &mut [TimeAverage<R>]) -> Result<()> {
         let figures = &mut self.tile[self.filled..self.filled + self.figures];
         (self.observe)(state, figures);
-        for &values in &*figures {
-            finite(values, state)?;
+        for values in &*figures {
+            if !values.is_finite().all() {
+                finite(*std::hint::black_box(values), state)?;
+            }
         }
         self.filled += self.figures;
         if self.filled == self.tile.len() {

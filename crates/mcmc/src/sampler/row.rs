@@ -8,30 +8,22 @@ use crate::kernel::Counter;
 use crate::{Error, Kernel, Result, State, Step};
 
 /// Acceptances are counted for this many steps, and then averaged like any other figure.
-const COUNTING_STEPS: u64 = 16;
+const COUNTING_STEPS: u64 = 32;
 
-/// The chains of one stream: 32 in lanes, or a few plain ones. Plain chains take turns, so that
-/// the CPU can overlap their steps.
+/// What one call of a kernel's step moves: 32 chains in lanes, or one plain chain.
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Row<R, S, M> {
-    pub units: Vec<Unit<R, S, M>>,
-    pub stream: Stream,
-    /// The steps taken since the start.
-    pub clock: u64,
-    /// The steps until the next one that is recorded.
-    pub wait: u64,
-}
-
-/// What one call of a kernel's step moves.
-#[derive(Clone, Debug)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub(crate) struct Unit<R, S, M> {
     pub state: S,
     pub memory: M,
     /// How many lanes are chains that were asked for.
     pub live: usize,
     pub averages: Vec<TimeAverage<R>>,
+    /// The steps until the next one that is recorded.
+    pub wait: u64,
+    /// The steps taken since the start.
+    clock: u64,
+    stream: Stream,
     counters: Vec<Counter<R>>,
     rates: Vec<TimeAverage<R>>,
 }
@@ -45,49 +37,18 @@ impl<R: Real, S: State<R>, M> Row<R, S, M> {
         stream: Stream,
         wait: u64,
     ) -> Result<Self> {
-        let unit = |starts: &[S::One]| {
-            let state = S::gather(starts)?;
-            let (counters, rates) = (
-                vec![Counter::zero(); kernel.rates()],
-                vec![TimeAverage::default(); kernel.rates()],
-            );
-            Ok(Unit {
-                memory: kernel.start(&state)?,
-                state,
-                live: starts.len(),
-                averages: Vec::new(),
-                counters,
-                rates,
-            })
-        };
-        let units = starts.chunks(R::WIDTH).map(unit).collect::<Result<_>>()?;
+        let state = S::gather(starts)?;
         Ok(Self {
-            units,
-            stream,
-            clock: 0,
+            memory: kernel.start(&state)?,
+            state,
+            live: starts.len(),
+            averages: Vec::new(),
             wait,
+            clock: 0,
+            stream,
+            counters: vec![Counter::zero(); kernel.rates()],
+            rates: vec![TimeAverage::default(); kernel.rates()],
         })
-    }
-
-    pub fn chains(&self) -> usize {
-        self.units.iter().map(|unit| unit.live).sum()
-    }
-}
-
-impl<R: Real, S, M> Unit<R, S, M> {
-    /// The series of each average and of each acceptance rate.
-    fn tally(&self, is_burning_in: bool) -> Tally {
-        let mut rates = self.rates.clone();
-        if !is_burning_in {
-            push_counts(&self.counters, &mut rates);
-        }
-        let series = |averages: &[TimeAverage<R>]| {
-            averages
-                .iter()
-                .map(|average| average.series(self.live))
-                .collect()
-        };
-        (series(&self.averages), series(&rates))
     }
 }
 
@@ -98,9 +59,6 @@ fn push_counts<R: Real>(counters: &[Counter<R>], rates: &mut [TimeAverage<R>]) {
         rate.push_weighted(counter.accepted * tried.max(1.0).recip(), R::from(tried));
     }
 }
-
-/// The series of the averages, and of the acceptance rates.
-pub(super) type Tally = (Vec<Series>, Vec<Series>);
 
 /// A row at work for one run.
 pub(super) struct Running<'a, K: Kernel, Rec> {
@@ -115,39 +73,35 @@ impl<K: Kernel, Rec: Recorder<K::Real, K::State>> Running<'_, K, Rec> {
     #[inline(always)]
     fn take_steps(&mut self, steps: u64) -> Result<()> {
         let Row {
-            units,
-            stream,
-            clock,
+            state,
+            memory,
+            averages,
             wait,
+            clock,
+            stream,
+            counters,
+            rates,
+            ..
         } = &mut *self.row;
-        for _ in 0..steps {
-            *clock += 1;
-            *wait -= 1;
-            let records = *wait == 0;
-            for Unit {
-                state,
-                memory,
-                averages,
-                counters,
-                ..
-            } in units.iter_mut()
-            {
-                self.kernel
-                    .step(state, memory, &mut Step { stream, counters })?;
-                if records {
+        let (kernel, averages, counters) = (self.kernel, &mut averages[..], &mut counters[..]);
+        let end = *clock + steps;
+        while *clock < end {
+            let counted = clock.wrapping_sub(self.burn_in) % COUNTING_STEPS;
+            let stretch = (COUNTING_STEPS - counted).min(end - *clock);
+            for _ in 0..stretch {
+                kernel.step(state, memory, &mut Step { stream, counters })?;
+                *wait -= 1;
+                if *wait == 0 {
+                    *wait = self.thinning;
                     self.recorder.record(state, averages)?;
                 }
             }
-            if records {
-                *wait = self.thinning;
-            }
-            if clock.wrapping_sub(self.burn_in) % COUNTING_STEPS == 0 {
-                for unit in units.iter_mut() {
-                    if *clock > self.burn_in {
-                        push_counts(&unit.counters, &mut unit.rates);
-                    }
-                    unit.counters.fill(Counter::zero());
+            *clock += stretch;
+            if counted + stretch == COUNTING_STEPS {
+                if *clock > self.burn_in {
+                    push_counts(counters, rates);
                 }
+                counters.fill(Counter::zero());
             }
         }
         Ok(())
@@ -155,22 +109,29 @@ impl<K: Kernel, Rec: Recorder<K::Real, K::State>> Running<'_, K, Rec> {
 }
 
 impl<K: Kernel, Rec: Recorder<K::Real, K::State>> Process for Running<'_, K, Rec> {
-    type Tally = Tally;
+    /// The series of the averages, and of the acceptance rates.
+    type Tally = (Vec<Series>, Vec<Series>);
     type Error = Error;
 
     fn width(&self) -> usize {
-        self.row.chains()
+        self.row.live
     }
 
     fn advance(&mut self, steps: u64) -> Result<()> {
         vectorize(formula!(|| self.take_steps(steps)))
     }
 
-    fn tally(&self) -> Tally {
-        let mut tally = Tally::default();
-        for unit in &self.row.units {
-            mc_core::engine::Tally::merge(&mut tally, unit.tally(self.row.clock < self.burn_in));
+    fn tally(&self) -> Self::Tally {
+        let mut rates = self.row.rates.clone();
+        if self.row.clock > self.burn_in {
+            push_counts(&self.row.counters, &mut rates);
         }
-        tally
+        let series = |averages: &[TimeAverage<K::Real>]| {
+            averages
+                .iter()
+                .map(|average| average.series(self.row.live))
+                .collect()
+        };
+        (series(&self.row.averages), series(&rates))
     }
 }
