@@ -79,8 +79,9 @@ fn alternate(workload: &Workload, peer: &Peer, threads: usize) -> Result<Outcome
     };
 
     let [small, large] = workload.sizes;
-    theirs.run(small)?;
+    // Ours always goes first, so it may write files that the peer reads.
     ours.run(small)?;
+    theirs.run(small)?;
 
     let size = peer.size.unwrap_or(large);
     let (mut our_times, mut their_times) = (Vec::new(), Vec::new());

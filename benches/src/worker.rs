@@ -70,7 +70,7 @@ fn virtual_environment(root: &Path) -> Result<PathBuf> {
 }
 
 /// Runs a command silently. If it fails, the error is its last word.
-fn finish(command: &mut Command) -> Result<()> {
+pub(crate) fn finish(command: &mut Command) -> Result<()> {
     let program = command.get_program().display().to_string();
     let output = command
         .output()

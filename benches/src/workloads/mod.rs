@@ -14,6 +14,9 @@ mod for_diag;
 #[cfg(feature = "stochproc")]
 mod for_stochproc;
 
+#[cfg(feature = "cli")]
+mod for_cli;
+
 use crate::Workload;
 
 /// Every workload, in the order of the results.
@@ -28,6 +31,8 @@ pub fn workloads() -> Vec<Workload> {
         for_diag::workloads(),
         #[cfg(feature = "stochproc")]
         for_stochproc::workloads(),
+        #[cfg(feature = "cli")]
+        for_cli::workloads(),
     ];
     libraries.into_iter().flatten().collect()
 }
