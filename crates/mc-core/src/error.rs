@@ -61,11 +61,62 @@ pub enum Error {
     },
     /// Rejection would run almost for ever.
     #[error(
-        "none of {tries} tries was accepted: the proposal misses the target, or the bound is far too high"
+        "only {hits} of {tries} tries were accepted: the proposal misses the target, or the bound is far too high"
     )]
-    NothingAccepted {
-        /// How many tries in a row failed.
+    TooFewAccepted {
+        /// How many tries were accepted.
+        hits: u64,
+        /// How many were made.
         tries: u64,
+    },
+    /// Importance sampling drew no point where the target has any density.
+    #[error("all {samples} draws have weight 0: the proposal misses the target")]
+    NoWeight {
+        /// How many draws were taken.
+        samples: u64,
+    },
+    /// Adaptive rejection found a dip in the log density.
+    #[error("the log density is not concave near {point}; numerical inversion takes any density")]
+    NotLogConcave {
+        /// Where.
+        point: f64,
+    },
+    /// A density or a distribution function does not describe a law that can be drawn from.
+    #[error("cannot draw from this function: {fault}{}", place(point.as_slice()))]
+    NotALaw {
+        /// What is wrong with it.
+        fault: &'static str,
+        /// Where, if it is in one place.
+        point: Option<f64>,
+    },
+    /// Not every share of a job was given.
+    #[error("share {index} of {count} is missing")]
+    MissingShare {
+        /// The first that is missing, from 0.
+        index: u64,
+        /// How many the job was split into.
+        count: u64,
+    },
+    /// A share was given more than once.
+    #[error("share {index} was given twice")]
+    RepeatedShare {
+        /// Which.
+        index: u64,
+    },
+    /// A share comes from another job, seed, budget or split.
+    #[error("share {index} belongs to another job, seed, budget or number of shares")]
+    ForeignShare {
+        /// The first that does.
+        index: u64,
+    },
+    /// The bytes are not those of a share.
+    #[error("the share is damaged, or was written by another version")]
+    DamagedShare,
+    /// The progress callback cancelled a share, which is of no use unfinished.
+    #[error("share {index} was cancelled")]
+    ShareCancelled {
+        /// Which.
+        index: u64,
     },
     /// The values to keep would pass the limit of 2³¹ numbers (16 GiB), or memory is short.
     #[error(
@@ -103,6 +154,33 @@ pub fn require(
         value,
         expected,
     })
+}
+
+pub(crate) fn require_finite(name: impl std::fmt::Display, coordinates: &[f64]) -> Result<()> {
+    coordinates.iter().enumerate().try_for_each(|(axis, &x)| {
+        let name = format_args!("coordinate {axis} of {name}");
+        require(x.is_finite(), name, x, "finite")
+    })
+}
+
+pub(crate) fn require_range(name: impl std::fmt::Display, (low, high): (f64, f64)) -> Result<()> {
+    let name = format_args!("the length of {name}");
+    require(high - low > 0.0, name, high - low, "positive")
+}
+
+pub(crate) fn require_weight(index: usize, weight: f64) -> Result<()> {
+    let is_valid = (0.0..f64::INFINITY).contains(&weight);
+    let name = format_args!("weight {index}");
+    require(is_valid, name, weight, "finite and at least 0")
+}
+
+pub(crate) fn not_a_law(fault: &'static str, point: Option<f64>) -> Error {
+    Error::NotALaw { fault, point }
+}
+
+pub(crate) fn not_finite(what: &'static str, value: f64, x: f64) -> Error {
+    let point = vec![x];
+    Error::NotFinite { what, value, point }
 }
 
 /// An empty vector with room for `values` numbers that a caller asked to keep.

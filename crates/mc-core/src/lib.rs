@@ -16,15 +16,19 @@
 //!
 //! | To | Use |
 //! |---|---|
-//! | Integrate, or measure a region | [`integrate`], [`volume`] |
-//! | Average under a law | [`expectation`], [`importance`] |
+//! | Integrate, or measure a region | [`integrate`], [`integrate_by`], [`volume`] |
+//! | Average under a law | [`expectation`], [`importance`], [`Importance`], [`Controlled`] |
 //! | Draw from a law | [`sample`], the [`law`] module, [`Rejection`] |
 //! | Write a simulation of your own | [`simulate`], and the [`engine`] module below it |
+//! | Split a job over machines | [`Run::share`], [`Run::merge`] |
 //!
 //! A seed gives the same bits on any number of threads and at any vector width.
 
+mod average;
+mod control;
 mod error;
 mod estimate;
+mod importance;
 mod integration;
 mod lanes;
 pub mod law;
@@ -34,15 +38,17 @@ mod run;
 mod simulation;
 mod stream;
 
+pub use control::Controlled;
 pub use error::{Error, Result};
 pub use estimate::{Estimate, Verdict};
-pub use integration::{Region, integrate, volume};
+pub use importance::{Importance, Reweighted, importance};
+pub use integration::{Method, Region, integrate, integrate_by, sobol_points, volume};
 pub use lanes::{LANES, Lanes, Mask, Real, SimdLevel, Truth, sum_over};
 pub use law::{Density, JointDensity, JointLaw, Law};
 pub use point::{Observation, Point, View};
 pub use rejection::{Accepted, Rejection};
-pub use run::{Progress, Run, Stop};
-pub use simulation::{expectation, importance, sample, simulate};
+pub use run::{Progress, Run, Share, Stop};
+pub use simulation::{expectation, sample, simulate};
 pub use stream::Stream;
 
 /// The parts from which simulations are built: vector dispatch, runners and accumulators.
@@ -53,5 +59,5 @@ pub mod engine {
     pub use crate::error::{allocate, require};
     pub use crate::estimate::{Accumulator, Moments, Series, TimeAverage, WarmUp};
     pub use crate::lanes::vectorize;
-    pub use crate::run::{Block, Kept, Outcome, Process, Tally};
+    pub use crate::run::{Block, Flat, Kept, Outcome, Process, Tally};
 }

@@ -112,10 +112,12 @@ pub trait Observation<R: Real = Lanes> {
     const COUNT: usize;
     /// Whether each is 0 or 1.
     const IS_EVENT: bool;
+    /// How many control variates come with them: see [`Controlled`](crate::Controlled).
+    const CONTROLS: usize = 0;
     /// One estimate for each figure.
     type Estimates;
 
-    /// One of the figures.
+    /// One of the figures, or past those, one of the controls.
     fn figure(&self, index: usize) -> R;
     /// Arranges the figures' estimates in the observation's shape.
     fn arrange(estimates: &[Estimate]) -> Self::Estimates;
@@ -153,14 +155,38 @@ single_observations! {
 impl<R: Real, O: Observation<R>, const N: usize> Observation<R> for [O; N] {
     const COUNT: usize = N * O::COUNT;
     const IS_EVENT: bool = O::IS_EVENT;
+    const CONTROLS: usize = N * O::CONTROLS;
     type Estimates = [O::Estimates; N];
 
     #[inline(always)]
     fn figure(&self, index: usize) -> R {
-        self[index / O::COUNT].figure(index % O::COUNT)
+        match index.checked_sub(Self::COUNT).filter(|_| O::CONTROLS > 0) {
+            None => self[index / O::COUNT].figure(index % O::COUNT),
+            Some(control) => self[control / O::CONTROLS].figure(O::COUNT + control % O::CONTROLS),
+        }
     }
 
     fn arrange(estimates: &[Estimate]) -> Self::Estimates {
         std::array::from_fn(|index| O::arrange(&estimates[index * O::COUNT..]))
+    }
+}
+
+/// An observation times a weight. Where either is 0, the other may be anything.
+pub(crate) struct Weighted<O>(pub O, pub Lanes);
+
+impl<O: Observation> Observation for Weighted<O> {
+    const COUNT: usize = O::COUNT;
+    const IS_EVENT: bool = false;
+    const CONTROLS: usize = O::CONTROLS;
+    type Estimates = O::Estimates;
+
+    #[inline(always)]
+    fn figure(&self, index: usize) -> Lanes {
+        let (figure, weight) = (self.0.figure(index), self.1);
+        (figure.equals(0.0) | weight.equals(0.0)).select(0.0, figure * weight)
+    }
+
+    fn arrange(estimates: &[Estimate]) -> O::Estimates {
+        O::arrange(estimates)
     }
 }

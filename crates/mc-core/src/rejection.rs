@@ -4,13 +4,14 @@ use crate::engine::{Block, vectorize};
 use crate::error::require;
 use crate::point::point_in_lane;
 use crate::{
-    Error, Estimate, JointDensity, LANES, Lanes, Point, Result, Run, Truth, View, formula,
+    Error, Estimate, JointDensity, LANES, Lanes, Mask, Point, Result, Run, Truth, View, formula,
 };
 
 /// How far the target may pass the envelope, in logarithms, before rounding is not to blame.
 const ROUNDING: f64 = 1e-9;
-/// So many failures in a row mean an acceptance rate below about one in a million.
-const MOST_FAILURES: u64 = 1 << 26;
+/// An acceptance rate below one in so many is refused, once `BENEFIT_OF_DOUBT` hits are overdue.
+const MOST_TRIES_A_HIT: u64 = 1_000_000;
+const BENEFIT_OF_DOUBT: u64 = 32;
 
 /// Draws from a density `f` by accepting draws of a proposal `q`, where `f ≤ bound · q`.
 ///
@@ -62,8 +63,8 @@ impl<Q: JointDensity, F: Fn(View<Q::Point>) -> Lanes + Sync> Rejection<Q, F> {
     /// Tries until it has as many draws as the run has samples.
     ///
     /// # Errors
-    /// [`Error::EnvelopeTooLow`] or a NaN density, with the point; [`Error::NothingAccepted`];
-    /// an invalid budget; too many draws to keep.
+    /// [`Error::EnvelopeTooLow`] or a NaN density, with the point; [`Error::TooFewAccepted`]
+    /// below one try in a million; an invalid budget; too many draws to keep.
     pub fn sample(&self, run: &Run) -> Result<Accepted> {
         let fill =
             |block: &mut Block, kept: &mut [f64]| vectorize(formula!(|| self.fill(block, kept)));
@@ -78,36 +79,28 @@ impl<Q: JointDensity, F: Fn(View<Q::Point>) -> Lanes + Sync> Rejection<Q, F> {
     /// Fills `kept`, and counts the hits and the tries, those of the last row's surplus included.
     #[inline(always)]
     fn fill(&self, block: &mut Block, kept: &mut [f64]) -> Result<(u64, u64)> {
+        let (dimension, stream) = (self.proposal.dimension(), &mut block.stream);
         let ln_bound = libm::log(self.bound) + self.proposal.joint_ln_constant();
-        let mut point = Q::Point::zeros::<Lanes>(self.proposal.dimension());
+        let mut point = Q::Point::zeros::<Lanes>(dimension);
         let point = point.as_mut();
-        let (mut hits, mut tries, mut failures) = (0, 0, 0);
+        let (mut hits, mut tries) = (0, 0);
         while hits < block.samples {
-            self.proposal.draw_into(&mut block.stream, point);
+            self.proposal.draw_into(stream, point);
             let ln_target = (self.ln_target)(Q::Point::view(point));
             let ln_ratio = ln_target - self.proposal.joint_ln_kernel(point) - ln_bound;
             if let Some(lane) = (!ln_ratio.le(ROUNDING)).first() {
                 return Err(self.fault(ln_ratio[lane], point_in_lane(point, lane)));
             }
-            let accepts = ln_ratio.gt(-block.stream.exponential::<Lanes>());
-            let earlier_hits = hits;
-            // Every try is written, without a branch; the next one overwrites a rejected one.
-            for (lane, accepted) in accepts.ones().enumerate() {
-                if let Some(slot) = kept.get_mut(hits * point.len()..(hits + 1) * point.len()) {
-                    for (slot, coordinate) in slot.iter_mut().zip(&*point) {
-                        *slot = coordinate[lane];
-                    }
-                }
-                hits += accepted;
+            let accepts = ln_ratio.gt(-stream.exponential::<Lanes>());
+            let room = &mut kept[hits * point.len()..];
+            match room.get_mut(..LANES * point.len()) {
+                Some(room) => hits += compact(point, accepts, room),
+                None => hits += compact_last(point, accepts, room),
             }
             tries += LANES as u64;
-            failures = if hits == earlier_hits {
-                failures + LANES as u64
-            } else {
-                0
-            };
-            if failures >= MOST_FAILURES {
-                return Err(Error::NothingAccepted { tries: failures });
+            if tries >= (hits as u64 + BENEFIT_OF_DOUBT) * MOST_TRIES_A_HIT {
+                let hits = hits as u64;
+                return Err(Error::TooFewAccepted { hits, tries });
             }
         }
         Ok((hits as u64, tries))
@@ -127,4 +120,27 @@ impl<Q: JointDensity, F: Fn(View<Q::Point>) -> Lanes + Sync> Rejection<Q, F> {
             },
         }
     }
+}
+
+/// Writes the accepted points to the front of `room`, which could hold all, and counts them.
+#[inline(always)]
+fn compact(point: &[Lanes], accepts: Mask, room: &mut [f64]) -> usize {
+    let mut hits = 0;
+    // Every try is written, without a branch; the next one overwrites a rejected one.
+    for (lane, accepted) in accepts.ones().enumerate() {
+        for (axis, coordinate) in point.iter().enumerate() {
+            room[hits % LANES * point.len() + axis] = coordinate[lane];
+        }
+        hits += accepted;
+    }
+    hits
+}
+
+/// As [`compact`], at the end of a block, where some may not fit.
+#[inline(never)]
+fn compact_last(point: &[Lanes], accepts: Mask, room: &mut [f64]) -> usize {
+    let mut spare = vec![0.0; LANES * point.len()];
+    let hits = compact(point, accepts, &mut spare);
+    room.copy_from_slice(&spare[..room.len()]);
+    hits
 }

@@ -230,13 +230,13 @@ impl Generator {
 }
 
 #[inline(always)]
-fn in_unit_interval(word: u64) -> f64 {
+pub(crate) fn in_unit_interval(word: u64) -> f64 {
     f64::from_bits(1f64.to_bits() | word >> 12) - (1.0 - f64::EPSILON / 2.0)
 }
 
 /// SplitMix64's finaliser: a bijection in which every input bit affects every output bit.
 #[inline(always)]
-fn mix(mut word: u64) -> u64 {
+pub(crate) fn mix(mut word: u64) -> u64 {
     word = (word ^ word >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     word = (word ^ word >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
     word ^ word >> 31

@@ -1,14 +1,17 @@
 //! A simulated figure with its error bar, and the accumulators that produce one.
 
+mod accumulator;
 mod interval;
 mod moments;
 mod series;
 mod spread;
+mod tail;
 mod time_average;
 
 use std::fmt;
 
-pub use moments::{Accumulator, Moments};
+pub use accumulator::Accumulator;
+pub use moments::Moments;
 pub use series::{Series, WarmUp};
 pub use time_average::TimeAverage;
 
@@ -51,6 +54,12 @@ pub enum Verdict {
     TooFewHits {
         /// How many samples the figure rests on.
         hits: u64,
+    },
+    /// The largest samples fall off so slowly that the variance may be infinite. The figure is then
+    /// usually too near the bulk of the samples, and its error bar too short.
+    HeavyTail {
+        /// The fitted shape of the tail. The variance is infinite from ½ up, and the mean from 1.
+        pareto_k: f64,
     },
     /// The chains differ too much from each other for their length.
     ChainsDisagree,
@@ -187,7 +196,7 @@ impl Estimate {
         }
     }
 
-    fn resting_on(self, hits: u64) -> Self {
+    pub(crate) fn resting_on(self, hits: u64) -> Self {
         if hits < ENOUGH_HITS {
             self.doubted(Verdict::TooFewHits { hits })
         } else {
@@ -239,6 +248,10 @@ impl fmt::Display for Verdict {
             Self::Trusted => write!(f, "trusted"),
             Self::NoVariation => write!(f, "no variation seen"),
             Self::TooFewHits { hits } => write!(f, "not to be trusted: it rests on {hits} samples"),
+            Self::HeavyTail { pareto_k } => write!(
+                f,
+                "not to be trusted: a heavy tail, with Pareto k {pareto_k:.2}"
+            ),
             Self::ChainsDisagree => write!(
                 f,
                 "not to be trusted: the chains disagree, so run them for longer"

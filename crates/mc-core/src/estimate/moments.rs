@@ -1,119 +1,131 @@
 //! The mean of independent samples.
 
-use std::hint::black_box;
+use std::f64::consts::LN_2;
 
+use super::Estimate;
 use super::spread::Spread;
-use super::{ENOUGH_HITS, Estimate};
-use crate::lanes::vectorize;
-use crate::run::Tally;
-use crate::{Error, LANES, Lanes, Mask, Result, formula};
+use super::tail::{self, Tail};
+use crate::run::{Tally, flat_fields};
+use crate::{Error, Result};
 
-/// Gathers one block's independent samples, a row at a time.
-#[derive(Clone, Debug, Default)]
-pub struct Accumulator {
-    /// Sums are of deviations from the first row, so that a large mean costs no digits.
-    origin: Lanes,
-    sum: Lanes,
-    squares: Lanes,
-    /// Counted only until there are enough.
-    nonzero: u64,
-    count: u64,
-}
-
-impl Accumulator {
-    /// Adds the first `live` lanes of `values`. Only a block's last row may be partly live.
-    #[inline(always)]
-    pub fn push(&mut self, values: Lanes, live: usize) {
-        if self.nonzero < ENOUGH_HITS || live < LANES {
-            self.push_with_care(black_box(values), live);
-        } else {
-            self.add(values - self.origin);
-        }
-        self.count += live.min(LANES) as u64;
-    }
-
-    /// Whether every value so far was finite, and small enough to square.
-    pub fn is_finite(&self) -> bool {
-        self.squares.is_finite().all()
-    }
-
-    /// The block's tally.
-    pub fn finish(&self) -> Moments {
-        let (rows, rest) = (self.count / LANES as u64, self.count as usize % LANES);
-        let weight = Lanes::from_fn(|lane| (rows + u64::from(lane < rest)) as f64);
-        let lanes = Spread::from_sums(self.origin, weight, self.sum, self.squares);
-        let used = self.count.min(LANES as u64) as usize;
-        Moments {
-            spread: Spread::union((0..used).map(|lane| lanes.lane(lane))),
-            nonzero: self.nonzero,
-        }
-    }
-
-    #[inline(always)]
-    fn add(&mut self, deviation: Lanes) {
-        self.sum += deviation;
-        self.squares += deviation * deviation;
-    }
-
-    #[inline(never)]
-    fn push_with_care(&mut self, values: Lanes, live: usize) {
-        vectorize(formula!(|| {
-            if self.count == 0 {
-                self.origin = values;
-            }
-            let is_live = Mask::from_fn(formula!(|lane| lane < live));
-            self.nonzero += (is_live & !values.equals(0.0)).count() as u64;
-            self.add(is_live.select(values - self.origin, 0.0));
-        }));
-    }
-}
-
-/// The count, mean and variance of independent samples.
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// The count, mean, variance and extremes of independent samples.
+#[derive(Clone, Debug, PartialEq)]
 pub struct Moments {
     spread: Spread,
-    nonzero: u64,
+    /// The upper tail of the samples, and that of their negatives.
+    tails: [Tail; 2],
+    /// All are in units of 2 to this power: a whole number, which may be far outside `f64`'s range.
+    exponent: f64,
 }
 
+flat_fields!(Moments {
+    spread,
+    tails,
+    exponent
+});
+
 impl Moments {
+    pub(super) fn new(spread: Spread, tails: [Tail; 2], exponent: i32) -> Self {
+        let exponent = exponent.into();
+        Self {
+            spread,
+            tails,
+            exponent,
+        }
+    }
+
     /// How many samples there were.
     pub fn count(&self) -> u64 {
         self.spread.weight as u64
     }
 
-    /// Their mean.
+    /// Their mean. It is not trusted if a few samples make up most of the variance, or if either
+    /// tail has a Pareto k above ½.
     ///
     /// # Errors
-    /// [`Error::Overflow`] unless the mean and the variance are finite.
+    /// [`Error::Overflow`] unless the mean and its error are finite.
     pub fn mean(&self) -> Result<Estimate> {
         let Spread {
             weight,
             mean,
             squares,
         } = self.spread;
-        if !(mean.is_finite() && squares.is_finite()) {
+        let mut std_error = (squares / (weight - 1.0).max(1.0) / weight.max(1.0)).sqrt();
+        if std_error > 0.0 {
+            // Rounding does not average out.
+            std_error = std_error.max(2.0 * f64::EPSILON * mean.abs());
+        }
+        let [mean, std_error] = [mean, std_error].map(|x| times_two_to(x, self.exponent));
+        if !(mean.is_finite() && std_error.is_finite()) {
             return Err(Error::Overflow);
         }
-        let std_error = (squares / (weight - 1.0) / weight).sqrt();
-        let freedom = self.count().saturating_sub(1);
-        Ok(
-            Estimate::from_std_error(mean, std_error, freedom, self.count())
-                .resting_on(self.nonzero),
-        )
+        let count = self.count();
+        let estimate = Estimate::from_std_error(mean, std_error, count.saturating_sub(1), count);
+        let verdict = tail::verdict(&self.tails, self.spread);
+        Ok(estimate.resting_on(count).doubted(verdict))
     }
 
     /// Their mean, if each was 0 or 1.
     pub fn probability(&self) -> Estimate {
-        Estimate::from_hits(
-            (self.spread.mean * self.spread.weight).round() as u64,
-            self.count(),
-        )
+        let hits = times_two_to(self.spread.mean * self.spread.weight, self.exponent);
+        Estimate::from_hits(hits.round() as u64, self.count())
+    }
+
+    /// The shape of a generalised Pareto law fitted to the largest samples, unless too few of them
+    /// differ.
+    pub fn pareto_k(&self) -> Option<f64> {
+        self.tails[0].pareto_k()
+    }
+
+    /// The base-2 logarithm of their mean, which need not itself be within the range of `f64`.
+    pub(crate) fn log2_mean(&self) -> f64 {
+        libm::log(self.spread.mean) / LN_2 + self.exponent
+    }
+
+    /// The moments of the samples times 2 to a whole `power`.
+    #[must_use]
+    pub(crate) fn times_two_to(mut self, power: f64) -> Self {
+        self.exponent += power;
+        self
+    }
+
+    fn is_all_zero(&self) -> bool {
+        self.spread.mean == 0.0 && self.spread.squares == 0.0
+    }
+
+    fn change_unit(&mut self, exponent: f64) {
+        let change = std::mem::replace(&mut self.exponent, exponent) - exponent;
+        if change != 0.0 {
+            self.spread.mean = times_two_to(self.spread.mean, change);
+            self.spread.squares = times_two_to(self.spread.squares, 2.0 * change);
+            for tail in &mut self.tails {
+                tail.rescale(|x| times_two_to(x, change));
+            }
+        }
+    }
+
+    /// The power of two near which the samples' root mean square lies.
+    fn magnitude(&self) -> f64 {
+        let scatter = (self.spread.squares / self.spread.weight).sqrt();
+        self.exponent + f64::from(libm::ilogb(self.spread.mean.abs().max(scatter)))
     }
 }
 
+fn times_two_to(x: f64, power: f64) -> f64 {
+    libm::scalbn(x, power.clamp(-1e4, 1e4) as i32)
+}
+
 impl Tally for Moments {
-    fn merge(&mut self, later: Self) {
+    fn merge(&mut self, mut later: Self) {
+        if self.exponent != later.exponent {
+            let sized = [&*self, &later].into_iter().filter(|m| !m.is_all_zero());
+            let exponent = sized.map(Self::magnitude).reduce(f64::max).unwrap_or(0.0);
+            self.change_unit(exponent);
+            later.change_unit(exponent);
+        }
         self.spread = self.spread.joined(later.spread);
-        self.nonzero += later.nonzero;
+        for (tail, later) in self.tails.iter_mut().zip(later.tails) {
+            tail.merge(later);
+        }
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::spread::Spread;
 use super::{Estimate, Verdict};
-use crate::run::Tally;
+use crate::run::{Tally, flat_fields};
 use crate::{Error, Result};
 
 /// The error comes from the scatter of at least this many stretches: whole chains if there are
@@ -155,6 +155,8 @@ fn variance_of_mean(stretches: &[Spread], all: Spread) -> f64 {
         .map(|part| part.weight / all.weight * (part.mean - all.mean));
     pulls.map(|pull| pull * pull).sum::<f64>() * count / (count - 1.0)
 }
+
+flat_fields!(Series { chains, steps });
 
 impl Tally for Series {
     fn merge(&mut self, mut later: Self) {

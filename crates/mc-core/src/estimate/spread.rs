@@ -1,6 +1,7 @@
 //! A weighted mean with the scatter about it, in a form that merges without cancellation.
 
 use crate::Real;
+use crate::run::flat_fields;
 
 /// A set of weighted values, for one lane or a row.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -55,6 +56,12 @@ impl<R: Real> Spread<R> {
         }
     }
 }
+
+flat_fields!(Spread {
+    weight,
+    mean,
+    squares
+});
 
 impl Spread {
     pub fn union(parts: impl IntoIterator<Item = Self>) -> Self {

@@ -57,7 +57,8 @@ impl Lanes {
         fn powf(exponent) -> Self;
     }
 
-    /// An integer power, by repeated squaring, within `|exponent|` ulp.
+    /// An integer power, by repeated squaring, within `|exponent|` ulp, unless the power of
+    /// `|exponent|` overflows or is subnormal.
     #[inline(always)]
     pub fn powi(self, exponent: i32) -> Self {
         let (mut power, mut square) = (Self::splat(1.0), self);

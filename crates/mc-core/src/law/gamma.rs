@@ -75,7 +75,8 @@ impl Law for Beta {
             let zero = R::from(0.0);
             b *= (b_exponent.unwrap_or(zero) - a_exponent.unwrap_or(zero)).exp();
         }
-        a / (a + b)
+        // The sum of two draws could overflow where their ratio does not.
+        R::from(1.0) / (b / a + 1.0)
     }
 }
 

@@ -15,19 +15,37 @@
 //! | [`Triangular`] | min, max, mode |
 //! | [`Dirac`] | the constant |
 //!
+//! | To draw from | Use |
+//! |---|---|
+//! | Any density or distribution function | [`Inversion`] |
+//! | A log-concave density, exactly | [`AdaptiveRejection`] |
+//! | A quantile function; a `rand` distribution | [`InverseTransform`]; [`LaneByLane`] |
+//! | Weighted values; weighted laws | [`Discrete`]; [`Mixture`] |
+//! | Space | [`MultivariateNormal`], [`Ball`], [`Sphere`], [`Simplex`] |
+//!
 //! An array, a vector or a pair of laws is the [`JointLaw`] of independent coordinates.
 
 mod adapters;
+mod adaptive_rejection;
 mod discrete;
 mod gamma;
+mod guide;
+mod inversion;
 mod joint;
+mod mixture;
 mod multivariate_normal;
 mod named;
+mod noise;
+mod shapes;
 
 pub use adapters::{InverseTransform, LaneByLane};
+pub use adaptive_rejection::AdaptiveRejection;
 pub use discrete::Discrete;
+pub use inversion::Inversion;
 pub use joint::{JointDensity, JointLaw};
+pub use mixture::{Either, Mixture};
 pub use multivariate_normal::MultivariateNormal;
+pub use shapes::{Ball, Simplex, Sphere};
 pub use statrs::distribution::{
     Beta, Dirac, Exp, Gamma, LogNormal, Normal, Pareto, Triangular, Uniform, Weibull,
 };

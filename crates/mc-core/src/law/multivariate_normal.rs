@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use nalgebra::DMatrix;
 
 use super::{JointDensity, JointLaw};
-use crate::error::require;
+use crate::error::{require, require_finite};
 use crate::{Error, Point, Real, Result, Stream};
 
 /// The normal law with a given mean and covariance.
@@ -52,13 +52,8 @@ impl<P: Point> MultivariateNormal<P> {
         let matrix = DMatrix::from_fn(dimension, dimension, |row, column| {
             covariance[row].as_ref()[column]
         });
-        for (row, &centre) in mean.coordinates().iter().enumerate() {
-            require(
-                centre.is_finite(),
-                format_args!("mean {row}"),
-                centre,
-                "finite",
-            )?;
+        require_finite("the mean", mean.coordinates())?;
+        for row in 0..dimension {
             for column in 0..dimension {
                 let entry = matrix[(row, column)];
                 require(

@@ -1,18 +1,22 @@
 //! The runner for independent samples.
 
+use std::ops::Range;
 use std::sync::Mutex;
 
 use super::pace::Pace;
-use super::{Outcome, Progress, Run, Tally};
+use super::tree::Tree;
+use super::{Kept, Outcome, Progress, Run, Stop, Tally};
 use crate::error::allocate;
 use crate::{Error, LANES, Stream};
 
-/// A run is cut into about this many blocks, if their size allows.
+/// A run of a given count is cut into about this many blocks, if their size allows.
 const USUAL_BLOCKS: u64 = 64;
+/// The blocks of a run to a target grow with it, so that it doubles in this many.
+const BLOCKS_TO_DOUBLE: u64 = 32;
 const SMALLEST_BLOCK: u64 = 256;
 const LARGEST_BLOCK: u64 = 16_384;
-/// The size of a block when the final count is not known.
-const TARGET_BLOCK: u64 = 4096;
+/// The number of samples at which a target error is first tested.
+const FIRST_TEST: u64 = 4096;
 /// The most tallies held at once.
 const LARGEST_ROUND: u64 = 2048;
 
@@ -21,10 +25,13 @@ const LARGEST_ROUND: u64 = 2048;
 pub struct Block {
     /// Its place in the run, from 0.
     pub index: u64,
+    /// How many samples come before it: always whole rows.
+    pub first: u64,
     /// How many samples it must take.
     pub samples: usize,
     /// Its random numbers.
     pub stream: Stream,
+    seed: u64,
 }
 
 impl Block {
@@ -34,13 +41,18 @@ impl Block {
         let samples = self.samples;
         (0..samples.div_ceil(LANES)).map(move |row| LANES.min(samples - row * LANES))
     }
+
+    /// Goes back to its first random number.
+    pub(crate) fn rewind(&mut self) {
+        self.stream = Stream::new(self.seed, self.index);
+    }
 }
 
 impl Run<'_> {
     /// Runs `simulate` on each block of independent samples, and merges the tallies.
     ///
-    /// With a target error, `is_accurate` is asked at fixed counts whether the tally so far will
-    /// do; see [`is_met_by`](Self::is_met_by).
+    /// With a target error, `is_accurate` is asked at fixed counts, the powers of two among them,
+    /// whether the tally so far will do; see [`is_met_by`](Self::is_met_by).
     ///
     /// # Errors
     /// An invalid budget, or the error of the first block that fails.
@@ -49,109 +61,125 @@ impl Run<'_> {
         simulate: impl Fn(&mut Block) -> Result<T, E> + Sync,
         is_accurate: impl Fn(&T) -> bool,
     ) -> Result<Outcome<T>, E> {
-        self.validate()?;
-        let size = self.block_size();
-        let blocks = self.cap.div_ceil(size);
-        let simulate_block = |&mut index: &mut u64| {
-            let samples = size.min(self.cap - index * size) as usize;
-            simulate(&mut Block {
-                index,
-                samples,
-                stream: Stream::new(self.seed, index),
-            })
-        };
-        let (mut tree, mut pace, mut done) = (Tree(Vec::new()), Pace::default(), 0);
-        loop {
-            let test = self.next_test(done, 2, blocks);
-            let count = pace.tasks().min(LARGEST_ROUND).min(test - done);
-            let mut indices: Vec<u64> = (done..done + count).collect();
-            for tally in pace.round(count, &mut indices, simulate_block) {
-                done += 1;
-                tree.push(tally?, done);
-            }
-            let is_accurate =
-                self.has_target() && done == test && is_accurate(&tree.clone().root());
-            let progress = Progress {
-                done: self.cap.min(done.saturating_mul(size)),
-                cap: self.cap,
-            };
-            if let Some(stop) = self.stop_after(progress, is_accurate) {
-                return Ok(Outcome {
-                    tally: tree.root(),
-                    stop,
-                });
-            }
-        }
+        // Trait objects, so that the runner is compiled once for a tally and not once a formula.
+        self.all_blocks(&simulate, &is_accurate)
     }
 
     /// Like [`blocks`](Self::blocks), but each block also writes `width` numbers a sample into
     /// its own part of the vector that is returned.
     ///
     /// # Errors
-    /// As [`blocks`](Self::blocks), and [`Error::TooManyToKeep`].
+    /// As [`blocks`](Self::blocks); a target error for a budget; [`Error::TooManyToKeep`].
     pub fn keeping<T: Tally, E: From<Error> + Send>(
         &self,
         width: usize,
         simulate: impl Fn(&mut Block, &mut [f64]) -> Result<T, E> + Sync,
     ) -> Result<(Vec<f64>, Outcome<T>), E> {
+        self.require_count("replaced by a count, for draws that are kept")?;
         let values = self.cap.saturating_mul(width as u64);
         // Zeroed memory is first touched by the thread that fills it, but cannot be had fallibly.
         drop(allocate(values)?);
+        if self.sharing.is_some() {
+            let fill = |block: &mut Block| {
+                let mut part = vec![0.0; block.samples * width];
+                let tally = simulate(block, &mut part)?;
+                Ok::<_, E>((Kept(part), tally))
+            };
+            let Outcome { tally, stop } = self.blocks(fill, |_| false)?;
+            let (Kept(kept), tally) = tally;
+            return Ok((kept, Outcome { tally, stop }));
+        }
         let mut kept = vec![0.0; values as usize];
-        let parts = kept.chunks_mut(self.block_size() as usize * width.max(1));
+        let parts = kept.chunks_mut((self.block_size(0) as usize).saturating_mul(width.max(1)));
         let parts: Vec<_> = parts.map(|part| Mutex::new(Some(part))).collect();
         let fill = |block: &mut Block| {
             let part = parts
                 .get(block.index as usize)
                 .and_then(|part| part.lock().ok()?.take());
-            Ok::<_, E>((
-                block.samples as u64,
-                simulate(block, part.unwrap_or_default())?,
-            ))
+            let tally = simulate(block, part.unwrap_or_default())?;
+            Ok::<_, E>((block.samples as u64, tally))
         };
-        let Outcome {
-            tally: (samples, tally),
-            stop,
-        } = self.blocks(fill, |_| false)?;
+        let Outcome { tally, stop } = self.blocks(fill, |_| false)?;
+        let (samples, tally) = tally;
         kept.truncate(samples as usize * width);
         Ok((kept, Outcome { tally, stop }))
     }
 
-    fn block_size(&self) -> u64 {
-        let largest = if self.has_target() {
-            TARGET_BLOCK
-        } else {
-            LARGEST_BLOCK
+    fn all_blocks<T: Tally, E: From<Error> + Send>(
+        &self,
+        simulate: &(dyn Fn(&mut Block) -> Result<T, E> + Sync),
+        is_accurate: &dyn Fn(&T) -> bool,
+    ) -> Result<Outcome<T>, E> {
+        self.validate()?;
+        let Some(sharing) = self.sharing_of::<T>() else {
+            let (tree, stop) = self.some_blocks(0, 0..self.cap, simulate, is_accurate)?;
+            let tally = tree.root().expect("a run has at least one block");
+            return Ok(Outcome { tally, stop });
         };
-        (self.cap / USUAL_BLOCKS)
-            .clamp(SMALLEST_BLOCK, largest)
+        let size = self.block_size(0);
+        let affordable = self.cap / sharing.count() / USUAL_BLOCKS;
+        let probed = affordable.clamp(SMALLEST_BLOCK, size).min(self.cap);
+        let probe = simulate(&mut self.block(0, 0..probed))?;
+        self.in_shares(sharing, self.cap.div_ceil(size), probe, |own| {
+            let samples = own.start * size..own.end.saturating_mul(size).min(self.cap);
+            self.some_blocks(own.start, samples, simulate, is_accurate)
+        })
+    }
+
+    /// Takes these samples, of which the first opens block `first_block`.
+    fn some_blocks<T: Tally, E: Send>(
+        &self,
+        first_block: u64,
+        samples: Range<u64>,
+        simulate: &(dyn Fn(&mut Block) -> Result<T, E> + Sync),
+        is_accurate: &dyn Fn(&T) -> bool,
+    ) -> Result<(Tree<T>, Stop), E> {
+        let (mut tree, mut pace) = (Tree::starting_at(first_block), Pace::default());
+        let mut next = samples.start;
+        loop {
+            let test = self.next_test(next, FIRST_TEST, samples.end);
+            let (mut round, most) = (Vec::new(), pace.tasks().min(LARGEST_ROUND));
+            while next < test && (round.len() as u64) < most {
+                let end = next.saturating_add(self.block_size(next)).min(samples.end);
+                round.push((tree.next_task() + round.len() as u64, next..end));
+                next = end;
+            }
+            let tallies = pace.round(round.len() as u64, &mut round, |(index, samples)| {
+                simulate(&mut self.block(*index, samples.clone()))
+            });
+            for tally in tallies {
+                tree.push(1, tally?);
+            }
+            let is_due = self.has_target() && next == test;
+            let is_accurate = is_due && tree.clone().root().as_ref().is_some_and(is_accurate);
+            let progress = Progress {
+                done: next - samples.start,
+                cap: samples.end - samples.start,
+            };
+            if let Some(stop) = self.stop_after(progress, is_accurate) {
+                return Ok((tree, stop));
+            }
+        }
+    }
+
+    #[inline]
+    fn block(&self, index: u64, samples: Range<u64>) -> Block {
+        Block {
+            index,
+            first: samples.start,
+            samples: (samples.end - samples.start) as usize,
+            stream: Stream::new(self.seed, index),
+            seed: self.seed,
+        }
+    }
+
+    /// The size of the block that follows `done` samples.
+    fn block_size(&self, done: u64) -> u64 {
+        let size = match self.has_target() {
+            true => (1 << done.max(1).ilog2()) / BLOCKS_TO_DOUBLE,
+            false => self.cap / USUAL_BLOCKS,
+        };
+        size.clamp(SMALLEST_BLOCK, LARGEST_BLOCK)
             .next_power_of_two()
-    }
-}
-
-/// The roots of the complete subtrees of a fixed binary tree over block indices, oldest first.
-/// Merging along it gives the same rounding however the blocks were shared out.
-#[derive(Clone)]
-struct Tree<T>(Vec<T>);
-
-impl<T: Tally> Tree<T> {
-    /// Adds the tally that brings the number of blocks to `count`.
-    fn push(&mut self, tally: T, count: u64) {
-        let completed = self.0.len() - count.trailing_zeros() as usize;
-        let subtree = self.0.drain(completed..).rfold(tally, Self::joined);
-        self.0.push(subtree);
-    }
-
-    fn root(self) -> T {
-        self.0
-            .into_iter()
-            .rev()
-            .reduce(Self::joined)
-            .expect("a run has at least one block")
-    }
-
-    fn joined(later: T, mut earlier: T) -> T {
-        earlier.merge(later);
-        earlier
     }
 }

@@ -1,11 +1,14 @@
 //! The runner for chains and queues, which a larger budget lengthens.
 
+use super::flat::words_of;
 use super::pace::Pace;
-use super::{Outcome, Progress, Run, Tally};
+use super::tree::Tree;
+use super::{Outcome, Progress, Run, Stop, Tally};
 use crate::Error;
 
 /// The number of steps at which a target error is first tested.
 const FIRST_TEST: u64 = 1024;
+const SHORTEST_PROBE: u64 = 256;
 
 /// A row of chains or queues that advance in lock step, with its own stream.
 pub trait Process: Send {
@@ -33,6 +36,9 @@ impl Run<'_> {
     /// The budget counts steps over all chains, rounded up to the same number for each. With a
     /// target error, `is_accurate` is asked at fixed lengths whether the tally so far will do.
     ///
+    /// In a job [shared](Self::share) between machines, most rows stay where they were: take results
+    /// from the tally, or else use an [`unshared`](Self::unshared) run.
+    ///
     /// # Errors
     /// An invalid budget, no chains, or the error of a row that fails.
     pub fn lengthen<P: Process>(
@@ -44,33 +50,67 @@ impl Run<'_> {
         let chains = rows.iter().map(P::width).sum::<usize>() as u64;
         crate::error::require(chains > 0, "the number of chains", 0.0, "at least 1")?;
         let length = self.cap.div_ceil(chains);
+        let Some(sharing) = self.sharing_of::<P::Tally>() else {
+            let mut rows: Vec<_> = rows.iter_mut().map(|row| (row, 0)).collect();
+            let (tree, stop) = self.some_rows(0, &mut rows, length, &is_accurate)?;
+            let tally = tree.root().expect("there is at least one row");
+            return Ok(Outcome { tally, stop });
+        };
+        let probed = probe(&mut rows[0], length)?;
+        self.in_shares(sharing, rows.len() as u64, rows[0].tally(), |own| {
+            let taken = std::iter::once(probed).chain(std::iter::repeat(0));
+            let mut rows: Vec<_> = rows.iter_mut().zip(taken).collect();
+            let rows = &mut rows[own.start as usize..own.end as usize];
+            self.some_rows(own.start, rows, length, &is_accurate)
+        })
+    }
+
+    /// Brings rows, each with the steps it has taken, to `length` steps.
+    fn some_rows<P: Process>(
+        &self,
+        first_row: u64,
+        rows: &mut [(&mut P, u64)],
+        length: u64,
+        is_accurate: &dyn Fn(&P::Tally) -> bool,
+    ) -> Result<(Tree<P::Tally>, Stop), P::Error> {
+        let chains = rows.iter().map(|(row, _)| row.width()).sum::<usize>() as u64;
+        let merged = |rows: &[(&mut P, u64)]| {
+            let mut tree = Tree::starting_at(first_row);
+            rows.iter().for_each(|(row, _)| tree.push(1, row.tally()));
+            tree
+        };
         let (mut pace, mut done) = (Pace::default(), 0);
         loop {
             let test = self.next_test(done, FIRST_TEST, length);
             let steps = pace.units().min(test - done);
-            pace.round(steps, rows, |row| row.advance(steps))
-                .into_iter()
-                .collect::<Result<(), _>>()?;
             done += steps;
-            let is_accurate = self.has_target() && done == test && is_accurate(&merged(rows));
+            let catch_up = |(row, taken): &mut (&mut P, u64)| match done > *taken {
+                true => row.advance(done - std::mem::replace(taken, done)),
+                false => Ok(()),
+            };
+            let results = pace.round(steps, rows, catch_up);
+            results.into_iter().collect::<Result<(), _>>()?;
+            let is_due = self.has_target() && done == test;
+            let is_accurate = is_due && merged(rows).root().as_ref().is_some_and(is_accurate);
             let progress = Progress {
                 done: done.saturating_mul(chains),
                 cap: length.saturating_mul(chains),
             };
             if let Some(stop) = self.stop_after(progress, is_accurate) {
-                return Ok(Outcome {
-                    tally: merged(rows),
-                    stop,
-                });
+                return Ok((merged(rows), stop));
             }
         }
     }
 }
 
-fn merged<P: Process>(rows: &[P]) -> P::Tally {
-    let mut tally = rows[0].tally();
-    for row in &rows[1..] {
-        tally.merge(row.tally());
+/// Takes the first steps of a shared run, by which it is known, and says how many: a 64th of them,
+/// or more if a burn-in has left the tally as it was.
+fn probe<P: Process>(row: &mut P, length: u64) -> Result<u64, P::Error> {
+    let (before, mut done) = (words_of(&row.tally()), 0);
+    while done < length && words_of(&row.tally()) == before {
+        let steps = done.max(length / 64).max(SHORTEST_PROBE).min(length - done);
+        row.advance(steps)?;
+        done += steps;
     }
-    tally
+    Ok(done)
 }

@@ -1,19 +1,27 @@
 //! The seed, budget and progress callback of a simulation, and the runners that honour them.
 
 mod blocks;
+mod flat;
 mod lengthen;
 mod pace;
+mod share;
 mod tally;
+mod tree;
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
 pub use blocks::Block;
+pub use flat::Flat;
+pub(crate) use flat::flat_fields;
 pub use lengthen::Process;
+pub use share::Share;
+use share::Sharing;
 pub use tally::{Kept, Tally};
 
 use crate::error::require;
-use crate::{Estimate, Result};
+use crate::stream::mix;
+use crate::{Estimate, Result, Stream};
 
 /// How a simulation is run: its seed, its budget and its progress callback.
 ///
@@ -38,6 +46,9 @@ pub struct Run<'a> {
     cap: u64,
     target: Option<Target>,
     progress: Option<Arc<Callback<'a>>>,
+    sharing: Option<Arc<Sharing>>,
+    /// Whether more follows it, so that cancelling counts even at its last report.
+    is_pilot: bool,
 }
 
 type Callback<'a> = dyn Fn(Progress) -> ControlFlow<()> + Send + Sync + 'a;
@@ -91,6 +102,8 @@ impl<'a> Run<'a> {
             cap: count,
             target: None,
             progress: None,
+            sharing: None,
+            is_pilot: false,
         }
     }
 
@@ -179,7 +192,67 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn validate(&self) -> Result<()> {
+    /// How many samples like those of `estimate` would meet the target: infinity if that is unknown.
+    pub(crate) fn samples_to_target(&self, estimate: &Estimate) -> f64 {
+        let excess = match self.target.filter(|_| estimate.is_trusted()) {
+            Some(Target::Absolute(error)) => estimate.std_error / error,
+            Some(Target::Relative(fraction)) => estimate.relative_error() / fraction,
+            None => f64::INFINITY,
+        };
+        estimate.samples as f64 * excess * excess
+    }
+
+    /// What is left of the run once `spent` samples, fewer than its cap, have gone on preparation.
+    pub(crate) fn after(&self, spent: u64) -> Self {
+        let overall = move |stage: Progress| Progress {
+            done: spent + stage.done,
+            cap: spent + stage.cap,
+        };
+        self.reporting(overall).with_cap(self.cap - spent)
+    }
+
+    /// A stage of preparation that follows `spent` samples, with random numbers of its own.
+    pub(crate) fn pilot(&self, spent: u64, samples: u64) -> Self {
+        let cap = self.cap;
+        let overall = move |stage: Progress| Progress {
+            done: spent + stage.done,
+            cap,
+        };
+        Self {
+            progress: self.reporting(overall).progress,
+            is_pilot: true,
+            ..Self::samples(samples).with_seed(mix(self.seed ^ mix(!spent)))
+        }
+    }
+
+    /// The same run, whose callback hears of its progress through `translate`.
+    fn reporting(&self, translate: impl Fn(Progress) -> Progress + Send + Sync + 'a) -> Self {
+        match self.progress.clone() {
+            Some(report) => (self.clone()).with_progress(move |stage| report(translate(stage))),
+            None => self.clone(),
+        }
+    }
+
+    /// Random numbers that no block has, for what all blocks have in common.
+    pub(crate) fn common_stream(&self) -> Stream {
+        Stream::new(self.seed, u64::MAX)
+    }
+
+    /// A run with nothing in its tally is done for its effects, which a share could not carry.
+    fn sharing_of<T>(&self) -> Option<&Sharing> {
+        self.sharing.as_deref().filter(|_| size_of::<T>() > 0)
+    }
+
+    fn require_count(&self, expected: &'static str) -> Result<()> {
+        match self.target {
+            Some(Target::Absolute(error) | Target::Relative(error)) => {
+                require(false, "the target error", error, expected)
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) fn validate(&self) -> Result<()> {
         require(self.cap > 0, "the number of samples", 0.0, "at least 1")?;
         match self.target {
             Some(Target::Absolute(error) | Target::Relative(error)) => {
@@ -194,7 +267,7 @@ impl<'a> Run<'a> {
         let is_cancelled = self.report(progress).is_break();
         if is_accurate {
             Some(Stop::TargetReached)
-        } else if progress.done >= progress.cap {
+        } else if progress.done >= progress.cap && !(is_cancelled && self.is_pilot) {
             Some(if self.has_target() {
                 Stop::CapReached
             } else {
@@ -205,12 +278,12 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// The first count after `done` at which to test the target: `first`, then a quarter more each
-    /// time, up to `last`. Fixed counts keep the result independent of speed and threads.
+    /// The first count after `done` at which to test the target: `first`, then four times in
+    /// each doubling, up to `last`. Fixed counts keep the result independent of speed and threads.
     fn next_test(&self, done: u64, first: u64, last: u64) -> u64 {
         let mut test = if self.has_target() { first } else { last };
         while test <= done && test < last {
-            test = test.saturating_add(test.div_ceil(4));
+            test = test.saturating_add((1 << test.ilog2()) / 4);
         }
         test.min(last)
     }

@@ -1,9 +1,11 @@
 //! What a block of samples or a row of chains reports.
 
+use super::Flat;
+
 /// A partial result that can absorb the one that follows it.
 ///
 /// Counts and sums add; vectors and tuples merge entry by entry; [`Kept`] concatenates.
-pub trait Tally: Clone + Send + Sync {
+pub trait Tally: Flat + Clone + Send + Sync {
     /// Absorbs the tally of later samples.
     fn merge(&mut self, later: Self);
 }
@@ -46,7 +48,17 @@ impl<A: Tally, B: Tally> Tally for (A, B) {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Kept<T = f64>(pub Vec<T>);
 
-impl<T: Clone + Send + Sync> Tally for Kept<T> {
+impl<T: Flat> Flat for Kept<T> {
+    fn write(&self, words: &mut Vec<u64>) {
+        self.0.write(words);
+    }
+
+    fn read(words: &mut &[u64]) -> Option<Self> {
+        Vec::read(words).map(Self)
+    }
+}
+
+impl<T: Flat + Clone + Send + Sync> Tally for Kept<T> {
     fn merge(&mut self, mut later: Self) {
         self.0.append(&mut later.0);
     }

@@ -368,7 +368,7 @@ impl<K: Kernel> Sampler<K> {
         let keepers = parts.map(|part| Keeper::new(&observe, figures, length, part));
         let keepers = keepers.collect();
         self.forget_averages();
-        let (result, mut keepers) = self.advance(keepers, |_| false, run);
+        let (result, mut keepers) = self.advance(keepers, |_| false, &run.unshared());
         let written = keepers.iter_mut().map(Keeper::flush).min().unwrap_or(0);
         if written == 0 {
             return Err(if result?.1 == Stop::Cancelled {

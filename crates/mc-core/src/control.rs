@@ -1,0 +1,150 @@
+//! Control variates.
+
+use nalgebra::DMatrix;
+
+use crate::{Estimate, LANES, Lanes, Observation, Run, Stream};
+
+/// The pilot takes an eighth of the budget, up to this many rows.
+const PILOT_ROWS: u64 = 64;
+/// With fewer pilot samples for each control, the fit would add more noise than it removes.
+const SAMPLES_A_CONTROL: usize = 10;
+/// Added to the controls' correlations with themselves, so that one may repeat another.
+const RIDGE: f64 = 1e-10;
+
+/// An observation with control variates: figures whose mean, or integral, is known to be 0.
+///
+/// A formula of [`simulate`](crate::simulate), [`expectation`](crate::expectation) or
+/// [`integrate`](crate::integrate) may return it. A pilot of up to 2048 samples finds the
+/// combination of controls that best follows the observation, and the rest of the run averages
+/// the difference, so the estimate stays unbiased.
+///
+/// ```
+/// use mc_core::{Controlled, Run, formula, integrate};
+///
+/// let with_line = formula!(|x: mc_core::Lanes| Controlled(x.exp(), [x - 0.5]));
+/// let integral = integrate((0.0, 1.0), with_line, &Run::samples(100_000))?;
+/// assert!(integral.agrees_with(1f64.exp_m1()) && integral.std_error < 3e-4);
+/// # Ok::<(), mc_core::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Controlled<O, const K: usize>(pub O, pub [Lanes; K]);
+
+impl<O: Observation, const K: usize> Observation for Controlled<O, K> {
+    const COUNT: usize = O::COUNT;
+    const IS_EVENT: bool = false;
+    const CONTROLS: usize = O::CONTROLS + K;
+    type Estimates = O::Estimates;
+
+    #[inline(always)]
+    fn figure(&self, index: usize) -> Lanes {
+        match index.checked_sub(O::COUNT + O::CONTROLS) {
+            None => self.0.figure(index),
+            Some(control) => self.1[control],
+        }
+    }
+
+    fn arrange(estimates: &[Estimate]) -> O::Estimates {
+        O::arrange(estimates)
+    }
+}
+
+/// How much of each control to take from each figure.
+pub(crate) struct Controls {
+    /// Figure by figure.
+    coefficients: Vec<f64>,
+    samples: u64,
+}
+
+impl Controls {
+    /// Regresses the figures on the controls, if there are any, over a pilot.
+    pub fn fit<O: Observation>(
+        dimension: usize,
+        observe: &dyn Fn(&mut Stream, &mut [Lanes]) -> O,
+        run: &Run,
+    ) -> Self {
+        let mut controls = Self {
+            coefficients: vec![0.0; O::COUNT * O::CONTROLS],
+            samples: 0,
+        };
+        let rows = PILOT_ROWS.min(run.cap() / 8 / LANES as u64) as usize;
+        if O::CONTROLS == 0 || rows * LANES < SAMPLES_A_CONTROL * O::CONTROLS {
+            return controls;
+        }
+        let mut stream = run.pilot(0, 0).common_stream();
+        let mut point = vec![Lanes::splat(0.0); dimension];
+        let mut columns = vec![Vec::new(); O::COUNT + O::CONTROLS];
+        for _ in 0..rows {
+            let observation = observe(&mut stream, &mut point);
+            for (index, column) in columns.iter_mut().enumerate() {
+                column.extend(observation.figure(index).as_array());
+            }
+        }
+        controls.samples = (rows * LANES) as u64;
+        // If a value is not finite, the main run will name its point.
+        if let Some(coefficients) = least_squares(columns, O::COUNT) {
+            controls.coefficients = coefficients;
+        }
+        controls
+    }
+
+    /// How many samples the pilot took.
+    pub fn samples(&self) -> u64 {
+        self.samples
+    }
+
+    #[inline(always)]
+    pub fn applied_to<O>(&self, observation: O) -> Residual<'_, O> {
+        Residual(observation, &self.coefficients)
+    }
+}
+
+/// The coefficients of the later columns in each of the first `figures`.
+fn least_squares(mut columns: Vec<Vec<f64>>, figures: usize) -> Option<Vec<f64>> {
+    let scales: Vec<f64> = columns.iter_mut().map(|c| standardise(c)).collect();
+    let product = |a: usize, b: usize| columns[a].iter().zip(&columns[b]).map(|(x, y)| x * y).sum();
+    let controls = columns.len() - figures;
+    let mut gram = DMatrix::from_fn(controls, controls, |a, b| product(figures + a, figures + b));
+    gram.fill_diagonal(1.0 + RIDGE);
+    let products = DMatrix::from_fn(controls, figures, |a, figure| product(figures + a, figure));
+    let fitted = gram.cholesky()?.solve(&products);
+    let unscaled = |figure, a| fitted[(a, figure)] * scales[figure] / scales[figures + a];
+    let pairs = (0..figures).flat_map(|figure| (0..controls).map(move |a| (figure, a)));
+    let coefficients = pairs.map(|(figure, a)| unscaled(figure, a));
+    coefficients.map(|c| c.is_finite().then_some(c)).collect()
+}
+
+/// Centres a column and, unless it is constant, divides it by its length, which is returned.
+fn standardise(column: &mut [f64]) -> f64 {
+    let (origin, count) = (column[0], column.len() as f64);
+    let mean = origin + column.iter().map(|x| (x - origin) / count).sum::<f64>();
+    let reach = column.iter().map(|x| (x - mean).abs()).fold(0.0, f64::max);
+    let squares = column.iter().map(|x| ((x - mean) / reach).powi(2));
+    let length = match reach > 0.0 {
+        true => reach * squares.sum::<f64>().sqrt(),
+        false => 1.0,
+    };
+    column.iter_mut().for_each(|x| *x = (*x - mean) / length);
+    length
+}
+
+/// An observation less its controls.
+pub(crate) struct Residual<'a, O>(O, &'a [f64]);
+
+impl<O: Observation> Observation for Residual<'_, O> {
+    const COUNT: usize = O::COUNT;
+    const IS_EVENT: bool = O::IS_EVENT;
+    type Estimates = O::Estimates;
+
+    #[inline(always)]
+    fn figure(&self, index: usize) -> Lanes {
+        let mut figure = self.0.figure(index);
+        for control in 0..O::CONTROLS {
+            figure -= self.1[index * O::CONTROLS + control] * self.0.figure(O::COUNT + control);
+        }
+        figure
+    }
+
+    fn arrange(estimates: &[Estimate]) -> O::Estimates {
+        O::arrange(estimates)
+    }
+}

@@ -1,0 +1,120 @@
+//! VEGAS: importance sampling from a product of densities, each fitted to one axis.
+
+use super::grid::{BINS, Grid};
+use super::{OnUnitCube, WHAT, sobol};
+use crate::average::observe_block;
+use crate::engine::{Block, Moments, Outcome, vectorize};
+use crate::point::Weighted;
+use crate::{Estimate, LANES, Lanes, Observation, Point, Result, Run, Stop, Stream, formula};
+
+/// The size of the first stage of adaptation. Each is half as large again as the one before.
+const FIRST_STAGE: u64 = 512;
+/// Adaptation takes at most this share of the samples foreseen, and at most so many.
+const ADAPTING_SHARE: f64 = 0.2;
+const MOST_ADAPTING: u64 = 1 << 23;
+/// The share of samples that still go wherever the integrand has seemed negligible. It bounds the
+/// weight of whatever adaptation has missed there.
+const DEFENSIVE_SHARE: f64 = 0.2;
+
+pub(super) fn mean<P: Point, O: Observation>(
+    dimension: usize,
+    integrand: &OnUnitCube<O>,
+    mut spent: u64,
+    run: &Run,
+) -> Result<Vec<Estimate>> {
+    super::sequence::require_dimension(dimension)?;
+    let mut grids = vec![Grid::even(); dimension];
+    // Figures count equally in adaptation, each divided by its root mean square.
+    let mut sizes = vec![1.0; O::COUNT];
+    let (mut stage, mut foreseen) = (FIRST_STAGE, run.cap() as f64);
+    while spent + stage <= MOST_ADAPTING.min((ADAPTING_SHARE * foreseen) as u64) {
+        let simulate = |block: &mut Block| measure(block, &grids, integrand, &sizes);
+        let Outcome { tally, stop } = run.pilot(spent, stage).blocks(simulate, |_| false)?;
+        let (values, (profiles, fourth_powers)) = tally;
+        let means = values
+            .iter()
+            .map(Moments::mean)
+            .collect::<Result<Vec<_>>>()?;
+        if stop == Stop::Cancelled {
+            let cancelled = |mean: Estimate| Estimate {
+                samples: spent + mean.samples,
+                ..mean.with_stop(stop)
+            };
+            return Ok(means.into_iter().map(cancelled).collect());
+        }
+        if means.iter().any(|mean| mean.std_error > 0.0) {
+            for (grid, seen) in grids.iter_mut().zip(profiles.as_chunks().0.chunks(BINS)) {
+                grid.adapt(seen, fourth_powers, DEFENSIVE_SHARE / dimension as f64);
+            }
+        }
+        for (size, mean) in sizes.iter_mut().zip(&means) {
+            let scatter = mean.std_error * (stage as f64).sqrt();
+            *size = libm::hypot(mean.value, scatter).max(f64::MIN_POSITIVE);
+        }
+        spent += stage;
+        stage = (stage + stage / 2).next_multiple_of(LANES as u64);
+        let needs = means.iter().map(|mean| sobol::foreseen_samples(mean, run));
+        foreseen = needs.fold(0.0, f64::max);
+    }
+    let through_grids = |uniform: &[Lanes], point: &mut [Lanes]| {
+        vectorize(formula!(|| {
+            let (mut unit, mut weight) = (P::zeros::<Lanes>(dimension), Lanes::splat(1.0));
+            for ((grid, unit), &uniform) in grids.iter().zip(unit.as_mut()).zip(uniform) {
+                *unit = grid.draw(uniform, &mut weight, &mut [0; LANES]);
+            }
+            Weighted(integrand(unit.as_ref(), point), weight)
+        }))
+    };
+    sobol::mean(dimension, &through_grids, spent, run)
+}
+
+/// For each bin of each axis, the sum of squared values and their number; and the sum of all
+/// fourth powers.
+type Profiles = (Vec<f64>, f64);
+
+struct Measuring {
+    unit: Vec<Lanes>,
+    bins: Vec<[u8; LANES]>,
+    seen: Vec<[[f64; 2]; BINS]>,
+    fourth_powers: Lanes,
+}
+
+/// One block of a stage of adaptation.
+fn measure<O: Observation>(
+    block: &mut Block,
+    grids: &[Grid],
+    integrand: &OnUnitCube<O>,
+    sizes: &[f64],
+) -> Result<(Vec<Moments>, Profiles)> {
+    let dimension = grids.len();
+    let start = || Measuring {
+        unit: vec![Lanes::splat(0.0); dimension],
+        bins: vec![[0; LANES]; dimension],
+        seen: vec![[[0.0; 2]; BINS]; dimension],
+        fourth_powers: Lanes::splat(0.0),
+    };
+    let observe = formula!(
+        |state: &mut Measuring, stream: &mut Stream, point: &mut [Lanes]| {
+            let (mut weight, mut square) = (Lanes::splat(1.0), Lanes::splat(0.0));
+            for ((grid, unit), bins) in grids.iter().zip(&mut state.unit).zip(&mut state.bins) {
+                *unit = grid.draw(stream.uniform(), &mut weight, bins);
+            }
+            let observation = Weighted(integrand(&state.unit, point), weight);
+            for (index, size) in sizes[..O::COUNT].iter().enumerate() {
+                square += (observation.figure(index) * size.recip()).square();
+            }
+            state.fourth_powers += square.square();
+            let square = std::hint::black_box(square);
+            for (seen, bins) in state.seen.iter_mut().zip(&state.bins) {
+                for (&bin, square) in bins.iter().zip(square.as_array()) {
+                    let [squares, count] = &mut seen[usize::from(bin)];
+                    (*squares, *count) = (*squares + square, *count + 1.0);
+                }
+            }
+            observation
+        }
+    );
+    let (values, state) = observe_block::<Vec<f64>, _, _>(block, dimension, WHAT, start, &observe)?;
+    let seen = state.seen.into_flattened().into_flattened();
+    Ok((values, (seen, state.fourth_powers.total())))
+}

@@ -1,0 +1,82 @@
+//! Finding which of many parts a uniform draw falls in, by Chen and Asau's guide table.
+
+use std::hint::black_box;
+
+use crate::{LANES, Real};
+
+/// With so many cells a part, a search seldom takes a second step.
+const CELLS_A_PART: usize = 16;
+const MOST_CELLS: usize = 1 << 20;
+
+/// The unit interval, cut into consecutive parts.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Guide {
+    /// Where each part starts, and then 1.
+    edges: Vec<f64>,
+    /// The first part that reaches into each of many equal cells.
+    first_parts: Vec<u32>,
+}
+
+impl Guide {
+    /// Parts in proportion to `masses`, whose total must be positive and finite.
+    pub fn new(masses: impl IntoIterator<Item = f64>) -> Self {
+        let (mut edges, mut total) = (vec![0.0], 0.0);
+        for mass in masses {
+            total += mass;
+            edges.push(total);
+        }
+        edges.iter_mut().for_each(|edge| *edge /= total);
+        let cells = (CELLS_A_PART * edges.len())
+            .next_power_of_two()
+            .min(MOST_CELLS);
+        let mut part = 0;
+        let first_part = |cell: usize| {
+            while edges[part + 1] <= cell as f64 / cells as f64 {
+                part += 1;
+            }
+            part as u32
+        };
+        let first_parts = (0..cells).map(first_part).collect();
+        Self { edges, first_parts }
+    }
+
+    /// Where a part starts, and its length.
+    pub fn span(&self, part: usize) -> (f64, f64) {
+        (self.edges[part], self.edges[part + 1] - self.edges[part])
+    }
+
+    /// The part that holds `u`, which is at least 0 and below 1. It is never an empty one.
+    #[inline(always)]
+    pub fn find(&self, u: f64) -> usize {
+        self.search(u, self.cell_in_low_bits(u))
+    }
+
+    /// The part that holds each lane of `u`.
+    #[inline(always)]
+    pub fn find_each<R: Real>(&self, u: &R) -> [u32; LANES] {
+        let (cells, mut parts) = (self.cell_in_low_bits(*u), [0; LANES]);
+        let lanes = u.as_slice().iter().zip(black_box(cells.as_slice()));
+        for (part, (&u, &cell)) in parts.iter_mut().zip(lanes) {
+            *part = self.search(u, cell) as u32;
+        }
+        parts
+    }
+
+    #[inline(always)]
+    fn cell_in_low_bits<R: Real>(&self, u: R) -> R {
+        /// Adding this rounds a small number to an integer, which then stands in the low bits.
+        const ROUNDER: f64 = (3u64 << 51) as f64;
+        u * self.first_parts.len() as f64 - 0.5 + ROUNDER
+    }
+
+    #[inline(always)]
+    fn search(&self, u: f64, cell: f64) -> usize {
+        let cell = cell.to_bits() as usize & (self.first_parts.len() - 1);
+        let mut part = self.first_parts[cell] as usize;
+        while self.edges[part + 1] <= u {
+            std::hint::cold_path();
+            part += 1;
+        }
+        part
+    }
+}
