@@ -1,6 +1,7 @@
 //! Independent draws: integrals, inversion, importance and rejection sampling.
 
 mod area;
+mod ball;
 mod expectation;
 mod importance;
 mod inverse;
@@ -14,4 +15,5 @@ pub const EXAMPLES: &[Example] = &[
     inverse::EXAMPLE,
     importance::EXAMPLE,
     rejection::EXAMPLE,
+    ball::EXAMPLE,
 ];
