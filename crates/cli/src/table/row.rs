@@ -36,7 +36,12 @@ impl Row {
     /// A cell without its padding. Past the end of the row, cells are empty.
     #[inline]
     pub fn cell(&self, column: usize) -> &str {
-        self.record.get(self.margin + column).map_or("", str::trim)
+        let cell = self.record.get(self.margin + column).unwrap_or("");
+        match cell.as_bytes() {
+            // Most cells have no padding, and this test is quicker than `trim`'s.
+            [b'!'..=b'~', .., b'!'..=b'~'] => cell,
+            _ => cell.trim(),
+        }
     }
 
     /// The cells up to the last that is filled.

@@ -26,7 +26,7 @@ pub struct Options {
     /// Also write a page with the summary and plots
     #[arg(long, value_name = "OUT.html")]
     report: Option<PathBuf>,
-    /// Read only these parameters; `theta` includes theta.1 and theta[1]
+    /// Read only these parameters; `theta` includes `theta.1` and `theta[1]`
     #[arg(long, value_name = "NAME,..", value_delimiter = ',')]
     parameters: Vec<String>,
     /// Drop this many draws from the start of each chain, besides Stan's warm-up

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use diag::Draws;
+use diag::ndarray::Array3;
 use rayon::prelude::*;
 
 use super::labels::Labels;
@@ -29,12 +30,7 @@ pub fn read(paths: &[PathBuf], wanted: &[String], format: Format) -> Result<(Dra
 
     let (first, names) = (files[0].name.clone(), files[0].parameters.clone());
     let divergences = files.iter().map(|file| file.divergences).sum();
-    let size = files
-        .iter()
-        .flat_map(|file| &file.chains)
-        .map(|(_, values)| values.len())
-        .sum();
-    let (mut values, mut chain_names) = (Vec::with_capacity(size), Vec::<String>::new());
+    let (mut chains, mut chain_names) = (Vec::new(), Vec::<String>::new());
     let length = files[0].chains[0].1.len() / names.len();
     let short_names: Labels = files.iter().map(|file| short(&file.name)).collect();
     for file in files {
@@ -58,15 +54,37 @@ pub fn read(paths: &[PathBuf], wanted: &[String], format: Format) -> Result<(Dra
                 counted(draws, "draw"),
                 chain_names[0]
             );
-            for row in chain.chunks(names.len()) {
-                values.extend(columns.iter().map(|&column| row[column]));
-            }
+            chains.push((chain, columns.clone()));
             chain_names.push(name);
         }
     }
-    let draws = Draws::from_vec([chain_names.len(), length, names.len()], values)
+    let draws = Draws::new(by_parameter(chains, length, names.len())?)
         .and_then(|draws| draws.with_names(names)?.with_chain_names(chain_names));
     Ok((draws.context(first)?, divergences))
+}
+
+/// Joins chains, each given as its rows and the column of each parameter. In memory a parameter's
+/// draws then lie side by side, as the diagnostics read them.
+fn by_parameter(
+    chains: Vec<(Vec<f64>, Vec<usize>)>,
+    length: usize,
+    width: usize,
+) -> Result<Array3<f64>> {
+    /// So many rows stay in the cache while their columns are picked out.
+    const BLOCK: usize = 64;
+    let shape = (chains.len(), width, length);
+    let mut values = vec![0.0; chains.len() * width * length];
+    let places = values.par_chunks_mut(width * length);
+    places.zip(chains).for_each(|(place, (rows, columns))| {
+        for (index, block) in rows.chunks(BLOCK * width).enumerate() {
+            for (draws, &column) in place.chunks_mut(length).zip(&columns) {
+                for (draw, row) in draws[index * BLOCK..].iter_mut().zip(block.chunks(width)) {
+                    *draw = row[column];
+                }
+            }
+        }
+    });
+    Ok(Array3::from_shape_vec(shape, values)?.permuted_axes([0, 2, 1]))
 }
 
 /// A path without its folders, which is how a chain is named unless two would then be alike.
