@@ -26,7 +26,7 @@ pub struct Bounded {
 pub enum Method {
     /// The premium does not exceed the expected claims, so ruin is certain.
     NoNetProfit,
-    /// A formula, exact but for rounding.
+    /// A formula. The bounds allow nine digits for its rounding.
     ClosedForm,
     /// The Pollaczek-Khinchine formula, with every amount rounded down and then up to a lattice.
     PollaczekKhinchine,
@@ -46,6 +46,18 @@ impl Bounded {
             upper: value,
             method,
             estimate: None,
+        }
+    }
+
+    /// The value of a formula, whose rounding error is far below this allowance.
+    pub(crate) fn from_formula(value: f64) -> Self {
+        const ROUNDING: f64 = 1e-9;
+        let upper = value * (1.0 + ROUNDING);
+        Self {
+            lower: value * (1.0 - ROUNDING),
+            // A probability must not be bounded by more than 1.
+            upper: if value <= 1.0 { upper.min(1.0) } else { upper },
+            ..Self::exact(value, Method::ClosedForm)
         }
     }
 
@@ -91,8 +103,8 @@ impl fmt::Display for Bounded {
         let [value, lower, upper] = [self.value, self.lower, self.upper].map(digits);
         let method = self.method;
         f.pad(&match self.estimate {
-            Some(estimate) => format!("{estimate} ({method})"),
-            None if self.lower == self.upper => format!("{value} ({method})"),
+            Some(estimate) => format!("{estimate}, {method}"),
+            None if method != Method::PollaczekKhinchine => format!("{value} ({method})"),
             None => format!("{value}, between {lower} and {upper} ({method})"),
         })
     }
@@ -106,7 +118,7 @@ impl fmt::Display for Method {
             Self::PollaczekKhinchine => "Pollaczek-Khinchine bounds",
             Self::Siegmund => "simulated by Siegmund's tilting",
             Self::AsmussenKroese => "simulated by the Asmussen-Kroese estimator",
-            Self::Paths => "simulated paths",
+            Self::Paths => "simulated path by path",
         })
     }
 }

@@ -15,9 +15,9 @@ pub(crate) struct Bins {
 }
 
 impl Bins {
-    /// Bins that tell apart values down to a thousandth of `typical`.
+    /// Bins that tell apart values down to 1/256 of `typical`.
     pub fn around(typical: f64) -> Self {
-        let first = (typical / 1024.0).to_bits() >> DROPPED_BITS;
+        let first = (typical / 256.0).to_bits() >> DROPPED_BITS;
         Self { first }
     }
 
@@ -58,12 +58,12 @@ impl Bins {
     }
 
     /// The edges of the bin around `x`, unless its values can be taken as evenly spread. They
-    /// cannot if the bin towers over its neighbours, as when many values are equal.
+    /// cannot if the bin towers over its neighbours, as when many values are equal, or if it is the wide first one.
     pub fn doubtful_edges(self, counts: &[f64], x: f64, is_exact: bool) -> Option<(f64, f64)> {
         let bin = self.index(x);
         let at = |bin: usize| counts.get(bin).copied().unwrap_or(0.0);
-        let is_spike = bin > 1 && at(bin) > 2.0 * at(bin - 1).min(at(bin + 1));
-        (bin > 0 && (is_spike || is_exact)).then(|| self.edges(bin))
+        let is_spike = at(bin) > 3.0 * at(bin.saturating_sub(1)).min(at(bin + 1));
+        (bin == 1 || bin > 1 && (is_spike || is_exact)).then(|| self.edges(bin))
     }
 
     /// The least value that at most this share of the values exceed.

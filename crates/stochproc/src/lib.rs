@@ -32,6 +32,7 @@ pub mod law;
 mod numeric;
 mod queue;
 mod ruin;
+mod supply;
 
 pub use amount::{Amount, IntoAmount};
 pub use bounded::{Bounded, Method};

@@ -1,5 +1,8 @@
 //! Means of functions of an amount.
 
+use mc_core::engine::vectorize;
+use mc_core::{LANES, Lanes, formula};
+
 use super::Amount;
 use super::family::Family;
 use crate::numeric::{crossing, integrate};
@@ -46,9 +49,30 @@ impl Amount {
                 let count = atoms.len() as f64;
                 atoms.map(function).sum::<f64>() / count
             }
-            None => integrate(&self.edges(tilt), |y| {
-                libm::exp(ln_slope(y) + self.ln_survival(y))
-            }),
+            None => self.integral(ln_slope, tilt),
+        }
+    }
+
+    /// The integral of the survival function times exp(`ln_slope`), where there are no atoms.
+    pub(crate) fn integral(&self, ln_slope: impl Fn(f64) -> f64, tilt: f64) -> f64 {
+        integrate(&self.edges(tilt), |y| {
+            libm::exp(ln_slope(y) + self.ln_survival(y))
+        })
+    }
+
+    /// Writes the mean excess of the amount over each multiple of `mesh`, from the `first` on.
+    pub(crate) fn mean_excesses(&self, first: usize, mesh: f64, excesses: &mut [f64]) {
+        let level = |index: usize| (first + index) as f64 * mesh;
+        match &self.family {
+            Family::Lomax(law) if self.is_heavy_tailed() => vectorize(formula!(|| {
+                for (start, row) in (0..).step_by(LANES).zip(excesses.chunks_mut(LANES)) {
+                    let levels = Lanes::from_fn(|lane| level(start + lane) + self.offset());
+                    row.copy_from_slice(&law.mean_excess(levels).as_array()[..row.len()]);
+                }
+            })),
+            _ => (0..)
+                .zip(excesses)
+                .for_each(|(index, excess)| *excess = self.area(level(index), f64::INFINITY)),
         }
     }
 

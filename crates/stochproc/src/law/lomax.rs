@@ -48,7 +48,19 @@ impl Lomax {
             0.0 => span,
             _ => -libm::expm1(-power * span) / power,
         };
-        self.scale * libm::exp(-power * libm::log1p(from / self.scale)) * share
+        self.lever(from) * share
+    }
+
+    /// The mean of X − `level` where X is above `level`, for a shape above 1.
+    #[inline(always)]
+    pub(crate) fn mean_excess<R: Real>(&self, level: R) -> R {
+        self.lever(level.max(0.0)) / (self.shape - 1.0) - level.min(0.0)
+    }
+
+    /// The chance of exceeding `x`, times scale + `x`.
+    #[inline(always)]
+    fn lever<R: Real>(&self, x: R) -> R {
+        ((x / self.scale).ln_1p() * (1.0 - self.shape)).exp() * self.scale
     }
 
     /// The mean of (X − `level`)² where X is above `level`, which may be negative.
@@ -58,7 +70,7 @@ impl Lomax {
         }
         let (lead, start) = ((-level).max(0.0), level.max(0.0));
         let reach = lead + (self.scale + start) / (self.shape - 2.0);
-        lead * lead + 2.0 * self.area(start, f64::INFINITY) * reach
+        lead * lead + 2.0 * self.mean_excess(start) * reach
     }
 }
 

@@ -4,33 +4,57 @@
 //! that of convergence damps them, at the price of magnifying the rounding in late coefficients.
 
 use std::f64::consts::PI;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use realfft::num_complex::Complex64;
-use realfft::{ComplexToReal, RealFftPlanner, RealToComplex};
+use realfft::{RealFftPlanner, RealToComplex};
 
 /// Powers and roots of unity are products of two factors, one of them from a table this long.
 const TABLE: usize = 256;
 
+/// A plan this long takes 6 MB. Longer ones are not kept.
+const LONGEST_KEPT: usize = 1 << 19;
+
+type Plan = Arc<dyn RealToComplex<f64>>;
+
+/// Planning costs as much as two transforms, and one length tends to be asked for again and again,
+/// so the last plan is kept.
+fn plan(points: usize) -> Plan {
+    static LAST: Mutex<Option<Plan>> = Mutex::new(None);
+    let last = LAST.lock().ok().and_then(|last| last.clone());
+    last.filter(|plan| plan.len() == points).unwrap_or_else(|| {
+        let plan = RealFftPlanner::new().plan_fft_forward(points);
+        if points <= LONGEST_KEPT
+            && let Ok(mut last) = LAST.lock()
+        {
+            *last = Some(plan.clone());
+        }
+        plan
+    })
+}
+
 /// Equally spaced points z on a circle about 0.
 pub(crate) struct Circle {
     ln_radius: f64,
-    forward: Arc<dyn RealToComplex<f64>>,
-    inverse: Arc<dyn ComplexToReal<f64>>,
+    forward: Plan,
 }
 
 impl Circle {
-    /// At least `points` points, on which the radius to the power of their number is
-    /// `exp(ln_bound × that number) × wrap_around`.
-    pub fn new(points: usize, ln_bound: f64, wrap_around: f64) -> Self {
-        let sizes = [2, 6, 18, 54].map(|odd| odd * points.div_ceil(odd).next_power_of_two());
+    /// At least `points` points on the unit circle.
+    pub fn new(points: usize) -> Self {
+        let sizes = [2, 6, 10, 18].map(|odd| odd * points.div_ceil(odd).next_power_of_two());
         let points = sizes.into_iter().fold(usize::MAX, usize::min);
-        let mut planner = RealFftPlanner::new();
         Self {
-            ln_radius: ln_bound + libm::log(wrap_around) / points as f64,
-            forward: planner.plan_fft_forward(points),
-            inverse: planner.plan_fft_inverse(points),
+            ln_radius: 0.0,
+            forward: plan(points),
         }
+    }
+
+    /// Sets the radius so that, if the kth coefficient is at most exp(−k `decay`), what wraps round
+    /// onto it is at most `wrap_around` times that.
+    pub fn damped(self, decay: f64, wrap_around: f64) -> Self {
+        let ln_radius = decay + libm::log(wrap_around) / self.points() as f64;
+        Self { ln_radius, ..self }
     }
 
     pub fn points(&self) -> usize {
@@ -55,21 +79,31 @@ impl Circle {
     /// The coefficients of the series with these values on half of the circle, each still
     /// multiplied by the number of points and by its power of the radius.
     pub fn interpolate(&self, mut values: Vec<Complex64>) -> Vec<f64> {
-        let last = values.len() - 1;
-        (values[0].im, values[last].im) = (0.0, 0.0);
-        let mut coefficients = self.inverse.make_output_vec();
-        let outcome = self.inverse.process(&mut values, &mut coefficients);
-        outcome.expect("the buffers have the plan's lengths, and both ends are real");
-        coefficients
+        // The real part less the imaginary is Hartley's transform, which is its own inverse. So
+        // the forward plan serves both ways.
+        let unfold = |values: &[Complex64], reals: &mut [f64]| {
+            for (real, value) in reals.iter_mut().rev().zip(&values[1..]) {
+                *real = value.re + value.im;
+            }
+            for (real, value) in reals.iter_mut().zip(values) {
+                *real = value.re - value.im;
+            }
+        };
+        let mut reals = self.forward.make_input_vec();
+        unfold(&values, &mut reals);
+        let outcome = self.forward.process(&mut reals, &mut values);
+        outcome.expect("the buffers have the plan's lengths");
+        unfold(&values, &mut reals);
+        reals
     }
 
-    /// Calls `visit` with the index of each value, the value, and 1 − z there. The last keeps its
+    /// Calls `visit` with each value and with 1 − z there, which keeps its
     /// digits near z = 1, where the answers are decided.
     #[inline(always)]
     pub fn for_each(
         &self,
         values: &mut [Complex64],
-        mut visit: impl FnMut(usize, &mut Complex64, Complex64),
+        mut visit: impl FnMut(&mut Complex64, Complex64),
     ) {
         let one_minus_root = |index: usize| {
             let (sine, cosine) = libm::sincos(PI * index as f64 / self.points() as f64);
@@ -80,8 +114,8 @@ impl Circle {
         let radius = Complex64::from(-libm::expm1(self.ln_radius));
         for (start, chunk) in (0..).step_by(TABLE).zip(values.chunks_mut(TABLE)) {
             let first = of_product(radius, one_minus_root(start));
-            for (offset, (value, &step)) in chunk.iter_mut().zip(&table).enumerate() {
-                visit(start + offset, value, of_product(first, step));
+            for (value, &step) in chunk.iter_mut().zip(&table) {
+                visit(value, of_product(first, step));
             }
         }
     }

@@ -7,10 +7,10 @@ use mc_core::Stream;
 
 use super::Timing;
 use super::ledger::{Ledger, Sum};
-use super::timing::Supply;
 use crate::Result;
 use crate::error::require_within;
 use crate::histogram::{Bins, add};
+use crate::supply::Supply;
 
 /// Each of 32 chains holds its customers and its occupancy times, which this keeps under 1 GB.
 const MOST_PRESENT: usize = 250_000;
@@ -126,8 +126,8 @@ impl<'a> Floor<'a> {
             head: 0,
             last_change: 0.0,
             last_arrival: 0.0,
-            services: Supply::new(&station.service),
-            patience: station.patience.as_ref().map(Supply::new),
+            services: station.service.supply(),
+            patience: station.patience.as_ref().map(Timing::supply),
             bins: station.bins(),
         };
         Self {

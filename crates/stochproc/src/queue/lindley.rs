@@ -4,7 +4,7 @@ use mc_core::engine::{Process, Tally, vectorize};
 use mc_core::{Real, Stream, formula};
 
 use super::Timing;
-use super::timing::Supply;
+use crate::supply::Supply;
 use crate::{Error, Result};
 
 /// One customer's visit to one station, on each lane.
@@ -45,20 +45,29 @@ pub(super) struct Lines<R, W> {
 
 impl<R: Real, W: Watch<R>> Lines<R, W> {
     pub fn new(gaps: &Timing, services: &[Timing], stream: Stream, watch: W) -> Self {
-        let station = |service| (Supply::new(service), R::from(0.0));
+        let station = |service: &Timing| (service.supply(), R::from(0.0));
         Self {
             stream,
-            gaps: Supply::new(gaps),
+            gaps: gaps.supply(),
             stations: services.iter().map(station).collect(),
             watch,
         }
     }
 
     #[inline(always)]
-    fn step(&mut self) -> Result<()> {
+    fn repeat(&mut self, steps: u64, stations: &mut [(Supply, R)]) -> Result<()> {
+        for _ in 0..steps {
+            self.step(stations)?;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn step(&mut self, stations: &mut [(Supply, R)]) -> Result<()> {
         let mut gap: R = self.gaps.next(&mut self.stream)?;
-        let (mut total_wait, mut total_sojourn) = (R::from(0.0), R::from(0.0));
-        for (station, (services, last)) in self.stations.iter_mut().enumerate() {
+        // Adding to minus zero changes nothing, so it costs nothing.
+        let (mut total_wait, mut total_sojourn) = (R::from(-0.0), R::from(-0.0));
+        for (station, (services, last)) in stations.iter_mut().enumerate() {
             let service: R = services.next(&mut self.stream)?;
             let overlap = *last - gap;
             let wait = overlap.max(0.0);
@@ -89,12 +98,14 @@ impl<R: Real, W: Watch<R>> Process for Lines<R, W> {
     }
 
     fn advance(&mut self, steps: u64) -> Result<()> {
-        vectorize(formula!(|| {
-            for _ in 0..steps {
-                self.step()?;
-            }
-            Ok(())
-        }))
+        let mut stations = std::mem::take(&mut self.stations);
+        // The loop over stations vanishes where the compiler knows that there is one.
+        let outcome = match &mut stations[..] {
+            [only] => vectorize(formula!(|| self.repeat(steps, std::slice::from_mut(only)))),
+            all => vectorize(formula!(|| self.repeat(steps, all))),
+        };
+        self.stations = stations;
+        outcome
     }
 
     fn tally(&self) -> W::Tally {

@@ -2,7 +2,8 @@
 
 use super::{Measures, require_occupancy, require_stable};
 use crate::error::{require_level, require_scale, require_size};
-use crate::numeric::IncompleteGamma;
+use crate::histogram::add;
+use crate::numeric::poisson_law;
 use crate::{Bounded, Insurer, IntoAmount, Premium, Result};
 
 /// The steady state of the M/G/1 queue, first come, first served.
@@ -61,7 +62,7 @@ impl Mg1 {
     /// One integral over the service law for each share.
     pub fn occupancy(&self, most: usize) -> Result<Vec<f64>> {
         require_occupancy(most, 2000.0)?;
-        let more_than: Vec<_> = (0..most).map(|count| self.arrivals_exceed(count)).collect();
+        let more_than = self.arrivals_exceed(most)?;
         // Departures cross each level downwards as often as upwards, which needs no subtraction.
         let mut shares = vec![self.dual.first_ruin().1];
         for level in 1..=most {
@@ -90,20 +91,28 @@ impl Mg1 {
         self.dual.capital((1.0 - level).min(1f64.next_down()))
     }
 
-    /// The chance that more than `count` customers arrive during one service.
-    fn arrivals_exceed(&self, count: usize) -> f64 {
-        let (rate, count) = (self.dual.claims().rate(), count as f64);
-        // In a longer service than this, more than `count` are sure to come.
-        let service = self
-            .dual
-            .claims()
-            .amounts()
-            .capped((2.0 * count + 100.0) / rate);
-        let ln_constant = libm::log(rate) - libm::lgamma(count + 1.0);
-        service.mean_of(
-            |time| IncompleteGamma::new(count + 1.0, rate * time).below,
-            |time| ln_constant + count * libm::log(rate * time) - rate * time,
-            0.0,
-        )
+    /// The chances that more than 0, 1, …, `most` − 1 customers arrive during one service.
+    fn arrivals_exceed(&self, most: usize) -> Result<Vec<f64>> {
+        let rate = self.dual.claims().rate();
+        // In a longer service than this, more than `most` are sure to come.
+        let longest = (2.0 * most as f64 + 100.0) / rate;
+        let service = self.dual.claims().amounts().capped(longest);
+        let Some(times) = service.atoms() else {
+            let tail = |count: f64| {
+                let ln_constant = libm::log(rate) - libm::lgamma(count + 1.0);
+                let ln_slope = |time| ln_constant + count * libm::log(rate * time) - rate * time;
+                service.integral(ln_slope, 0.0)
+            };
+            return Ok((0..most).map(|count| tail(count as f64)).collect());
+        };
+        let (share, mut tails) = (1.0 / times.len() as f64, vec![0.0; most]);
+        for time in times {
+            let mut beyond = 0.0;
+            for (count, chance) in poisson_law(rate * time)?.into_iter().enumerate().rev() {
+                add(&mut tails, count, share * beyond);
+                beyond += chance;
+            }
+        }
+        Ok(tails)
     }
 }

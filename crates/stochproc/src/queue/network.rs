@@ -12,7 +12,7 @@ use crate::error::{require, require_within};
 use crate::law::Exp;
 use crate::{Error, Result};
 
-const MOST_STATIONS: f64 = 500.0;
+const MOST_STATIONS: f64 = 200.0;
 const MOST_VISITS: f64 = 1e5;
 /// The rounding in a sum of chances, or in the solution of the traffic equations.
 const ROUNDING: f64 = 1e-12;
@@ -82,7 +82,7 @@ impl Network {
     /// Adds a station with this many servers and this law of service times.
     ///
     /// # Errors
-    /// A name already in use, no servers, an invalid law, or over 500 stations.
+    /// A name already in use, no servers, an invalid law, or over 200 stations.
     pub fn with_station(
         mut self,
         name: impl Into<String>,

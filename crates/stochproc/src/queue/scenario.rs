@@ -10,9 +10,9 @@ use mc_core::{Estimate, Run, Stream};
 use super::events::{Floor, Station};
 use super::groups::Groups;
 use super::ledger::{Ledger, Packed};
-use super::timing::Supply;
 use super::{Timing, require_servers};
 use crate::error::{require_scale, require_size};
+use crate::supply::Supply;
 use crate::{Error, Result};
 
 /// Independent copies of the system, whose scatter gives every error bar.
@@ -202,7 +202,7 @@ struct Steady<'a> {
 impl<'a> Steady<'a> {
     fn new(stations: &'a [Station], sources: &[(usize, Timing)], stream: Stream) -> Result<Self> {
         let mut floor = Floor::new(stations, 1, stream);
-        let supply = |(station, gaps): &(usize, Timing)| (*station, Supply::new(gaps));
+        let supply = |(station, gaps): &(usize, Timing)| (*station, gaps.supply());
         let mut sources: Vec<_> = sources.iter().map(supply).collect();
         let mut arrivals = BinaryHeap::new();
         for (index, (_, gaps)) in sources.iter_mut().enumerate() {

@@ -3,34 +3,25 @@
 use std::fmt;
 use std::sync::Arc;
 
-use mc_core::{LANES, Lanes, Law, Real, Stream, formula};
+use mc_core::{LANES, Lanes, Law, Stream};
 
 use crate::amount::fill;
 use crate::error::{require, require_scale, require_size};
 use crate::law::Triangular;
-use crate::{Amount, IntoAmount, Result};
+use crate::supply::{Source, Supply};
+use crate::{IntoAmount, Result};
 
-/// How many times are drawn at once.
-const BUFFERED: usize = 8 * LANES;
-/// How many buffers of draws measure a law's mean: to about 0.1%, in a millisecond or so.
-const PILOT_BUFFERS: usize = 4096;
+/// How many rows of draws measure a law's mean: to about 0.1%, in a millisecond or so.
+const PILOT_ROWS: usize = 1 << 15;
 
 /// The law of the gaps between arrivals, of service times, or of patience.
 ///
-/// The [named laws](crate::law) and [`Amount`] convert for themselves.
+/// The [named laws](crate::law) and [`Amount`](crate::Amount) convert for themselves.
 #[derive(Clone)]
 pub struct Timing {
     source: Source,
     mean: f64,
 }
-
-#[derive(Clone)]
-enum Source {
-    Named(Amount),
-    Other(Arc<Fill>),
-}
-
-type Fill = dyn Fn(&mut Stream, &mut [f64]) + Send + Sync;
 
 /// A [`Timing`], or a law that can become one.
 pub trait IntoTiming {
@@ -58,18 +49,15 @@ impl Timing {
     /// # Errors
     /// A draw outside 0 to 1e50, or a mean below 1e-50.
     pub fn from_law(law: impl Law + Send + 'static) -> Result<Self> {
-        let mut supply = Supply::new(&Self::with_mean(law, 1.0));
-        let (mut stream, mut total) = (Stream::new(0, u64::MAX), 0.0);
-        for _ in 0..PILOT_BUFFERS {
-            supply.refill(&mut stream)?;
-            total += supply.times.0.iter().sum::<f64>();
+        let timing = Self::with_mean(law, 1.0);
+        let (mut supply, mut stream) = (timing.supply(), Stream::new(0, u64::MAX));
+        let mut total = Lanes::default();
+        for _ in 0..PILOT_ROWS {
+            total += supply.next::<Lanes>(&mut stream)?;
         }
-        let mean = total / (PILOT_BUFFERS * BUFFERED) as f64;
+        let mean = total.total() / (PILOT_ROWS * LANES) as f64;
         require_scale("the mean time", mean)?;
-        Ok(Self {
-            mean,
-            ..supply.timing
-        })
+        Ok(Self { mean, ..timing })
     }
 
     fn with_mean(law: impl Law + Send + 'static, mean: f64) -> Self {
@@ -83,12 +71,12 @@ impl Timing {
         self.mean
     }
 
-    /// The rate, if the law is exponential.
     pub(super) fn exponential_rate(&self) -> Option<f64> {
-        match &self.source {
-            Source::Named(amount) => amount.stages().filter(|s| s.0 == 1).map(|s| s.1),
-            Source::Other(_) => None,
-        }
+        self.source.exponential_rate()
+    }
+
+    pub(super) fn supply(&self) -> Supply {
+        Supply::new(self.source.clone())
     }
 }
 
@@ -124,60 +112,5 @@ impl IntoTiming for Triangular {
         require_size("the minimum", Min::min(&self))?;
         require_scale("the mean time", mean)?;
         Ok(Timing::with_mean(self, mean))
-    }
-}
-
-/// Times from one law, drawn on lanes a buffer at a time, so that a law chosen at run time costs
-/// no more than one known to the compiler.
-pub(super) struct Supply {
-    times: Aligned,
-    used: usize,
-    timing: Timing,
-}
-
-#[repr(align(64))]
-struct Aligned([f64; BUFFERED]);
-
-impl Supply {
-    pub fn new(timing: &Timing) -> Self {
-        Self {
-            times: Aligned([0.0; BUFFERED]),
-            used: BUFFERED,
-            timing: timing.clone(),
-        }
-    }
-
-    #[inline(always)]
-    pub fn next<R: Real>(&mut self, stream: &mut Stream) -> Result<R> {
-        let mut start = self.used;
-        if start > BUFFERED - R::WIDTH {
-            std::hint::cold_path();
-            self.refill(stream)?;
-            start = 0;
-        }
-        self.used = start + R::WIDTH;
-        let times = &self.times.0[start..start + R::WIDTH];
-        Ok(R::from_fn(formula!(|lane| times[lane])))
-    }
-
-    #[inline(never)]
-    fn refill(&mut self, stream: &mut Stream) -> Result<()> {
-        let times = &mut self.times.0;
-        match &self.timing.source {
-            Source::Named(amount) => amount.fill::<Lanes>(stream, times),
-            Source::Other(fill) => {
-                fill(stream, times);
-                // Without an early exit, the search for a bad time vectorises.
-                if !times
-                    .iter()
-                    .fold(true, |ok, &time| ok & (time >= 0.0) & (time <= 1e50))
-                {
-                    return times
-                        .iter()
-                        .try_for_each(|&time| require_size("a drawn time", time));
-                }
-            }
-        }
-        Ok(())
     }
 }

@@ -33,7 +33,7 @@ impl Insurer {
             return Ok(Bounded::exact(f64::INFINITY, Method::NoNetProfit));
         }
         if target >= self.first_ruin().0 {
-            return Ok(Bounded::exact(0.0, Method::ClosedForm));
+            return Ok(Bounded::from_formula(0.0));
         }
         let formula = ClosedForm::of(self);
         match formula.and_then(|formula| self.invert(target, |surplus| formula.ruin(surplus))) {
@@ -58,7 +58,7 @@ impl Insurer {
         require_size("the horizon", horizon)?;
         if self.claims().rate() * horizon <= target {
             // Even one claim is no likelier than the target.
-            return Ok(Bounded::exact(0.0, Method::ClosedForm));
+            return Ok(Bounded::from_formula(0.0));
         }
         if let Some(capital) = self.invert(target, |surplus| ruin_by(self, surplus, horizon)) {
             return Ok(capital);
@@ -70,7 +70,7 @@ impl Insurer {
             walk.follow(
                 block,
                 formula!(|step| collect(&mut losses, step.ended, step.worst_loss)),
-            );
+            )?;
             losses
                 .iter()
                 .for_each(|&loss| bins.count(&mut counts, loss));
@@ -85,17 +85,14 @@ impl Insurer {
     /// Where a formula for the chance of ruin falls to `target`, if it can be followed that far.
     fn invert(&self, target: f64, ruin: impl Fn(f64) -> Option<f64>) -> Option<Bounded> {
         if ruin(0.0)? <= target {
-            return Some(Bounded::exact(0.0, Method::ClosedForm));
+            return Some(Bounded::from_formula(0.0));
         }
         let (mut low, mut high) = (0.0, self.amounts().mean());
         while ruin(high)? > target {
             (low, high) = (high, Some(4.0 * high).filter(|&next| next < MOST_CAPITAL)?);
         }
         let misfit = |surplus| libm::log(target / ruin(surplus).unwrap_or(0.0));
-        Some(Bounded::exact(
-            crossing(low, high, misfit),
-            Method::ClosedForm,
-        ))
+        Some(Bounded::from_formula(crossing(low, high, misfit)))
     }
 
     fn capital_bounds(&self, target: f64) -> Result<Bounded> {

@@ -47,7 +47,7 @@ impl Insurer {
         let (amounts, tilt) = (self.amounts(), self.adjustment_coefficient()?);
         let bound = libm::exp(-tilt * surplus);
         if bound == 0.0 {
-            return Ok(Bounded::exact(0.0, Method::ClosedForm));
+            return Ok(Bounded::from_formula(0.0));
         }
         // Tilting lengthens the steps, so their plain mean bounds their number.
         require_steps(surplus * 2.0 * amounts.mean() / amounts.mean_square())?;

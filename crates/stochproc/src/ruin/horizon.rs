@@ -57,7 +57,7 @@ impl Insurer {
             _ => ruin_by(self, surplus, horizon),
         };
         Ok(match solved {
-            Some(value) => Bounded::exact(value, Method::ClosedForm),
+            Some(value) => Bounded::from_formula(value),
             None => {
                 Bounded::simulated(self.simulate_ruin_by(surplus, horizon, run)?, Method::Paths)
             }
@@ -102,7 +102,7 @@ impl Insurer {
                     collect(&mut times, step.ruined, step.time * gap);
                     collect(&mut deficits, step.ruined, step.worst_loss - surplus);
                 }),
-            );
+            )?;
             let laws = (tally(bins[0], &times), tally(bins[1], &deficits));
             Result::<_>::Ok(((times.len() as u64, block.samples as u64), laws))
         };

@@ -114,7 +114,7 @@ impl Insurer {
             return Ok(known);
         }
         if let Some(value) = ClosedForm::of(self).and_then(|formula| formula.ruin(surplus)) {
-            return Ok(Bounded::exact(value, Method::ClosedForm));
+            return Ok(Bounded::from_formula(value));
         }
         let bounds = self.ruin_bounds(surplus, USUAL_WIDTH, USUAL_CELLS);
         match run {
@@ -130,7 +130,7 @@ impl Insurer {
         Ok(if self.loading <= 0.0 {
             Some(Bounded::exact(1.0, Method::NoNetProfit))
         } else if surplus <= f64::EPSILON / 4.0 * self.amounts().mean() {
-            Some(Bounded::exact(self.first_ruin().0, Method::ClosedForm))
+            Some(Bounded::from_formula(self.first_ruin().0))
         } else {
             None
         })

@@ -12,7 +12,7 @@ use crate::Bounded;
 use crate::numeric::{Circle, power_series, scale_geometrically};
 
 /// The most that wraps round onto a node, as a fraction of Lundberg's bound there.
-const WRAP_AROUND: f64 = 1e-8;
+const WRAP_AROUND: f64 = 1e-7;
 /// A relative allowance for the rounding in the claim law's own functions.
 const LAW_ERROR: f64 = 1e-9;
 /// Tilting by more than this over the whole lattice would overflow.
@@ -34,26 +34,28 @@ impl Lattice {
 
     /// For an insurer with a net profit.
     pub fn new(insurer: &Insurer, mesh: f64, cells: usize) -> Self {
-        let is_large = cells >= PARALLEL_CELLS;
         let (ruin, safety) = insurer.first_ruin();
-        let tail = ladder_tail(insurer, mesh, cells);
+        let plan = || Circle::new(cells + cells * 2 / 5 + 2);
+        let (circle, tail) = both(cells, plan, || ladder_tail(insurer, mesh, cells));
         // Tilting makes ψ about level, so that rounding is small beside it however far it falls.
         let tilt = lattice_adjustment(&tail, insurer.loading());
-        let circle = Circle::new(2 * (cells + 1), tilt, WRAP_AROUND);
+        let circle = circle.damped(tilt, WRAP_AROUND);
         let (spectrum, size) = circle.evaluate(tail);
-        let solve = |side| {
+        let solve = |side, spectrum| {
             let series = Series {
                 circle: &circle,
                 ruin,
                 safety,
                 side,
             };
-            series.bounds(spectrum.clone(), size, tilt, cells)
+            series.bounds(spectrum, size, tilt, cells)
         };
-        let (lower, upper) = match is_large {
-            true => rayon::join(|| solve(Side::Lower), || solve(Side::Upper)),
-            false => (solve(Side::Lower), solve(Side::Upper)),
-        };
+        let copy = spectrum.clone();
+        let (lower, upper) = both(
+            cells,
+            || solve(Side::Lower, copy),
+            || solve(Side::Upper, spectrum),
+        );
         Self { mesh, lower, upper }
     }
 
@@ -66,7 +68,7 @@ impl Lattice {
         self.mesh * self.cells() as f64
     }
 
-    /// The errors of the two bounds are opposite, so their mean is right to second order.
+    /// The errors of the two bounds are opposite, so on a fine mesh their mean is far closer.
     pub fn node(&self, index: usize) -> Bounded {
         let (lower, upper) = (self.lower[index], self.upper[index]);
         let value = match lower {
@@ -87,14 +89,27 @@ impl Lattice {
     }
 }
 
+/// Does two jobs, side by side if the lattice is large enough to gain by that.
+fn both<A: Send, B: Send>(
+    cells: usize,
+    first: impl FnOnce() -> A + Send,
+    second: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    match cells > PARALLEL_CELLS {
+        true => rayon::join(first, second),
+        false => (first(), second()),
+    }
+}
+
 /// The chance that a ladder height exceeds each node, but with 0 in place of the leading 1.
 fn ladder_tail(insurer: &Insurer, mesh: f64, cells: usize) -> Vec<f64> {
-    let (amounts, mut tail) = (insurer.amounts(), vec![0.0; cells + 1]);
+    // With room for the transform to pad it.
+    let (amounts, mut tail) = (insurer.amounts(), vec![0.0; 2 * cells]);
+    tail.truncate(cells + 1);
     let mean = amounts.mean();
     let fill = |(chunk, values): (usize, &mut [f64])| {
-        for (node, value) in (chunk * PARALLEL_CELLS + 1..).zip(values) {
-            *value = amounts.area(node as f64 * mesh, f64::INFINITY) / mean;
-        }
+        amounts.mean_excesses(chunk * PARALLEL_CELLS + 1, mesh, values);
+        values.iter_mut().for_each(|value| *value /= mean);
     };
     match cells > PARALLEL_CELLS {
         true => tail[1..]
@@ -179,7 +194,7 @@ impl Series<'_> {
     fn apply(&self, values: &mut [Complex64], size: f64) -> f64 {
         let shrink = libm::exp(-2.0 * self.circle.ln_radius());
         let (mut squares, mut gains) = (0.0, 0.0);
-        self.circle.for_each(values, |_, value, one_minus_z| {
+        self.circle.for_each(values, |value, one_minus_z| {
             // Heights rounded down have the tail (T − 1)/z. They are strictly too small, so the
             // chance of reaching a node bounds ψ there, which multiplies the series by z again.
             let (tail, step) = match self.side {

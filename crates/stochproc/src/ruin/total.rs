@@ -42,21 +42,21 @@ pub struct TotalClaims {
 impl TotalClaims {
     pub(super) fn new(count: f64, amounts: &Amount) -> Self {
         let times_count = |moment: f64| if count > 0.0 { count * moment } else { 0.0 };
-        let mut width = amounts
-            .typical()
-            .max(1e-6 * amounts.mean().min(amounts.typical() * 1e12));
-        let body = |width: f64| {
-            let capped = amounts.capped(width);
-            let deviation = (count * capped.mean_square()).sqrt();
-            (count * capped.mean()).min(DEVIATIONS * deviation) + 7.0 * deviation
-        };
-        while width < body(width) {
-            width = 1.25 * body(width);
+        let typical = amounts.typical();
+        let (mut width, mut cells) = body(count, amounts, typical);
+        let mut windows = vec![Window::new(count, amounts, width, cells)];
+        // Small totals need a finer lattice than the body's, if there are any.
+        let mut narrow = width;
+        while narrow > typical && windows[0].tail(0.0) - windows[0].tail(narrow / 32.0) > LAST_TAIL
+        {
+            narrow /= WIDENING;
+            windows.insert(0, Window::new(count, amounts, narrow, FEWEST_CELLS));
         }
-        let mut windows = vec![Window::new(count, amounts, width, true)];
         while windows[windows.len() - 1].tail(f64::INFINITY) > LAST_TAIL && width < 1e150 {
             width *= WIDENING;
-            windows.push(Window::new(count, amounts, width, false));
+            windows.push(Window::new(count, amounts, width, cells));
+            // The further out, the smoother the tail.
+            cells = (cells / 4.0).max(FEWEST_CELLS);
         }
         Self {
             mean: times_count(amounts.mean()),
@@ -124,6 +124,22 @@ impl TotalClaims {
     }
 }
 
+/// The width of a window that holds the body of the law, and the cells that it needs.
+fn body(count: f64, amounts: &Amount, typical: f64) -> (f64, f64) {
+    let mut width = typical;
+    loop {
+        let capped = amounts.capped(width);
+        let deviation = (count * capped.mean_square()).sqrt();
+        let needed = 2.0 * (count * capped.mean()).min(DEVIATIONS * deviation);
+        if width >= needed {
+            let claim = (capped.mean_square() / libm::exp(amounts.ln_survival(0.0))).sqrt();
+            let cells = CELLS_PER_CLAIM * width / claim;
+            return (width, cells.clamp(FEWEST_CELLS, MOST_CELLS));
+        }
+        width = 1.1 * needed;
+    }
+}
+
 /// The law of the total over one range, at equally spaced nodes.
 #[derive(Clone, Debug, PartialEq)]
 struct Window {
@@ -132,27 +148,21 @@ struct Window {
     first: f64,
     /// The chances of reaching each node, and of exceeding it. They differ at an atom.
     tails: Vec<[f64; 2]>,
+    /// What spreading the mass at 0 to one side adds to the mean, in cells.
+    lift: f64,
 }
 
 impl Window {
-    fn new(count: f64, amounts: &Amount, width: f64, is_body: bool) -> Self {
+    fn new(count: f64, amounts: &Amount, width: f64, cells: f64) -> Self {
         let capped = amounts.capped(width);
         let (mean, square) = (capped.mean(), capped.mean_square());
-        let claim = (square / libm::exp(amounts.ln_survival(0.0))).sqrt();
-        let is_needed =
-            is_body || !amounts.is_heavy_tailed() && width < 100.0 * (count * square).sqrt();
-        let wanted = if is_needed {
-            CELLS_PER_CLAIM * width / claim
-        } else {
-            0.0
-        };
-        let (mesh, atoms) = aligned(amounts, width / wanted.clamp(FEWEST_CELLS, MOST_CELLS));
+        let (mesh, atoms) = aligned(amounts, width / cells);
         let cells = (width / mesh).ceil() as usize + 1;
         let variance = count * (square + mesh * mean.min(mesh / 4.0));
         let first = ((count * mean - DEVIATIONS * variance.sqrt()) / mesh)
             .floor()
             .max(0.0);
-        let mut reaches = 1.0;
+        let (mut reaches, mut lift) = (1.0, 0.0);
         let node = |(index, mass): (usize, f64)| {
             let position = first + index as f64;
             let atom = atoms
@@ -162,6 +172,7 @@ impl Window {
             let from_below = if position > 0.0 {
                 (mass - atom) / 2.0
             } else {
+                lift = (mass - atom) / 2.0;
                 0.0
             };
             let tails = [reaches - from_below, reaches - from_below - atom];
@@ -170,7 +181,12 @@ impl Window {
         };
         let masses = lattice_law(count, amounts, mesh, first, cells);
         let tails = masses.into_iter().enumerate().map(node).collect();
-        Self { mesh, first, tails }
+        Self {
+            mesh,
+            first,
+            tails,
+            lift,
+        }
     }
 
     fn end(&self) -> f64 {
@@ -194,7 +210,7 @@ impl Window {
         let whole = &self.tails[..=position as usize];
         let cells: f64 = whole.windows(2).map(|ends| ends[0][1] + ends[1][0]).sum();
         let rest = position.fract() * (whole[whole.len() - 1][1] + self.tail(cap));
-        (self.first + (cells + rest) / 2.0) * self.mesh
+        (self.first + (cells + rest) / 2.0 - self.lift * position.min(1.0)) * self.mesh
     }
 }
 
@@ -210,10 +226,10 @@ fn snapped(position: f64) -> f64 {
 /// claim, exp(−count (1 − z) T) generates that law.
 fn lattice_law(count: f64, amounts: &Amount, mesh: f64, first: f64, cells: usize) -> Vec<f64> {
     let tail = |cell: usize| amounts.area(cell as f64 * mesh, (cell + 1) as f64 * mesh) / mesh;
-    let circle = Circle::new(3 * cells, 0.0, WRAP_AROUND);
+    let circle = Circle::new(3 * cells).damped(0.0, WRAP_AROUND);
     let points = circle.points();
     let (mut values, _) = circle.evaluate((0..cells).map(tail).collect());
-    circle.for_each(&mut values, |_, value, one_minus_z| {
+    circle.for_each(&mut values, |value, one_minus_z| {
         let exponent = -count * one_minus_z * *value - first * circle.ln_radius();
         *value = match exponent.re {
             ..-60.0 => Complex64::ZERO,

@@ -4,10 +4,11 @@ use mc_core::engine::{Block, vectorize};
 use mc_core::{Estimate, LANES, Lanes, Mask, Run, formula};
 
 use super::CompoundPoisson;
+use crate::supply::{Source, Supply};
 use crate::{Amount, Result};
 
-/// How many claims are drawn for each lane at once.
-const ROWS: usize = 16;
+/// How many claims each lane meets between two looks at whether all have finished.
+const STRIDE: usize = 16;
 
 /// Paths on a clock that ticks once for each expected claim.
 pub(super) struct Walk<'a> {
@@ -46,23 +47,18 @@ impl<'a> Walk<'a> {
     /// Follows the block's paths to their ends. A lane whose path ends starts its next at once.
     /// Each lane has a fixed number of paths, because taking the first to finish would favour ruin.
     #[inline(always)]
-    pub fn follow(&self, block: &mut Block, mut observe: impl FnMut(&Step)) {
+    pub fn follow(&self, block: &mut Block, mut observe: impl FnMut(&Step)) -> Result<()> {
+        let mut claims = Supply::new(Source::Named(self.amounts.clone()));
         let (premium, surplus, horizon) = (self.premium, self.surplus, self.horizon);
         vectorize(formula!(|| {
             let mut left = Lanes::from_fn(|lane| ((block.samples + lane) / LANES) as f64);
             let [mut time, mut loss, mut worst] = [Lanes::default(); 3];
-            let mut claims = [[0.0; LANES]; ROWS];
-            let mut gaps = [Lanes::default(); ROWS];
             while left.gt(0.0).any() {
-                let stream = &mut block.stream;
-                self.amounts
-                    .fill::<Lanes>(stream, claims.as_flattened_mut());
-                for gap in &mut gaps {
-                    *gap = stream.exponential();
-                }
-                for (&gap, &claim) in gaps.iter().zip(&claims) {
+                for _ in 0..STRIDE {
+                    let gap: Lanes = block.stream.exponential();
+                    let claim: Lanes = claims.next(&mut block.stream)?;
                     time += gap;
-                    loss += Lanes::from(claim) - gap * premium;
+                    loss += claim - gap * premium;
                     let (is_late, is_wanted) = (time.gt(horizon), left.gt(0.0));
                     worst = is_late.select(worst, worst.max(loss));
                     let is_over = is_late | loss.gt(surplus);
@@ -78,7 +74,8 @@ impl<'a> Walk<'a> {
                     worst = is_over.select(0.0, worst);
                 }
             }
-        }));
+            Ok(())
+        }))
     }
 
     /// The chance of ruin, or else of survival.
@@ -88,7 +85,7 @@ impl<'a> Walk<'a> {
             self.follow(
                 block,
                 formula!(|step| ruins = step.ruined.select(ruins + 1.0, ruins)),
-            );
+            )?;
             let (ruins, paths) = (ruins.total() as u64, block.samples as u64);
             Result::<_>::Ok((if of_ruin { ruins } else { paths - ruins }, paths))
         };
