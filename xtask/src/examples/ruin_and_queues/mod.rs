@@ -1,5 +1,15 @@
 //! Stochastic processes: an insurer's surplus, and queues.
 
+mod compound;
+mod queue;
+mod ruin;
+mod tandem;
+
 use super::Example;
 
-pub const EXAMPLES: &[Example] = &[];
+pub const EXAMPLES: &[Example] = &[
+    compound::EXAMPLE,
+    ruin::EXAMPLE,
+    queue::EXAMPLE,
+    tandem::EXAMPLE,
+];
