@@ -1,7 +1,110 @@
 //! The workloads of `stochproc`.
 
-use crate::Workload;
+use stochproc::law::{Exp, Gamma, LogNormal, Lomax};
+use stochproc::{
+    Accuracy, CompoundPoisson, Estimate, Insurer, Mmc, Network, Premium, Queue, Run, Tandem,
+};
+
+use crate::{Answer, Clock, Figure, Peer, Result, Workload, baseline};
 
 pub(super) fn workloads() -> Vec<Workload> {
-    vec![]
+    vec![
+        Workload::new("ruin-paths", [1_000, 1_000_000], ruin_paths)
+            .with_unit("path")
+            .with_peer(Peer::scalar_loop(baseline::ruin_paths).with_target(4.0))
+            .with_scaling(),
+        Workload::new("ruin-bounds", [1_000, 100_000], ruin_bounds)
+            .with_peer(Peer::python("numpy").with_target(2.0)),
+        Workload::new("queue-mm1", [64_000, 64_000_000], queue_mm1)
+            .with_unit("customer")
+            .with_peer(Peer::scalar_loop(baseline::queue_mm1).with_target(5.0))
+            .with_peer(Peer::python("simpy").with_size(128_000))
+            .with_peer(Peer::python("ciw").with_size(64_000))
+            .with_scaling(),
+        Workload::new("queue-network", [8_000, 4_000_000], queue_network)
+            .with_unit("service")
+            .with_peer(Peer::python("ciw").with_target(200.0).with_size(160_000))
+            .with_scaling(),
+        Workload::new("ruin-tail", [10, 500], ruin_tail),
+        Workload::new("total-claims", [10, 10_000], total_claims),
+        Workload::new("queue-staffing", [10, 10_000], queue_staffing),
+        Workload::new("queue-centre", [10_000, 1_000_000], queue_centre).with_unit("customer"),
+    ]
+}
+
+fn answer(estimate: Estimate) -> Result<Answer> {
+    Ok(vec![Figure::new(estimate.value, estimate.std_error)])
+}
+
+fn ruin_paths(paths: usize, clock: &mut Clock) -> Result<Answer> {
+    let insurer = Insurer::new(1.0, Exp::new(1.0)?, Premium::Rate(1.1))?;
+    let run = Run::samples(paths as u64);
+    answer(clock.time(|| insurer.simulate_ruin_by(10.0, 100.0, &run))?)
+}
+
+/// Both bounds on ψ at `cells` steps of 0.01, for Lomax(2, 1) claims and a loading of 0.1.
+fn ruin_bounds(cells: usize, clock: &mut Clock) -> Result<Answer> {
+    let insurer = Insurer::new(1.0, Lomax::new(2.0, 1.0)?, Premium::Loading(0.1))?;
+    let largest = cells as f64 * 0.01;
+    let curve = clock.time(|| insurer.ruin_curve(largest, Accuracy::Mesh(0.01)))?;
+    let mut figures = Vec::new();
+    for node in [cells / 100, cells / 10, cells] {
+        let ruin = curve.at(node as f64 * 0.01)?;
+        // A fifth of the distance between the bounds, so that one cannot pass for the other.
+        let tolerance = ruin.relative_width() / 5.0;
+        figures.extend([ruin.lower, ruin.upper].map(|bound| Figure::solved(bound, tolerance)));
+    }
+    Ok(figures)
+}
+
+fn queue_mm1(customers: usize, clock: &mut Clock) -> Result<Answer> {
+    let queue = Tandem::new(Exp::new(0.8)?, Exp::new(1.0)?)?;
+    let run = Run::samples(customers as u64);
+    answer(clock.time(|| queue.mean_wait(&run))?)
+}
+
+/// The mean wait at the last of three stations in a line, which sends a quarter of its customers
+/// back to the first. So each customer has four services.
+fn queue_network(services: usize, clock: &mut Clock) -> Result<Answer> {
+    let network = Network::new()
+        .with_station("first", 1, Exp::new(2.0)?)?
+        .with_station("second", 2, Exp::new(1.0)?)?
+        .with_station("third", 1, Exp::new(2.0)?)?
+        .with_arrivals("first", Exp::new(1.0)?)?
+        .with_route("first", "second", 1.0)?
+        .with_route("second", "third", 1.0)?
+        .with_route("third", "first", 0.25)?;
+    let report = clock.time(|| network.simulate(&Run::samples(services as u64 / 4)))?;
+    answer(report.station("third")?.measures().mean_wait)
+}
+
+/// Ultimate ruin from this surplus, for gamma claims, to 1% by Siegmund's tilting.
+fn ruin_tail(surplus: usize, clock: &mut Clock) -> Result<Answer> {
+    let insurer = Insurer::new(1.0, Gamma::new(1.5, 1.5)?, Premium::Loading(0.25))?;
+    let run = Run::to_relative_error(0.01);
+    let ruin = clock.time(|| insurer.simulate_ruin(surplus as f64, &run))?;
+    answer(ruin.estimate.ok_or("it was not simulated")?)
+}
+
+/// The 99% expected shortfall of this many expected lognormal claims.
+fn total_claims(expected: usize, clock: &mut Clock) -> Result<Answer> {
+    let claims = CompoundPoisson::new(expected as f64, LogNormal::new(0.0, 1.5)?)?;
+    let shortfall = clock.time(|| claims.total(1.0)?.expected_shortfall(0.99))?;
+    Ok(vec![Figure::solved(shortfall, 1e-5)])
+}
+
+/// The fewest servers for this load, by Erlang A.
+fn queue_staffing(load: usize, clock: &mut Clock) -> Result<Answer> {
+    let queue = Mmc::new(load as f64, 1.0)?.with_patience(2.0)?;
+    let servers = clock.time(|| queue.servers_for(0.8, 0.1))?;
+    Ok(vec![Figure::solved(servers as f64, 0.0)])
+}
+
+/// The mean wait for 100 servers with lognormal service, whose customers may abandon.
+fn queue_centre(customers: usize, clock: &mut Clock) -> Result<Answer> {
+    let queue = Queue::new(Exp::new(95.0)?, LogNormal::new(-0.32, 0.8)?)?
+        .with_servers(100)?
+        .with_patience(Exp::new(0.5)?)?;
+    let report = clock.time(|| queue.simulate(&Run::samples(customers as u64)))?;
+    answer(report.measures().mean_wait)
 }
