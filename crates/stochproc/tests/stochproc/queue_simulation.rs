@@ -1,0 +1,280 @@
+use stochproc::law::*;
+use stochproc::{
+    Error, Estimate, Measures, Mg1, Mmc, Network, Period, Queue, Run, Stop, Tandem, Timing,
+};
+
+use crate::{Outcome, assert_agrees, assert_close, exp};
+
+fn run() -> Run<'static> {
+    Run::samples(500_000)
+}
+
+#[track_caller]
+fn assert_measures(simulated: Measures<Estimate>, solved: Measures) {
+    for ((_, estimate), (_, exact)) in simulated.named().into_iter().zip(solved.named()) {
+        assert_agrees(*estimate, *exact);
+    }
+}
+
+#[test]
+fn markovian_queues_match_their_formulas() -> Outcome {
+    for (rate, capacity, patience) in [
+        (2.2, None, None),
+        (3.5, Some(7), None),
+        (2.5, Some(3), None),
+        (3.5, None, Some(2.0)),
+        (3.5, Some(7), Some(2.0)),
+    ] {
+        let mut formula = Mmc::new(rate, 1.0)?.with_servers(3)?;
+        let mut queue = Queue::new(exp(rate), exp(1.0))?.with_servers(3)?;
+        if let Some(capacity) = capacity {
+            (formula, queue) = (
+                formula.with_capacity(capacity)?,
+                queue.with_capacity(capacity)?,
+            );
+        }
+        if let Some(mean) = patience {
+            (formula, queue) = (
+                formula.with_patience(mean)?,
+                queue.with_patience(exp(1.0 / mean))?,
+            );
+        }
+        let (solved, report) = (formula.solve()?, queue.simulate(&run())?);
+        assert_measures(report.measures(), solved.measures());
+        assert_agrees(report.wait_tail(0.7)?, solved.wait_tail(0.7)?);
+        assert_agrees(report.service_level(0.7)?, solved.service_level(0.7)?);
+        assert_agrees(report.wait_quantile(0.95)?, solved.wait_quantile(0.95)?);
+        assert_agrees(report.arrival_scv(), 1.0);
+        for (share, exact) in report.occupancy(3)?.into_iter().zip(solved.occupancy(3)?) {
+            assert_agrees(share, exact);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn both_simulators_match_mg1() -> Outcome {
+    let service = LogNormal::new(-0.3, 0.7)?;
+    let solved = Mg1::new(0.7, service)?;
+    let report = Queue::new(exp(0.7), service)?.simulate(&run())?;
+    assert_measures(report.measures(), solved.measures());
+    assert_agrees(report.wait_tail(3.0)?, solved.wait_tail(3.0)?.value);
+    let line = Tandem::new(exp(0.7), service)?;
+    let stage = line.simulate(&run())?.stages[0];
+    assert_agrees(line.mean_wait(&run())?, solved.measures().mean_wait);
+    assert_agrees(stage.mean_wait, solved.measures().mean_wait);
+    assert_agrees(stage.mean_waiting, solved.measures().mean_waiting);
+    assert_agrees(stage.mean_in_system, solved.measures().mean_in_system);
+    assert_agrees(stage.empty_share, 1.0 - solved.measures().utilisation);
+    for shares in [line.occupancy(5, &run())?, report.occupancy(5)?] {
+        for (share, exact) in shares.into_iter().zip(solved.occupancy(5)?) {
+            assert_agrees(share, exact);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn regular_arrivals_do_not_see_time_averages() -> Outcome {
+    // In D/M/1, an arrival waits with the chance that solves s = exp(−μ (1 − s) gap).
+    let delayed = (0..200).fold(0.0, |s: f64, _| (-1.5 * (1.0 - s)).exp());
+    let (gaps, wait) = (Dirac::new(1.5)?, delayed / (1.0 - delayed));
+    let measures = Queue::new(gaps, exp(1.0))?.simulate(&run())?.measures();
+    assert_agrees(measures.wait_probability, delayed);
+    assert_agrees(measures.mean_wait, wait);
+    let line = Tandem::new(gaps, exp(1.0))?;
+    assert_agrees(line.mean_wait(&run())?, wait);
+    assert_agrees(line.occupancy(1, &run())?[1], (1.0 - delayed) / 1.5);
+    Ok(())
+}
+
+#[test]
+fn flow_between_stations_is_poisson_only_after_exponential_service() -> Outcome {
+    let line = Tandem::new(exp(0.8), exp(1.0))?.then(exp(1.25))?;
+    let report = line.simulate(&run())?;
+    assert_agrees(report.mean_sojourn, 65.0 / 9.0);
+    assert_agrees(report.stages[1].departure_scv, 1.0);
+    assert_agrees(line.occupancy(2, &run())?[2], 0.36 * 0.64 * 0.64);
+
+    let steady = Tandem::new(exp(0.8), Dirac::new(1.0)?)?;
+    assert_agrees(steady.simulate(&run())?.stages[0].departure_scv, 0.36);
+    let times = steady.departure_times(&Run::samples(100_000))?;
+    assert!(times.windows(2).all(|pair| pair[1] - pair[0] > 1.0 - 1e-9));
+    assert_close(times[99_999], 125_000.0, 5.0 / 1e5f64.sqrt());
+
+    let network = Network::new()
+        .with_station("first", 1, Dirac::new(1.0)?)?
+        .with_station("second", 1, exp(1.25))?
+        .with_arrivals("first", exp(0.8))?
+        .with_route("first", "second", 1.0)?;
+    let report = network.simulate(&run())?;
+    let second = report.station("second")?;
+    assert_agrees(second.arrival_scv(), 0.36);
+    let on_lanes = steady
+        .then(exp(1.25))?
+        .simulate(&Run::samples(10_000_000))?;
+    assert_agrees(
+        second.measures().mean_wait,
+        on_lanes.stages[1].mean_wait.value,
+    );
+    let if_poisson = network
+        .as_exponential()?
+        .solve()?
+        .station("second")?
+        .measures();
+    assert!(
+        !second
+            .measures()
+            .mean_wait
+            .agrees_with(if_poisson.mean_wait)
+    );
+    Ok(())
+}
+
+#[test]
+fn a_network_with_feedback_matches_jackson() -> Outcome {
+    let network = Network::new()
+        .with_station("a", 2, exp(1.1))?
+        .with_station("b", 1, exp(2.0))?
+        .with_station("c", 3, exp(0.6))?
+        .with_arrivals("a", exp(1.0))?
+        .with_arrivals("c", exp(0.3))?
+        .with_route("a", "b", 0.6)?
+        .with_route("a", "c", 0.3)?
+        .with_route("b", "b", 0.25)?
+        .with_route("b", "c", 0.5)?
+        .with_route("c", "a", 0.2)?;
+    let (solved, report) = (network.solve()?, network.simulate(&run())?);
+    assert_agrees(report.mean_sojourn(), solved.mean_sojourn());
+    for (name, station) in report.stations() {
+        assert_measures(station.measures(), solved.station(name)?.measures());
+        assert_agrees(
+            station.wait_tail(1.0)?,
+            solved.station(name)?.wait_tail(1.0)?,
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn a_day_follows_its_arrival_rate() -> Outcome {
+    // With servers to spare, the mean number present moves towards the rate as exp(−t).
+    let rates = [3.0, 0.0, 12.0];
+    let periods = rates.map(|rate| Period::new(2.0, rate).unwrap());
+    let queue = Queue::from_periods(periods, exp(1.0))?.with_servers(100)?;
+    let (report, mut present) = (queue.simulate(&Run::samples(5000))?, 0.0);
+    for (period, rate) in report.periods().iter().zip(rates) {
+        let mean = rate - (present - rate) * (-2f64).exp_m1() / 2.0;
+        assert_agrees(period.measures().mean_in_system, mean);
+        present = rate + (present - rate) * (-2f64).exp();
+    }
+    assert_agrees(report.measures().throughput, 5.0);
+    assert!(!report.periods()[1].measures().mean_wait.is_trusted());
+    let unseen = report.measures().wait_probability;
+    assert!(unseen.value == 0.0 && unseen.interval.1 > 0.0 && !unseen.is_trusted());
+    Ok(())
+}
+
+#[test]
+fn long_periods_reach_the_steady_state_of_their_own_staff() -> Outcome {
+    let shifts = [(1.0, 2), (4.0, 6), (0.5, 1)];
+    let period = |(rate, servers)| {
+        Period::new(5000.0, rate)
+            .unwrap()
+            .with_servers(servers)
+            .unwrap()
+    };
+    let report = Queue::from_periods(shifts.map(period), exp(1.0))?.simulate(&Run::samples(32))?;
+    for (period, (rate, servers)) in report.periods().iter().zip(shifts) {
+        let solved = Mmc::new(rate, 1.0)?.with_servers(servers)?.solve()?;
+        assert_measures(period.measures(), solved.measures());
+    }
+    Ok(())
+}
+
+#[test]
+fn a_log_is_replayed_exactly() -> Outcome {
+    // The waits are 0, 20, 30 and 0, and the fourth customer is turned away.
+    let log = [
+        (100.0, 30.0),
+        (110.0, 15.0),
+        (115.0, 5.0),
+        (120.0, 9.0),
+        (150.0, 10.0),
+    ];
+    let queue = Queue::from_log(log)?.with_capacity(3)?;
+    let report = queue.simulate(&run())?;
+    let measures = report.measures();
+    assert_eq!(
+        (measures.mean_wait.value, measures.mean_wait.std_error),
+        (12.5, 0.0)
+    );
+    assert_eq!(
+        (measures.block_probability.value, measures.utilisation.value),
+        (0.2, 1.0)
+    );
+    assert_eq!(report.service_level(20.0)?.interval, (0.6, 0.6));
+    assert!(report.service_level(19.99)?.covers(0.4));
+    assert!(report.wait_quantile(0.7)?.covers(20.0));
+
+    let hasty = queue
+        .with_patience(Dirac::new(20.0)?)?
+        .simulate(&Run::samples(32))?;
+    assert_eq!(hasty.measures().abandon_probability.value, 0.25);
+
+    let pair = Queue::from_trace([5.0, 6.0], exp(1.0))?.simulate(&Run::samples(50_000))?;
+    assert_agrees(pair.measures().mean_wait, (-1f64).exp() / 2.0);
+    let disorder = Queue::from_trace([1.0, 3.0, 2.0], exp(1.0)).unwrap_err();
+    assert!(disorder.to_string().starts_with("arrival time 2 is 2"));
+    Ok(())
+}
+
+#[test]
+fn a_run_too_short_for_its_load_is_not_trusted() -> Outcome {
+    let short = Run::samples(50_000);
+    assert!(
+        !Tandem::new(exp(0.99), exp(1.0))?
+            .mean_wait(&short)?
+            .is_trusted()
+    );
+    let heavy = Queue::new(exp(0.99), exp(1.0))?;
+    let filling = Queue::new(exp(5000.0), exp(1.0))?.with_servers(5100)?;
+    for queue in [heavy, filling] {
+        assert!(
+            !queue
+                .simulate(&short)?
+                .measures()
+                .mean_in_system
+                .is_trusted()
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn targets_overload_and_bad_draws() -> Outcome {
+    let queue = Queue::new(exp(0.5), exp(1.0))?;
+    let wait = queue
+        .simulate(&Run::to_relative_error(0.01))?
+        .measures()
+        .mean_wait;
+    assert!(wait.stop == Stop::TargetReached && wait.relative_error() <= 0.01);
+    let overloaded = Queue::new(exp(10.0), exp(1.0))?
+        .with_servers(10)?
+        .simulate(&run());
+    assert!(matches!(overloaded, Err(Error::Overloaded { .. })));
+    let line = Tandem::new(exp(1.0), Triangular::new(0.0, 1.0, 0.2)?)?.then(Dirac::new(1.0)?);
+    assert!(
+        line.unwrap_err()
+            .to_string()
+            .starts_with("station 1 has no steady state")
+    );
+    let signed = Timing::from_law(mc_core::law::Normal::new(3.0, 1.0)?);
+    assert!(
+        signed
+            .unwrap_err()
+            .to_string()
+            .starts_with("a drawn time is -")
+    );
+    Ok(())
+}
