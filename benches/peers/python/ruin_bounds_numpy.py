@@ -17,7 +17,9 @@ WRAP_AROUND = 1e-7
 
 def fast_length(least: int) -> int:
     """The shortest length from `least` up with only small factors, on which the FFT is quickest."""
-    return min(odd << ((least - 1) // odd).bit_length() for odd in (1, 3, 5, 9, 15, 25, 27, 45))
+    return min(
+        odd << ((least - 1) // odd).bit_length() for odd in (1, 3, 5, 9, 15, 25, 27, 45)
+    )
 
 
 def run(size: int, clock: Clock) -> Answer:
@@ -37,4 +39,8 @@ def run(size: int, clock: Clock) -> Answer:
             return np.fft.irfft(top / step, points)[: size + 1] / damping
 
         lower, upper = pool.map(bound, (False, True))
-    return [(side[node], 0) for node in (size // 100, size // 10, size) for side in (lower, upper)]
+    return [
+        (side[node], 0)
+        for node in (size // 100, size // 10, size)
+        for side in (lower, upper)
+    ]

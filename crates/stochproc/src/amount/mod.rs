@@ -117,6 +117,14 @@ impl Amount {
         self.limit == f64::INFINITY && self.family.is_heavy_tailed()
     }
 
+    /// The power at which the tail falls, which is infinite if it falls faster than any.
+    pub(crate) fn tail_power(&self) -> f64 {
+        match &self.family {
+            Family::Lomax(law) if self.is_heavy_tailed() => law.shape(),
+            _ => f64::INFINITY,
+        }
+    }
+
     /// The logarithm of the chance of exceeding `y`.
     pub(crate) fn ln_survival(&self, y: f64) -> f64 {
         match y + self.offset() {

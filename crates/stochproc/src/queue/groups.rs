@@ -2,6 +2,7 @@
 
 use mc_core::{Estimate, Stop, Verdict};
 
+use super::first_doubt;
 use super::ledger::{Ledger, Sum};
 
 /// Each chain must be worth this many independent looks at the number present.
@@ -67,11 +68,9 @@ impl Groups {
     /// Several periods, or several stations, as one.
     pub fn joined(parts: &[Self]) -> Self {
         let chain = |index: usize| Ledger::joined(parts.iter().map(|part| &part.ledgers[index]));
-        let mut verdicts = parts.iter().map(|part| part.verdict);
+
         Self {
-            verdict: verdicts
-                .find(|&v| v != Verdict::Trusted)
-                .unwrap_or(Verdict::Trusted),
+            verdict: first_doubt(parts.iter().map(|part| part.verdict)),
             stop: parts[0].stop,
             ..Self::of_days((0..parts[0].ledgers.len()).map(chain).collect())
         }

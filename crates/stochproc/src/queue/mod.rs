@@ -24,6 +24,8 @@ pub use single::Queue;
 pub use tandem::{Stage, Tandem, TandemReport};
 pub use timing::{IntoTiming, Timing};
 
+use mc_core::Verdict;
+
 use crate::error::require;
 use crate::{Error, Result};
 
@@ -40,6 +42,14 @@ fn require_stable(station: impl std::fmt::Display, load: f64, servers: usize) ->
         load,
         servers,
     })
+}
+
+/// The first of these verdicts that finds fault, if any does.
+fn first_doubt(verdicts: impl IntoIterator<Item = Verdict>) -> Verdict {
+    let doubt = verdicts
+        .into_iter()
+        .find(|&verdict| verdict != Verdict::Trusted);
+    doubt.unwrap_or(Verdict::Trusted)
 }
 
 fn require_servers(servers: usize) -> Result<()> {

@@ -7,7 +7,9 @@ use super::events::Station;
 use super::groups::Groups;
 use super::ledger::Sum;
 use super::scenario::steady_state;
-use super::{IntoTiming, Mmc, MmcSolution, QueueReport, Timing, require_servers, require_stable};
+use super::{
+    IntoTiming, Mmc, MmcSolution, QueueReport, Timing, first_doubt, require_servers, require_stable,
+};
 use crate::error::{require, require_within};
 use crate::law::Exp;
 use crate::{Error, Result};
@@ -219,13 +221,20 @@ impl Network {
     /// # Errors
     /// An invalid budget, or as [`arrival_rates`](Self::arrival_rates).
     pub fn simulate(&self, run: &Run) -> Result<NetworkReport> {
-        self.arrival_rates()?;
-        let sojourn =
-            |all: &[Groups]| Groups::joined(all).ratio(|l| l[Sum::Journey], |l| l[Sum::Exits]);
+        // A jam at one station is felt at the others.
+        let loaded = self.stations.iter().zip(self.arrival_rates()?);
+        let on_means =
+            first_doubt(loaded.map(|(at, rate)| at.service.verdict_on_means(rate, at.servers)));
+        let sojourn = |all: &[Groups]| {
+            Groups::joined(all)
+                .ratio(|l| l[Sum::Journey], |l| l[Sum::Exits])
+                .doubted(on_means)
+        };
         let groups = steady_state(&self.stations, &self.sources, sojourn, run)?;
         let mean_sojourn = sojourn(&groups);
         let reports = self.stations.iter().zip(groups);
-        let reports = reports.map(|(station, groups)| QueueReport::new(station, groups, true));
+        let reports =
+            reports.map(|(station, groups)| QueueReport::new(station, groups, true, on_means));
         Ok(NetworkReport {
             stations: self.names.iter().cloned().zip(reports).collect(),
             mean_sojourn,

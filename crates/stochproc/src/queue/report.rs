@@ -1,7 +1,7 @@
 //! The figures of one simulated station.
 
-use mc_core::Estimate;
 use mc_core::engine::Tally;
+use mc_core::{Estimate, Verdict};
 
 use super::events::Station;
 use super::groups::Groups;
@@ -23,17 +23,25 @@ pub struct QueueReport {
     can_block: bool,
     can_wait: bool,
     can_abandon: bool,
+    /// What the tail of the service times does to means.
+    on_means: Verdict,
     periods: Vec<QueueReport>,
 }
 
 impl QueueReport {
-    pub(super) fn new(station: &Station, groups: Groups, can_wait: bool) -> Self {
+    pub(super) fn new(
+        station: &Station,
+        groups: Groups,
+        can_wait: bool,
+        on_means: Verdict,
+    ) -> Self {
         Self {
             groups,
             bins: station.bins(),
             can_block: station.capacity.is_some(),
             can_wait,
             can_abandon: can_wait && station.patience.is_some(),
+            on_means,
             periods: Vec::new(),
         }
     }
@@ -45,7 +53,11 @@ impl QueueReport {
     /// The means and the chances of waiting, blocking and abandoning.
     pub fn measures(&self) -> Measures<Estimate> {
         let groups = &self.groups;
-        let ratio = |top: Sum, bottom: Sum| groups.ratio(|l| l[top], |l| l[bottom]);
+        let ratio = |top: Sum, bottom: Sum| {
+            groups
+                .ratio(|l| l[top], |l| l[bottom])
+                .doubted(self.on_means)
+        };
         let share = |part: Sum, whole: Sum| groups.share(|l| l[part], |l| l[whole]);
         let only_if = |is_possible, figure| {
             if is_possible {
@@ -60,7 +72,9 @@ impl QueueReport {
             block_probability: only_if(self.can_block, share(Sum::Blocked, Sum::Arrivals)),
             wait_probability: only_if(self.can_wait, share(Sum::Delayed, Sum::Admitted)),
             abandon_probability: only_if(self.can_abandon, share(Sum::Abandoned, Sum::Admitted)),
-            mean_in_system: groups.ratio(|l| l[Sum::Busy] + l[Sum::Waiting], |l| l[Sum::Time]),
+            mean_in_system: groups
+                .ratio(|l| l[Sum::Busy] + l[Sum::Waiting], |l| l[Sum::Time])
+                .doubted(self.on_means),
             mean_waiting: only_if(self.can_wait, ratio(Sum::Waiting, Sum::Time)),
             mean_wait: only_if(self.can_wait, ratio(Sum::Wait, Sum::Admitted)),
             mean_sojourn: ratio(Sum::Sojourn, Sum::Admitted),

@@ -1,6 +1,6 @@
 //! One simulated station with any laws.
 
-use mc_core::Run;
+use mc_core::{Run, Verdict};
 
 use super::events::Station;
 use super::groups::Groups;
@@ -172,17 +172,21 @@ impl Queue {
             .clone()
             .try_for_each(|servers| require_room(capacity, servers))?;
         let can_wait = shifts.clone().any(|servers| servers < capacity);
-        let report = |groups: Groups| QueueReport::new(station, groups, can_wait);
+        let on_means = match &self.arrivals {
+            Arrivals::Gaps(gaps) if station.capacity.is_none() && station.patience.is_none() => {
+                let rate = gaps.mean().recip();
+                require_stable("the queue", rate * station.service.mean(), station.servers)?;
+                station.service.verdict_on_means(rate, station.servers)
+            }
+            _ => Verdict::Trusted,
+        };
+        let report = |groups: Groups| QueueReport::new(station, groups, can_wait, on_means);
         let figure = |groups: &Groups| match report(groups.clone()).measures() {
             measures if can_wait => measures.mean_wait,
             measures => measures.block_probability,
         };
         match &self.arrivals {
             Arrivals::Gaps(gaps) => {
-                if station.capacity.is_none() && station.patience.is_none() {
-                    let load = station.service.mean() / gaps.mean();
-                    require_stable("the queue", load, station.servers)?;
-                }
                 let (stations, sources) = (std::slice::from_ref(station), [(0, gaps.clone())]);
                 let mut groups = steady_state(stations, &sources, |all| figure(&all[0]), run)?;
                 Ok(report(groups.swap_remove(0)))

@@ -4,7 +4,7 @@ use mc_core::engine::{Kept, Series, TimeAverage, WarmUp, allocate};
 use mc_core::{Estimate, LANES, Lanes, Run, Stream};
 
 use super::lindley::{Lines, Visit, Watch};
-use super::{IntoTiming, Timing, require_occupancy, require_stable};
+use super::{IntoTiming, Timing, first_doubt, require_occupancy, require_stable};
 use crate::Result;
 use crate::error::{require, require_within};
 
@@ -104,7 +104,7 @@ impl Tandem {
     /// # Errors
     /// An invalid budget, or a negative time from a law of the user's own.
     pub fn mean_wait(&self, run: &Run) -> Result<Estimate> {
-        let mean = |series: &[Series], warm_up| Ok(vec![series[0].mean(warm_up)?]);
+        let mean = |series: &[Series], warm_up| Ok(vec![self.mean(&series[0], warm_up)?]);
         Ok(self.estimate(run, || TotalWait(TimeAverage::default()), mean)?[0])
     }
 
@@ -118,10 +118,10 @@ impl Tandem {
             stages: vec![StageAverages::default(); self.services.len()],
         };
         let figures = self.estimate(run, watch, |series: &[Series], warm_up| {
-            let ratio = |series: &Series| Result::<_>::Ok(series.mean(warm_up)?.map(odds));
-            let mut figures = vec![series[0].mean(warm_up)?];
+            let ratio = |series: &Series| Result::<_>::Ok(self.mean(series, warm_up)?.map(odds));
+            let mut figures = vec![self.mean(&series[0], warm_up)?];
             for [empty, present, waiting, wait, square] in series[1..].as_chunks::<5>().0 {
-                let (empty, wait) = (empty.probability(warm_up)?, wait.mean(warm_up)?);
+                let (empty, wait) = (empty.probability(warm_up)?, self.mean(wait, warm_up)?);
                 let scv = ratio(square)?.map(|square| square - 1.0);
                 figures.extend([empty, ratio(present)?, ratio(waiting)?, wait, scv]);
             }
@@ -173,6 +173,14 @@ impl Tandem {
             watch,
         );
         Ok(run.lengthen(&mut [line], |_| false)?.tally.0)
+    }
+
+    /// The mean of a figure that a heavy tail in the service times can spoil.
+    fn mean(&self, series: &Series, warm_up: WarmUp) -> Result<Estimate> {
+        let verdict = |service: &Timing| service.verdict_on_means(self.gaps.mean().recip(), 1);
+        Ok(series
+            .mean(warm_up)?
+            .doubted(first_doubt(self.services.iter().map(verdict))))
     }
 
     /// Simulates, and turns the series into `figures` after the longest of their warm-ups. The

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use mc_core::{LANES, Lanes, Law, Stream};
+use mc_core::{LANES, Lanes, Law, Stream, Verdict};
 
 use crate::amount::fill;
 use crate::error::{require, require_scale, require_size};
@@ -73,6 +73,21 @@ impl Timing {
 
     pub(super) fn exponential_rate(&self) -> Option<f64> {
         self.source.exponential_rate()
+    }
+
+    /// The verdict on a steady-state mean wait, where these are the service times.
+    ///
+    /// A long wait needs one long service for each spare server. A jam adds its length squared to
+    /// the total wait, so that has a variance only if jams have a fourth moment.
+    pub(super) fn verdict_on_means(&self, arrival_rate: f64, servers: usize) -> Verdict {
+        let Source::Named(amount) = &self.source else {
+            return Verdict::Trusted;
+        };
+        let spare = (servers as f64 - (arrival_rate * self.mean).floor()).max(1.0);
+        match 2.0 / (1.0 + spare * (amount.tail_power() - 1.0)) {
+            pareto_k @ 0.5.. => Verdict::HeavyTail { pareto_k },
+            _ => Verdict::Trusted,
+        }
     }
 
     pub(super) fn supply(&self) -> Supply {

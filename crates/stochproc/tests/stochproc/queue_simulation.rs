@@ -252,6 +252,32 @@ fn a_run_too_short_for_its_load_is_not_trusted() -> Outcome {
 }
 
 #[test]
+fn a_mean_wait_with_no_variance_is_not_trusted_but_a_percentile_is() -> Outcome {
+    let service = Lomax::new(3.5, 2.5)?;
+    assert!(
+        !Tandem::new(exp(0.3), service)?
+            .mean_wait(&run())?
+            .is_trusted()
+    );
+    let queue = Queue::new(exp(0.3), service)?;
+    let report = queue.simulate(&run())?;
+    assert!(!report.measures().mean_wait.is_trusted());
+    assert_agrees(
+        report.wait_quantile(0.9)?,
+        Mg1::new(0.3, service)?.wait_quantile(0.9)?.value,
+    );
+    assert!(
+        queue
+            .with_servers(2)?
+            .simulate(&run())?
+            .measures()
+            .mean_wait
+            .is_trusted()
+    );
+    Ok(())
+}
+
+#[test]
 fn targets_overload_and_bad_draws() -> Outcome {
     let queue = Queue::new(exp(0.5), exp(1.0))?;
     let wait = queue
