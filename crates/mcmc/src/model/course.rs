@@ -72,36 +72,26 @@ where
     /// Goes on until the chains converge, the budget ends or the run is cancelled.
     pub fn follow(&mut self, thresholds: Thresholds, run: &Run) -> Result<Fit> {
         require(run.cap() > 0, "the number of sweeps", 0.0, "at least 1")?;
-        let mut spent = 0;
-        let stop = loop {
-            if self.length() == self.stage.goal {
-                if self.stage.warm_up.is_some() {
-                    self.end_window()?;
-                } else {
-                    let posterior = self.posterior(thresholds, Stop::TargetReached)?;
-                    if posterior.summary.is_converged() {
-                        return Ok(Fit::Converged(posterior));
-                    }
-                    self.plan_round(posterior.summary.more_draws_needed(), thresholds)?;
+        let (mut spent, mut stop) = (0, None);
+        loop {
+            let is_complete = self.length() == self.stage.goal;
+            if is_complete && self.stage.warm_up.is_none() {
+                let mut posterior = self.posterior(thresholds, Stop::TargetReached)?;
+                if posterior.summary.is_converged() {
+                    return Ok(Fit::Converged(posterior));
+                } else if let Some(stop) = stop {
+                    posterior.stop = stop;
+                    return Ok(Fit::NotConverged(posterior));
                 }
+                self.plan_round(posterior.summary.more_draws_needed(), thresholds)?;
+            } else if is_complete && stop.is_none() {
+                self.end_window()?;
             }
-            let is_cancelled = self.extend(&mut spent, run)?;
-            if is_cancelled {
-                break Stop::Cancelled;
-            } else if spent >= run.cap() {
-                break Stop::CapReached;
+            match stop {
+                Some(stop) => return Ok(Fit::NotConverged(self.posterior(thresholds, stop)?)),
+                None => stop = self.extend(&mut spent, run)?,
             }
-        };
-        let posterior = self.posterior(thresholds, stop)?;
-        Ok(
-            match posterior.summary.is_converged() && !posterior.is_warm_up {
-                true => Fit::Converged(Posterior {
-                    stop: Stop::TargetReached,
-                    ..posterior
-                }),
-                false => Fit::NotConverged(posterior),
-            },
-        )
+        }
     }
 
     fn length(&self) -> usize {
@@ -116,8 +106,8 @@ where
         self.stage.series.len() / self.dimension()
     }
 
-    /// Draws up to the stage's goal, or as far as the budget goes. Says whether it was cancelled.
-    fn extend(&mut self, spent: &mut u64, run: &Run) -> Result<bool> {
+    /// Draws up to the stage's goal, or as far as the budget goes. Says if the run is over.
+    fn extend(&mut self, spent: &mut u64, run: &Run) -> Result<Option<Stop>> {
         let (chains, earlier) = (self.chains() as u64, *spent);
         let sweeps_per_draw = chains * self.sampler.thinning();
         let draws = ((self.stage.goal - self.length()) as u64)
@@ -145,7 +135,12 @@ where
             Err(cause) => return Err(self.interrupted(cause)),
         }
         *spent += draws * sweeps_per_draw;
-        Ok(is_cancelled.into_inner())
+        let is_spent = (*spent >= run.cap()).then_some(Stop::CapReached);
+        Ok(if is_cancelled.into_inner() {
+            Some(Stop::Cancelled)
+        } else {
+            is_spent
+        })
     }
 
     fn append(&mut self, draws: &Draws) {

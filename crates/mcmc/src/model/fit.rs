@@ -26,7 +26,9 @@ impl Fit {
         match self {
             Self::Converged(posterior) => Ok(posterior),
             Self::NotConverged(posterior) => Err(Error::NotConverged {
-                advice: posterior.advice().join("\n"),
+                advice: posterior
+                    .caveat()
+                    .map_or_else(|| posterior.summary.advice().join("\n"), String::from),
             }),
         }
     }
@@ -45,8 +47,6 @@ pub struct Posterior {
     /// Whether the run ended during warm-up, so that these are only its latest draws.
     pub is_warm_up: bool,
 }
-
-const IN_WARM_UP: &str = "The run ended during warm-up, so these are not draws of the posterior.";
 
 impl Posterior {
     /// The posterior mean of a parameter, with its Monte Carlo error.
@@ -69,19 +69,22 @@ impl Posterior {
         })
     }
 
-    fn advice(&self) -> Vec<String> {
+    /// Why a run that has not converged says so, where its summary does not.
+    fn caveat(&self) -> Option<&'static str> {
         if self.is_warm_up {
-            vec![IN_WARM_UP.into()]
+            Some("The run ended during warm-up, so these are not draws of the posterior.")
+        } else if self.stop != Stop::TargetReached && self.summary.is_converged() {
+            Some("The run ended just before its next test of convergence; sample again to finish.")
         } else {
-            self.summary.advice()
+            None
         }
     }
 }
 
 impl fmt::Display for Posterior {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.is_warm_up {
-            writeln!(f, "{IN_WARM_UP}")?;
+        if let Some(caveat) = self.caveat() {
+            writeln!(f, "{caveat}")?;
         }
         self.summary.fmt(f)
     }

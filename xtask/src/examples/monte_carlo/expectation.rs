@@ -5,6 +5,7 @@ use std::f64::consts::{FRAC_1_SQRT_2, PI};
 use diag::plot::{Layer, Plot};
 use mc_core::law::Normal;
 use mc_core::{Lanes, expectation, formula};
+use mcmc::{Metropolis, REAL, RandomWalk, Sampler, Target};
 
 use crate::Result;
 use crate::examples::Example;
@@ -31,6 +32,18 @@ fn run(lesson: &mut Lesson) -> Result<()> {
     lesson.simulated(
         "expectation.keister",
         "By independent draws",
+        integral,
+        KEISTER,
+    );
+
+    // The ergodic theorem says the same of dependent draws, from a chain that needs p only up to
+    // a constant.
+    let ln_p = Target::new([REAL; 3], formula!(|[x, y, z]| -(x * x + y * y + z * z)))?;
+    let mut chains = Sampler::new(Metropolis::new(ln_p, RandomWalk::normal(1.0)?), [0.0; 3]);
+    let integral = chains.estimate(g, &lesson.samples(20_000_000))?;
+    lesson.simulated(
+        "expectation.keister_mcmc",
+        "By Metropolis-Hastings",
         integral,
         KEISTER,
     );

@@ -1,5 +1,24 @@
 //! Markov chain Monte Carlo: Metropolis, Hastings and Gibbs.
 
+mod cholesky;
+mod figures;
+mod gibbs;
+mod hastings;
+mod mixture;
+mod polytope;
+mod reset;
+mod walk;
+mod weibull;
+
 use super::Example;
 
-pub const EXAMPLES: &[Example] = &[];
+pub const EXAMPLES: &[Example] = &[
+    walk::EXAMPLE,
+    reset::EXAMPLE,
+    hastings::EXAMPLE,
+    weibull::EXAMPLE,
+    gibbs::EXAMPLE,
+    cholesky::EXAMPLE,
+    mixture::EXAMPLE,
+    polytope::EXAMPLE,
+];

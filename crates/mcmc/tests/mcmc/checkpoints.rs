@@ -1,0 +1,93 @@
+//! Resuming gives the bits of one run, and a wrong checkpoint is refused.
+
+use mcmc::*;
+
+use crate::{beta_target, beta_walk, run};
+
+#[test]
+fn a_sampler_resumes_to_the_same_bits() -> Result<()> {
+    let sampler = || {
+        let kernel = Tempered::new(beta_target(), [1.0, 0.3], |flat, _| {
+            Ok(Metropolis::new(flat, RandomWalk::normal(0.3)?))
+        });
+        Sampler::new(kernel.unwrap(), 0.1)
+            .with_chains(40)
+            .with_thinning(3)
+    };
+    let mut first = sampler();
+    first.estimate(|x| x, &run(40 * 777))?;
+    let (mut resumed, mut whole) = (sampler().resume(&first.checkpoint()?)?, sampler());
+    assert_eq!(
+        resumed.refine(|x| x, &run(40 * 1223))?,
+        whole.estimate(|x| x, &run(40 * 2000))?
+    );
+    assert_eq!(resumed.acceptance(), whole.acceptance());
+    assert_eq!(
+        resumed.sample(&run(400))?.draws,
+        whole.sample(&run(400))?.draws
+    );
+    Ok(())
+}
+
+#[test]
+fn a_damaged_or_mismatched_checkpoint_is_refused() -> Result<()> {
+    let sampler = |half_width| Sampler::new(beta_walk(half_width), 0.1);
+    let mut first = sampler(0.2);
+    assert!(first.checkpoint().is_err());
+    first.estimate(|x| x, &run(6400))?;
+    let bytes = first.checkpoint()?;
+    let is_refused = |result: Result<_>| matches!(result, Err(Error::Checkpoint(_)));
+
+    for place in (0..16).chain((16..bytes.len()).step_by(997)) {
+        let mut damaged = bytes.clone();
+        damaged[place] ^= 4;
+        assert!(
+            is_refused(sampler(0.2).resume(&damaged))
+                && is_refused(sampler(0.2).resume(&bytes[..place]))
+        );
+    }
+    assert!(is_refused(sampler(0.21).resume(&bytes)));
+    assert!(is_refused(sampler(0.2).with_chains(32).resume(&bytes)));
+    assert!(is_refused(sampler(0.2).with_thinning(2).resume(&bytes)));
+    let other_target = Metropolis::new(
+        Target::new((0.0, 1.0), |x| x.ln())?,
+        RandomWalk::uniform(0.2)?,
+    );
+    assert!(matches!(
+        Sampler::new(other_target, 0.1).resume(&bytes),
+        Err(Error::Checkpoint(_))
+    ));
+    assert!(matches!(
+        Model::new(scalar("x"), |x| -x * x)?.resume(&bytes),
+        Err(Error::Checkpoint(_))
+    ));
+    Ok(())
+}
+
+#[test]
+fn a_model_resumes_from_any_stage() -> Result<()> {
+    // A banana, which is slow enough to need several rounds and thinning.
+    let model = |bend: f64| {
+        Model::new((scalar("x"), scalar("y")), move |(x, y)| {
+            -0.5 * (x * x + 16.0 * (y - bend * x * x).square())
+        })
+        .unwrap()
+    };
+    let whole = model(1.0).sample_within(&run(20_000_000))?.converged()?;
+
+    let (mut piecewise, mut sweeps) = (model(1.0), 1000);
+    let resumed = loop {
+        if let Fit::Converged(posterior) = piecewise.sample_within(&run(sweeps))? {
+            break posterior;
+        }
+        let bytes = piecewise.checkpoint()?;
+        assert!(matches!(
+            model(1.001).resume(&bytes),
+            Err(Error::Checkpoint(_))
+        ));
+        piecewise = model(1.0).resume(&bytes)?;
+        sweeps += sweeps / 2;
+    };
+    assert_eq!(resumed.draws, whole.draws);
+    Ok(())
+}

@@ -1,0 +1,34 @@
+//! Tests through the public API.
+//!
+//! All are seeded. `agrees_with` allows five standard errors, which a correct sampler exceeds in
+//! under 1 in 10,000 seeds; a correct kernel fails `check_kernel` in at most 1 in 1000.
+
+mod bad_input;
+#[cfg(feature = "serde")]
+mod checkpoints;
+mod densities;
+mod kernels;
+mod models;
+mod runs;
+
+use mcmc::{Estimate, Kernel, Lanes, Metropolis, RandomWalk, Run, Target, formula};
+
+fn run(samples: u64) -> Run<'static> {
+    Run::samples(samples).with_seed(1)
+}
+
+#[track_caller]
+fn assert_agrees(estimate: Estimate, exact: f64) {
+    assert!(
+        estimate.is_trusted() && estimate.agrees_with(exact),
+        "{estimate} is not {exact}"
+    );
+}
+
+fn beta_target() -> impl mcmc::LogDensity<Real = Lanes, State = Lanes> + Clone {
+    Target::new((0.0, 1.0), formula!(|x| x.ln() + 6.0 * (1.0 - x).ln())).unwrap()
+}
+
+fn beta_walk(half_width: f64) -> impl Kernel<Real = Lanes, State = Lanes, Memory = (Lanes, Lanes)> {
+    Metropolis::new(beta_target(), RandomWalk::uniform(half_width).unwrap())
+}

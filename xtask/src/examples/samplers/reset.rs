@@ -1,0 +1,134 @@
+//! A small fault in a sampler gives a wrong law, however long it runs.
+
+use mcmc::law::Beta;
+use mcmc::{
+    Density, Kernel, Lanes, Law, Metropolis, RandomWalk, Sampler, Step, Target, check_kernel,
+    formula,
+};
+
+use super::figures::{REPEATS, ks_distances, place_published};
+use super::walk::{cdf, density};
+use crate::Result;
+use crate::examples::Example;
+use crate::reproduce::Lesson;
+
+pub const EXAMPLE: Example = Example {
+    name: "reset",
+    title: "The tutorial's walk is biased",
+    problem: "When a proposal leaves (0, 1), the tutorial's Beta walk jumps back to its start at 0.1. \
+        That looks harmless, but it breaks detailed balance. Here is that kernel beside the correct \
+        one, with two tests that tell them apart.",
+    source: include_str!("reset.rs"),
+    run,
+};
+
+const START: f64 = 0.1;
+
+struct FaultyWalk(Beta);
+
+impl Kernel for FaultyWalk {
+    type Real = Lanes;
+    type State = Lanes;
+    type Memory = ();
+
+    fn start(&self, _: &Lanes) -> mcmc::Result<()> {
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn step(&self, x: &mut Lanes, _: &mut (), step: &mut Step<Lanes>) -> mcmc::Result<()> {
+        let y = *x + 0.4 * (step.stream.uniform::<Lanes>() - 0.5);
+        let accepted = step.accept(self.0.ln_kernel(y) - self.0.ln_kernel(*x));
+        // The fault. A correct walk stays at x.
+        *x = (y.lt(0.0) | y.gt(1.0)).select(START, accepted.select(y, *x));
+        Ok(())
+    }
+}
+
+fn run(lesson: &mut Lesson) -> Result<()> {
+    let beta = Beta::new(2.0, 7.0)?;
+    let target = Target::new((0.0, 1.0), formula!(|x| beta.ln_kernel(x)))?;
+    let correct = examine(lesson, "Stays put", || {
+        Ok(Metropolis::new(target.clone(), RandomWalk::uniform(0.2)?))
+    })?;
+    let faulty = examine(lesson, "Jumps back", || Ok(FaultyWalk(beta)))?;
+    let header = [
+        "Kernel",
+        "Mean (exact 0.22222)",
+        "Share of draws at 0.1",
+        "Test for chains, p",
+        "Kernel check, p",
+    ];
+    lesson.table(&header, [correct.row, faulty.row]);
+    lesson.check(
+        "The test for chains and the kernel check both reject the faulty walk.",
+        faulty.p_values.iter().all(|&p| p < 1e-3),
+    );
+    lesson.check(
+        "Neither rejects the correct walk, at the 0.01% level.",
+        correct.p_values.iter().all(|&p| p > 1e-4),
+    );
+
+    let mut repeats = Sampler::new(FaultyWalk(beta), START)
+        .with_chains(REPEATS)
+        .with_burn_in(999);
+    let draws = repeats
+        .sample(&lesson.samples(2001 * REPEATS as u64))?
+        .draws
+        .with_names(["x"])?;
+    let x = draws.parameter("x")?;
+    lesson.plot(
+        "The faulty walk piles draws up at its start.",
+        x.plot_histogram_with_density(density),
+    )?;
+    place_published(
+        lesson,
+        "KS distance of the faulty walk, unthinned",
+        &ks_distances(x, cdf)?.0,
+        0.0894,
+    )
+}
+
+struct Findings {
+    row: Vec<String>,
+    p_values: [f64; 2],
+}
+
+fn examine<K>(lesson: &mut Lesson, name: &str, kernel: impl Fn() -> Result<K>) -> Result<Findings>
+where
+    K: Kernel<Real = Lanes, State = Lanes>,
+{
+    let figures = |x: Lanes| [x, x.equals(START).select(1.0, 0.0)];
+    let [mean, at_start] =
+        Sampler::new(kernel()?, START).estimate(figures, &lesson.samples(10_000_000))?;
+
+    // This test allows for autocorrelation, so it needs no thinning.
+    let one_chain = Sampler::new(kernel()?, START)
+        .with_chains(1)
+        .sample(&lesson.samples(100_000))?;
+    let fit = one_chain.draws.parameter(0)?.test_fit(cdf)?;
+
+    // This one starts chains at exact draws, and sees whether they still look like exact draws.
+    let beta = Beta::new(2.0, 7.0)?;
+    let check = check_kernel(
+        &kernel()?,
+        |stream| beta.draw(stream),
+        |x| x,
+        &lesson.samples(20_000),
+    )?;
+
+    let p_values = [fit.p_value, check.p_value];
+    let mut row = vec![
+        name.into(),
+        mean.to_string(),
+        format!("{:.1}%", 100.0 * at_start.value),
+    ];
+    row.extend(p_values.map(|p| {
+        if p < 1e-4 {
+            "below 0.0001".into()
+        } else {
+            format!("{p:.4}")
+        }
+    }));
+    Ok(Findings { row, p_values })
+}

@@ -1,0 +1,81 @@
+//! Random-walk Metropolis: step at random, and accept by the ratio of densities.
+
+use mcmc::{Metropolis, RandomWalk, Sampler, Target, formula};
+
+use super::figures::{REPEATS, ks_distances, place_published, plot_chains};
+use crate::Result;
+use crate::examples::Example;
+use crate::reproduce::Lesson;
+
+pub const EXAMPLE: Example = Example {
+    name: "walk",
+    title: "Random-walk Metropolis",
+    problem: "Draw from Beta(2, 7), knowing its density only up to a constant: x (1 − x)⁶. Start at \
+        0.1 and propose a step uniform on (−0.2, 0.2). Accept it with probability \
+        min(1, new density / old density), and otherwise stay put. A proposal outside (0, 1) has \
+        density 0, so it is a rejection like any other.",
+    source: include_str!("walk.rs"),
+    run,
+};
+
+pub fn density(x: f64) -> f64 {
+    if (0.0..=1.0).contains(&x) {
+        56.0 * x * (1.0 - x).powi(6)
+    } else {
+        0.0
+    }
+}
+
+pub fn cdf(x: f64) -> f64 {
+    1.0 - (1.0 - x).powi(7) * (1.0 + 7.0 * x)
+}
+
+fn run(lesson: &mut Lesson) -> Result<()> {
+    let beta = Target::new((0.0, 1.0), formula!(|x| x.ln() + 6.0 * (1.0 - x).ln()))?;
+    let walk = Metropolis::new(beta.clone(), RandomWalk::uniform(0.2)?);
+
+    let mut sampler = Sampler::new(walk.clone(), 0.1);
+    let mean = sampler.estimate(|x| x, &lesson.samples(20_000_000))?;
+    lesson.simulated("walk.mean", "Mean", mean, 2.0 / 9.0);
+    lesson.simulated(
+        "walk.acceptance",
+        "Acceptance rate",
+        sampler.acceptance()[0],
+        0.69715109,
+    );
+
+    // On the logit scale no step leaves (0, 1), but the density gains a Jacobian.
+    let logit_walk = Metropolis::unconstrained(beta, RandomWalk::normal(2.0)?);
+    let mean = Sampler::new(logit_walk, 0.1).estimate(|x| x, &lesson.samples(10_000_000))?;
+    lesson.simulated(
+        "walk.logit_mean",
+        "Mean, walking on the logit scale",
+        mean,
+        2.0 / 9.0,
+    );
+
+    // The tutorial takes 3000 steps and drops 999.
+    let mut repeats = Sampler::new(walk, 0.1)
+        .with_chains(REPEATS)
+        .with_burn_in(999);
+    let draws = repeats
+        .sample(&lesson.samples(2001 * REPEATS as u64))?
+        .draws
+        .with_names(["x"])?;
+    let x = draws.parameter("x")?;
+    plot_chains(lesson, x, x.plot_histogram_with_density(density), 40)?;
+
+    let (thinned, thinned_rejected) = ks_distances(x.with_thinning(30)?, cdf)?;
+    let (unthinned, unthinned_rejected) = ks_distances(x, cdf)?;
+    place_published(lesson, "KS distance, thinned by 30", &thinned, 0.1123)?;
+    place_published(lesson, "KS distance, unthinned", &unthinned, 0.0894)?;
+    lesson.note(format!(
+        "The Kolmogorov-Smirnov test assumes independent draws. At the 5% level it rejects {:.0}% of \
+         these correct runs, and {:.0}% once they are thinned by 30. The tutorial printed \
+         p = 2.487e-14 unthinned and p = 0.3671 thinned. Autocorrelation is only part of the reason: \
+         see the next example.",
+        100.0 * unthinned_rejected,
+        100.0 * thinned_rejected,
+    ));
+    Ok(())
+}
