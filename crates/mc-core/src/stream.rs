@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 
 use crate::formula;
-use crate::lanes::{LANES, Real, ln_of_normal, sin_cos_of_turns, vectorize};
+use crate::lanes::{LANES, Real, exponential_of, sin_cos_of_turns, vectorize};
 
 /// How many numbers one refill makes: enough to hide the call, and few enough for the L1 cache.
 const BUFFERED: usize = 16 * LANES;
@@ -208,7 +208,7 @@ impl Generator {
         self.fill_uniforms(values);
         vectorize(formula!(|| {
             for value in values {
-                *value = -ln_of_normal(*value, 0.0);
+                *value = exponential_of(*value);
             }
         }));
     }
@@ -219,7 +219,7 @@ impl Generator {
         vectorize(formula!(|| {
             let (radii, turns) = values.split_at_mut(BUFFERED / 2);
             for radius in radii.iter_mut() {
-                *radius = (-2.0 * ln_of_normal(*radius, 0.0)).sqrt();
+                *radius = (2.0 * exponential_of(*radius)).sqrt();
             }
             for (first, second) in radii.iter_mut().zip(turns) {
                 let (radius, (sine, cosine)) = (*first, sin_cos_of_turns(*second));
@@ -258,6 +258,15 @@ mod tests {
         });
         for position in 0..3 * BUFFERED {
             assert_eq!(stream.next_u64(), references[position % LANES].next_u64());
+        }
+    }
+
+    #[test]
+    fn an_exponential_is_minus_the_logarithm_of_its_uniform() {
+        let mut stream = Stream::new(1, 0);
+        let shifts = (0..100_000).map(|k| stream.next_u64() >> (k % 64));
+        for u in shifts.flat_map(|word| [word, !word]).map(in_unit_interval) {
+            assert!((exponential_of(u) / -u.ln() - 1.0).abs() <= 2.0 * f64::EPSILON);
         }
     }
 

@@ -41,31 +41,53 @@ fn fold_pairs<const N: usize>(mut terms: [f64; N], gap: usize, factor: f64) -> [
     terms
 }
 
-/// `ln(x) − halvings · ln 2`, for a positive `x` that is neither subnormal nor infinite.
+/// (2 atanh(s)/s − 2)/s², in s².
+const ATANH_SERIES: [f64; 7] = [
+    0.666666666666667,
+    0.39999999999899444,
+    0.2857142862600327,
+    0.22222211130259878,
+    0.18182889455674947,
+    0.15331710618210773,
+    0.14616585424888623,
+];
+
+/// Splits `x / 2^halvings` into 2^k m, with m between √½ and √2.
 #[inline(always)]
-pub(crate) fn ln_of_normal(x: f64, halvings: f64) -> f64 {
-    // (2 atanh(s)/s − 2)/s², in s².
-    const SERIES: [f64; 7] = [
-        0.666666666666667,
-        0.39999999999899444,
-        0.2857142862600327,
-        0.22222211130259878,
-        0.18182889455674947,
-        0.15331710618210773,
-        0.14616585424888623,
-    ];
-    // Split x into 2^k (1 + f), with 1 + f between √½ and √2.
+fn exponent_and_mantissa(x: f64, halvings: f64) -> (f64, f64) {
     let shifted = x
         .to_bits()
         .wrapping_add(1f64.to_bits() - FRAC_1_SQRT_2.to_bits());
     let k = f64::from_bits(TWO_TO_52.to_bits() | shifted >> 52) - (TWO_TO_52 + 1023.0 + halvings);
     let mantissa = f64::from_bits((shifted & ((1 << 52) - 1)) + FRAC_1_SQRT_2.to_bits());
+    (k, mantissa)
+}
+
+/// `ln(x) − halvings · ln 2`, for a positive `x` that is neither subnormal nor infinite.
+#[inline(always)]
+pub(super) fn ln_of_normal(x: f64, halvings: f64) -> f64 {
+    let (k, mantissa) = exponent_and_mantissa(x, halvings);
     // ln(1 + f) is 2 atanh(s). Writing 2s as f − sf keeps the leading term exact.
     let f = mantissa - 1.0;
     let s = f / (mantissa + 1.0);
     let square = s * s;
     let leading = k.mul_add(LN_2, k.mul_add(LN_2_REST, f));
-    s.mul_add(square.mul_add(polynomial(square, SERIES), -f), leading)
+    s.mul_add(
+        square.mul_add(polynomial(square, ATANH_SERIES), -f),
+        leading,
+    )
+}
+
+/// `−ln(u)` for a uniform draw, in fewer steps and to 4 ulp, which is finer than the draw itself.
+#[inline(always)]
+pub(crate) fn exponential_of(u: f64) -> f64 {
+    let (k, mantissa) = exponent_and_mantissa(u, 0.0);
+    let s = (1.0 - mantissa) / (mantissa + 1.0);
+    let square = s * s;
+    s.mul_add(
+        square.mul_add(polynomial(square, ATANH_SERIES), 2.0),
+        k * -LN_2,
+    )
 }
 
 /// Whether [`ln_of_normal`] serves for all of `values`.
