@@ -1,8 +1,6 @@
 //! Finding which of many parts a uniform draw falls in, by Chen and Asau's guide table.
 
-use std::hint::black_box;
-
-use crate::{LANES, Real};
+use crate::Real;
 
 /// With so many cells a part, a search seldom takes a second step.
 const CELLS_A_PART: usize = 16;
@@ -48,35 +46,25 @@ impl Guide {
     /// The part that holds `u`, which is at least 0 and below 1. It is never an empty one.
     #[inline(always)]
     pub fn find(&self, u: f64) -> usize {
-        self.search(u, self.cell_in_low_bits(u))
-    }
-
-    /// The part that holds each lane of `u`.
-    #[inline(always)]
-    pub fn find_each<R: Real>(&self, u: &R) -> [u32; LANES] {
-        let (cells, mut parts) = (self.cell_in_low_bits(*u), [0; LANES]);
-        let lanes = u.as_slice().iter().zip(black_box(cells.as_slice()));
-        for (part, (&u, &cell)) in parts.iter_mut().zip(lanes) {
-            *part = self.search(u, cell) as u32;
-        }
-        parts
-    }
-
-    #[inline(always)]
-    fn cell_in_low_bits<R: Real>(&self, u: R) -> R {
-        /// Adding this rounds a small number to an integer, which then stands in the low bits.
-        const ROUNDER: f64 = (3u64 << 51) as f64;
-        u * self.first_parts.len() as f64 - 0.5 + ROUNDER
-    }
-
-    #[inline(always)]
-    fn search(&self, u: f64, cell: f64) -> usize {
-        let cell = cell.to_bits() as usize & (self.first_parts.len() - 1);
-        let mut part = self.first_parts[cell] as usize;
+        let mut part = self.first_part(self.cell(u));
         while self.edges[part + 1] <= u {
             std::hint::cold_path();
             part += 1;
         }
         part
+    }
+
+    /// A number whose low bits are the index of the cell that holds `u`.
+    #[inline(always)]
+    pub fn cell<R: Real>(&self, u: R) -> R {
+        /// Adding this rounds a small number to an integer, which then stands in the low bits.
+        const ROUNDER: f64 = (3u64 << 51) as f64;
+        u * self.first_parts.len() as f64 - 0.5 + ROUNDER
+    }
+
+    /// The first part in a [`cell`](Self::cell), which is nearly always the one that is sought.
+    #[inline(always)]
+    pub fn first_part(&self, cell: f64) -> usize {
+        self.first_parts[cell.to_bits() as usize & (self.first_parts.len() - 1)] as usize
     }
 }

@@ -9,7 +9,7 @@ use super::Law;
 use super::guide::Guide;
 use super::noise::{AnyRng, Noise};
 use crate::error::{require, require_range};
-use crate::{Real, Result, Stream, Truth, formula};
+use crate::{LANES, Real, Result, Stream, Truth, formula};
 use hull::Piece;
 
 /// How far the log density may pass the envelope before rounding is not to blame.
@@ -89,10 +89,16 @@ impl<F: Fn(f64) -> f64> AdaptiveRejection<F> {
     /// A uniform point under the envelope, and whether it is surely under the density.
     #[inline(always)]
     fn try_once<R: Real>(&self, noise: &mut impl Noise) -> (R, R, R::Mask) {
-        let parts = self.guide.find_each(&noise.uniform::<R>());
+        let (choice, mut chosen) = (noise.uniform::<R>(), [&self.pieces[0]; LANES]);
+        for (piece, &u) in chosen
+            .iter_mut()
+            .zip(std::hint::black_box(&choice).as_slice())
+        {
+            *piece = &self.pieces[self.guide.find(u)];
+        }
         macro_rules! each {
             ($field:ident) => {
-                R::from_fn(formula!(|lane| self.pieces[parts[lane] as usize].$field))
+                R::from_fn(formula!(|lane| chosen[lane].$field))
             };
         }
         let ln_fall = (noise.uniform::<R>() * each!(fall_m1)).ln_1p();

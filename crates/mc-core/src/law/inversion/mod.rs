@@ -3,6 +3,8 @@
 mod pieces;
 mod survey;
 
+use std::hint::{black_box, cold_path};
+
 use rand::Rng;
 use rand::distr::Distribution;
 
@@ -83,7 +85,7 @@ impl Inversion {
             let (start, length) = guide.span(part);
             Piece {
                 start,
-                reciprocal_length: length.recip(),
+                reciprocal_length: length.recip().min(f64::MAX),
                 coefficients: fit.coefficients,
             }
         });
@@ -110,13 +112,25 @@ impl Inversion {
     #[inline(never)]
     fn look_up<R: Real>(&self, u: &R) -> R {
         vectorize(formula!(|| {
-            let parts = self.guide.find_each(u);
+            let cells = self.guide.cell(*u);
+            let (cells, uniforms) = (black_box(&cells), black_box(u));
             R::from_fn(formula!(|lane| {
-                let piece = &self.pieces[parts[lane] as usize];
-                let fraction = (u.lane(lane) - piece.start) * piece.reciprocal_length;
-                pieces::evaluate(&piece.coefficients, fraction)
+                let u = uniforms.lane(lane);
+                let mut piece = &self.pieces[self.guide.first_part(cells.lane(lane))];
+                if piece.fraction_below(u) >= 1.0 {
+                    cold_path();
+                    piece = &self.pieces[self.guide.find(u)];
+                }
+                pieces::evaluate(&piece.coefficients, piece.fraction_below(u))
             }))
         }))
+    }
+}
+
+impl Piece {
+    #[inline(always)]
+    fn fraction_below(&self, u: f64) -> f64 {
+        (u - self.start) * self.reciprocal_length
     }
 }
 

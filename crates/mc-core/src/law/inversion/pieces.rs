@@ -1,4 +1,4 @@
-//! Fitting polynomials to a quantile function, halving each cell until one is accurate.
+//! Fitting polynomials to a quantile function, halving each interval until one is accurate.
 
 use crate::Result;
 use crate::error::{not_a_law, not_finite};
@@ -10,8 +10,8 @@ const NODES: [f64; DEGREE + 1] = [0.0, 0.095_491_5, 0.345_491_5, 0.654_508_5, 0.
 const TOLERANCE: f64 = 5e-11;
 /// And as a share of the piece's own, which keeps the shape of the far tails.
 const OWN_TOLERANCE: f64 = 1e-4;
-/// A smooth density needs a few hundred cells, and each jump fifty more.
-const MOST_CELLS: usize = 2_000_000;
+/// A smooth density needs a few hundred attempts, and each jump a hundred more.
+const MOST_ATTEMPTS: usize = 2_000_000;
 
 /// What gives the mass of an interval.
 pub(super) enum Measure<'a> {
@@ -37,11 +37,10 @@ impl Measure<'_> {
                 for (node, weight) in RULE {
                     let x = between(from, to, node);
                     let ln_value = ln_density(x);
-                    let value = libm::exp(ln_value + ln_scale);
-                    if !value.is_finite() {
+                    if ln_value.is_nan() || ln_value == f64::INFINITY {
                         return Err(not_finite("log density", ln_value, x));
                     }
-                    sum += weight * value;
+                    sum += weight * libm::exp(ln_value + ln_scale);
                 }
                 Ok(sum / 180.0)
             }
@@ -93,15 +92,19 @@ pub(super) fn evaluate(&[a, b, c, d, e, f]: &[f64; DEGREE + 1], t: f64) -> f64 {
     upper.mul_add(t, c).mul_add(t, b).mul_add(t, a)
 }
 
+/// An interval from the survey, with its rough mass.
+type Cell = (f64, f64, f64);
+
 /// Fits all `cells`, in order.
 pub(super) fn fit(measure: &Measure, cells: &[(f64, f64)]) -> Result<Vec<Fit>> {
-    let masses = cells.iter().map(|&(from, to)| measure.mass(from, to));
-    let mut total = masses.sum::<Result<f64>>()?;
+    let weighed = |&(from, to): &(f64, f64)| Ok((from, to, measure.mass(from, to)?));
+    let cells = cells.iter().map(weighed).collect::<Result<Vec<Cell>>>()?;
+    let mut total = cells.iter().map(|cell| cell.2).sum();
     loop {
-        let fits = fit_to_share_of(total, measure, cells)?;
+        let fits = fit_to_share_of(total, measure, &cells)?;
         let found: f64 = fits.iter().map(|fit| fit.mass).sum();
         if !found.is_normal() {
-            return Err(not_a_law("no mass was found in the domain", None));
+            return Err(not_a_law("no finite mass was found in the domain", None));
         }
         // The first total is rough, and too large a one makes the tolerances too loose.
         if found > 0.9 * total {
@@ -111,12 +114,11 @@ pub(super) fn fit(measure: &Measure, cells: &[(f64, f64)]) -> Result<Vec<Fit>> {
     }
 }
 
-fn fit_to_share_of(total: f64, measure: &Measure, cells: &[(f64, f64)]) -> Result<Vec<Fit>> {
+fn fit_to_share_of(total: f64, measure: &Measure, cells: &[Cell]) -> Result<Vec<Fit>> {
     let negligible = measure.negligible(total);
-    let mut waiting: Vec<_> = cells.iter().rev().copied().collect();
-    let mut fits = Vec::new();
-    for _ in 0..MOST_CELLS {
-        let Some((from, to)) = waiting.pop() else {
+    let (mut waiting, mut fits) = (Vec::from_iter(span_of(cells)), Vec::new());
+    for _ in 0..MOST_ATTEMPTS {
+        let Some((from, to, cells)) = waiting.pop() else {
             return Ok(fits);
         };
         let nodes = NODES.map(|node| between(from, to, node));
@@ -125,26 +127,39 @@ fn fit_to_share_of(total: f64, measure: &Measure, cells: &[(f64, f64)]) -> Resul
             below[node + 1] = below[node] + measure.mass(nodes[node], nodes[node + 1])?;
         }
         let (mass, middle) = (below[DEGREE], between(from, to, 0.5));
-        let is_indivisible = middle == from || middle == to;
-        if mass <= negligible || is_indivisible {
-            // A jump of a distribution function is an atom at the upper end.
-            let start = if is_indivisible { to } else { from };
-            let coefficients = [start, to - start, 0.0, 0.0, 0.0, 0.0];
-            fits.extend((mass > 0.0).then_some(Fit { mass, coefficients }));
-            continue;
-        }
-        let coefficients = interpolate(below.map(|part| part / mass), nodes);
-        let fit = Fit { mass, coefficients };
         let allowed = (TOLERANCE * total)
             .min(OWN_TOLERANCE * mass)
             .max(negligible);
-        match is_accurate(&fit, measure, nodes, below, allowed)? {
-            true => fits.push(fit),
-            false => waiting.extend([(middle, to), (from, middle)]),
+        let coefficients = interpolate(below.map(|part| part / mass), nodes);
+        let fit = Fit { mass, coefficients };
+        if cells.len() > 1 {
+            // One piece may span many cells only if it sees all the mass that the survey saw.
+            let surveyed: f64 = cells.iter().map(|cell| cell.2).sum();
+            if (mass - surveyed).abs() <= allowed / 4.0
+                && is_accurate(&fit, measure, nodes, below, allowed)?
+            {
+                fits.push(fit);
+            } else {
+                let (first, second) = cells.split_at(cells.len() / 2);
+                waiting.extend([second, first].into_iter().flat_map(span_of));
+            }
+        } else if middle == from || middle == to || mass <= negligible {
+            // A jump of a distribution function is an atom at the upper end.
+            let start = if mass <= negligible { from } else { to };
+            let coefficients = [start, to - start, 0.0, 0.0, 0.0, 0.0];
+            fits.extend((mass > 0.0).then_some(Fit { mass, coefficients }));
+        } else if is_accurate(&fit, measure, nodes, below, allowed)? {
+            fits.push(fit);
+        } else {
+            waiting.extend([(middle, to, cells), (from, middle, cells)]);
         }
     }
-    let place = waiting.last().map(|cell| cell.0);
+    let place = waiting.last().map(|span| span.0);
     Err(not_a_law("it is too rough or too noisy to tabulate", place))
+}
+
+fn span_of(cells: &[Cell]) -> Option<(f64, f64, &[Cell])> {
+    Some((cells.first()?.0, cells.last()?.1, cells))
 }
 
 /// Tests the quadrature as a whole, and the polynomial between each two nodes.

@@ -108,25 +108,7 @@ pub(super) fn of_density(
     let kept = points
         .windows(2)
         .filter(|pair| ln_bound(pair) > ln_unit - NEGLIGIBLE);
-    Ok((joined(kept), ln_unit))
-}
-
-/// Joins neighbouring cells while the density is level over them, for the ladders make very many.
-fn joined<'a>(cells: impl Iterator<Item = &'a [(f64, f64)]>) -> Vec<(f64, f64)> {
-    let (mut joined, mut first_height) = (Vec::<(f64, f64)>::new(), f64::NAN);
-    for cell in cells {
-        match joined.last_mut() {
-            Some(last) if last.1 == cell[0].0 && (cell[1].1 - first_height).abs() < 1e-9 => {
-                last.1 = cell[1].0;
-            }
-            _ => {
-                joined.push((cell[0].0, cell[1].0));
-                let is_level = (cell[1].1 - cell[0].1).abs() < 1e-9;
-                first_height = if is_level { cell[0].1 } else { f64::NAN };
-            }
-        }
-    }
-    joined
+    Ok((kept.map(|pair| (pair[0].0, pair[1].0)).collect(), ln_unit))
 }
 
 /// A formula may overflow into NaN far out, where the density has long been negligible. That counts
