@@ -24,7 +24,7 @@ impl Amount {
     pub(crate) fn edges(&self, tilt: f64) -> Vec<f64> {
         let end = self.largest().min(FARTHEST);
         let mut edges = vec![0.0];
-        let mut edge = self.mean().min(1e50) / 4.0;
+        let mut edge = self.mean().clamp(1e-150, 1e50) / 4.0;
         while edge < end {
             edges.push(edge);
             if self.ln_survival(edge) + tilt * edge < NEGLIGIBLE {

@@ -140,9 +140,14 @@ impl Amount {
         let to = to.min(self.limit);
         // Up to here, the amount is sure to be exceeded.
         let lowest = (-self.offset()).min(to).max(from);
-        let rest = match lowest < to {
-            true => self.family.area(lowest + self.offset(), to + self.offset()),
-            false => 0.0,
+        let (start, width) = (lowest + self.offset(), to - lowest);
+        let rest = match width {
+            ..=0.0 => 0.0,
+            // So thin a slice would be lost in the rounding of its ends.
+            _ if width < 1e-8 * start => {
+                width * libm::exp(self.family.ln_survival(start + width / 2.0))
+            }
+            _ => self.family.area(start, to + self.offset()),
         };
         (lowest - from) + rest
     }
@@ -262,6 +267,15 @@ mod tests {
             assert!(square.agrees_with(amount.mean_square()), "{amount:?}");
             assert!(!mean.agrees_with(amount.mean() * 1.1), "{amount:?}");
         }
+    }
+
+    #[test]
+    fn a_thin_layer_far_out_keeps_its_mean() {
+        let far = Amount::new(Lomax::new(2.0, 1.0).unwrap())
+            .unwrap()
+            .with_deductible(1e20)
+            .unwrap();
+        assert_relative_eq!(far.capped(3.0).mean() * 1e40, 3.0, max_relative = 1e-12);
     }
 
     #[test]
