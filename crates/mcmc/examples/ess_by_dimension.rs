@@ -8,7 +8,7 @@ use mcmc::{Fit, Model, formula, vector};
 
 fn main() -> mcmc::Result<()> {
     println!("dimension  seconds  least ESS  ESS a second  converged");
-    for dimension in [1, 2, 5, 10, 20, 50, 100, 200] {
+    for dimension in [1, 2, 5, 10, 20, 50, 100, 200, 500] {
         let mut model = Model::new(
             vector("x", dimension),
             formula!(|x| {

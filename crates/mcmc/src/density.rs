@@ -8,8 +8,12 @@
 //!
 //! let (x, y) = ([1.0, 2.0, 3.0], [2.1, 3.9, 6.2]);
 //! let ln_posterior = |slope: Lanes, sigma: Lanes| {
-//!     let residuals = x.iter().zip(y).map(|(&x, y)| y - slope * x);
-//!     cauchy(0.0, 2.5).at(sigma) + normal(0.0, sigma).sum(residuals)
+//!     let noise = normal(0.0, sigma);
+//!     let mut sum = cauchy(0.0, 2.5).at(sigma);
+//!     for (x, y) in x.into_iter().zip(y) {
+//!         sum += noise.at(y - slope * x);
+//!     }
+//!     sum
 //! };
 //! assert!(ln_posterior(2.0.into(), 0.2.into())[0] > ln_posterior(3.0.into(), 0.2.into())[0]);
 //! ```

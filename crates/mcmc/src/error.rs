@@ -46,9 +46,12 @@ pub enum Error {
         /// What runs off.
         name: String,
     },
-    /// Draws were to be kept without a count, or on a run that is shared between machines.
-    #[error("keeping draws needs a plain count, `Run::samples(n)`, on one machine")]
+    /// Draws were to be kept until a target error, which only an estimate has.
+    #[error("keeping draws needs a count, `Run::samples(n)`, not a target error")]
     NeedsCount,
+    /// The chains were used again after a run that was shared, which moved only some of them.
+    #[error("these chains were shared between machines, and cannot go on; make a new sampler")]
+    Shared,
     /// A run was cancelled before it had anything to return. It can be continued.
     #[error("the run was cancelled before its first draw")]
     Cancelled,

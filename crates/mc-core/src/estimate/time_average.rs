@@ -12,6 +12,7 @@ const FIRST_BATCH_LENGTH: u64 = 16;
 /// Gathers one figure along a row of chains, as at most 64 batches a chain.
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[repr(align(64))] // Threads must not share a cache line.
 pub struct TimeAverage<R> {
     /// The open batch's sums are of deviations from this, so that a large mean costs no digits.
     origin: R,

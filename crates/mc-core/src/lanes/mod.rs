@@ -38,7 +38,8 @@ pub struct Lanes([f64; LANES]);
 /// Marks a closure over [`Lanes`] to be compiled into the vector loop that calls it.
 ///
 /// A bare closure gives the same answer. But the compiler may leave it outside that loop, built
-/// for the oldest CPUs, where it runs about half as fast.
+/// for the oldest CPUs, where it runs about half as fast. The same goes for a closure given to an
+/// iterator's `map`, so inside a formula, loop over data with `for`.
 ///
 /// ```
 /// use mc_core::{Run, formula, integrate};

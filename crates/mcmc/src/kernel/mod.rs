@@ -110,6 +110,7 @@ pub struct Step<'a, R> {
 /// How often each chain has accepted, since the counter was last read.
 #[derive(Clone, Copy, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[repr(align(64))] // Threads must not share a cache line.
 pub(crate) struct Counter<R> {
     pub accepted: R,
     pub tried: u64,

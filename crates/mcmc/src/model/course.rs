@@ -74,23 +74,21 @@ where
         require(run.cap() > 0, "the number of sweeps", 0.0, "at least 1")?;
         let (mut spent, mut stop) = (0, None);
         loop {
-            let is_complete = self.length() == self.stage.goal;
-            if is_complete && self.stage.warm_up.is_none() {
-                let mut posterior = self.posterior(thresholds, Stop::TargetReached)?;
+            let is_due = self.length() == self.stage.goal || stop.is_some();
+            if is_due && self.stage.warm_up.is_none() {
+                let posterior = self.posterior(thresholds, Stop::TargetReached)?;
                 if posterior.summary.is_converged() {
                     return Ok(Fit::Converged(posterior));
                 } else if let Some(stop) = stop {
-                    posterior.stop = stop;
-                    return Ok(Fit::NotConverged(posterior));
+                    return Ok(Fit::NotConverged(Posterior { stop, ..posterior }));
                 }
                 self.plan_round(posterior.summary.more_draws_needed(), thresholds)?;
-            } else if is_complete && stop.is_none() {
+            } else if let Some(stop) = stop {
+                return Ok(Fit::NotConverged(self.posterior(thresholds, stop)?));
+            } else if is_due {
                 self.end_window()?;
             }
-            match stop {
-                Some(stop) => return Ok(Fit::NotConverged(self.posterior(thresholds, stop)?)),
-                None => stop = self.extend(&mut spent, run)?,
-            }
+            stop = self.extend(&mut spent, run)?;
         }
     }
 

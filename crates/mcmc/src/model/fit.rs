@@ -69,15 +69,9 @@ impl Posterior {
         })
     }
 
-    /// Why a run that has not converged says so, where its summary does not.
     fn caveat(&self) -> Option<&'static str> {
-        if self.is_warm_up {
-            Some("The run ended during warm-up, so these are not draws of the posterior.")
-        } else if self.stop != Stop::TargetReached && self.summary.is_converged() {
-            Some("The run ended just before its next test of convergence; sample again to finish.")
-        } else {
-            None
-        }
+        self.is_warm_up
+            .then_some("The run ended during warm-up, so these are not draws of the posterior.")
     }
 }
 

@@ -41,8 +41,12 @@ const DEFAULT_RHAT: f64 = 1.01;
 /// let scores = [2.8, 0.8, -0.3, 0.7, -0.1];
 /// let parameters = (scalar("mu"), scalar("tau").positive(), vector("z", 5));
 /// let mut model = Model::new(parameters, formula!(|(mu, tau, z)| {
-///     let errors = scores.iter().zip(z).map(|(&score, &z)| score - (mu + tau * z));
-///     normal(0.0, 5.0).at(mu) + cauchy(0.0, 1.0).at(tau) + normal(0.0, 1.0).sum(z) + normal(0.0, 1.0).sum(errors)
+///     let unit = normal(0.0, 1.0);
+///     let mut sum = normal(0.0, 5.0).at(mu) + cauchy(0.0, 1.0).at(tau) + unit.sum(z);
+///     for (&z, score) in z.iter().zip(scores) {
+///         sum += unit.at(score - (mu + tau * z));
+///     }
+///     sum
 /// }))?;
 /// let posterior = model.sample()?.converged()?;
 /// println!("tau is {}", posterior.mean("tau")?);

@@ -11,8 +11,8 @@ use super::space::Space;
 use crate::{Coordinates, Error, Kernel, Result, Step};
 
 /// What a step length is multiplied by after an acceptance and after a rejection, during warm-up.
-/// They balance when a third of the steps are accepted, which is about the best rate.
-const ADAPTATION: (f64, f64) = (1.96, 1.0 / 1.4);
+/// They balance when 40% of the steps are accepted, where means and variances both mix well.
+const ADAPTATION: (f64, f64) = (1.66, 1.0 / 1.4);
 
 /// Steps along the columns of the Cholesky factor of the posterior's covariance, along which a
 /// normal posterior falls apart into independent coordinates.
@@ -47,13 +47,13 @@ impl<R, P, F> Sweep<R, P, F> {
     }
 }
 
-/// A symmetric step of about unit size. Avoiding tiny steps, as the Bactrian kernels of Yang and
-/// Rodríguez do, mixes half as fast again as a normal step. But one in ten is much shorter, so that
-/// a chain can enter and leave a narrow part of the posterior.
+/// A symmetric step of about unit size. It is seldom tiny, because a tiny step costs as much as any
+/// and goes nowhere. But one in ten is short, so that a chain can enter and leave a narrow part of
+/// the posterior.
 #[inline(always)]
 fn unit_step<R: Real>(stream: &mut Stream) -> R {
     let (z, u) = (stream.normal::<R>(), stream.uniform::<R>() - 0.5);
-    let size = u.abs().lt(0.05).select(z.abs() * -2.5, z * 0.25).exp();
+    let size = u.abs().lt(0.05).select(z.abs() * -2.5, z * 0.3).exp();
     u.lt(0.0).select(-size, size)
 }
 

@@ -91,9 +91,11 @@ impl WarmUp {
     }
 }
 
-/// The one step length that all chains use once warm-up is over: the median of their own.
+/// The one step length that all chains use once warm-up is over: the geometric mean of their own.
 pub(super) fn common_length<'a, R: Real>(lengths: impl Iterator<Item = &'a R>) -> f64 {
-    let mut lengths: Vec<f64> = lengths.flat_map(R::as_slice).copied().collect();
-    let middle = lengths.len() / 2;
-    *lengths.select_nth_unstable_by(middle, f64::total_cmp).1
+    let logs: Vec<f64> = lengths
+        .flat_map(R::as_slice)
+        .map(|&length| Real::ln(length))
+        .collect();
+    Real::exp(logs.iter().sum::<f64>() / logs.len() as f64)
 }

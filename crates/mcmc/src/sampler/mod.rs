@@ -344,6 +344,9 @@ impl<K: Kernel> Sampler<K> {
             .err()
             .filter(|error| !matches!(error, Error::Core(_)))
             .cloned();
+        if run.is_shared() {
+            self.failure.get_or_insert(Error::Shared);
+        }
         (result, recorders)
     }
 
@@ -371,11 +374,7 @@ impl<K: Kernel> Sampler<K> {
         let (result, mut keepers) = self.advance(keepers, |_| false, &run.unshared());
         let written = keepers.iter_mut().map(Keeper::flush).min().unwrap_or(0);
         if written == 0 {
-            return Err(if result?.1 == Stop::Cancelled {
-                Error::Cancelled
-            } else {
-                Error::NeedsCount
-            });
+            return result.and(Err(Error::Cancelled));
         }
         let mut values =
             Array3::from_shape_vec((self.chains, figures, length), kept).expect("the sizes agree");

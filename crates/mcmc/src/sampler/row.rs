@@ -61,6 +61,7 @@ fn push_counts<R: Real>(counters: &[Counter<R>], rates: &mut [TimeAverage<R>]) {
 }
 
 /// A row at work for one run.
+#[repr(align(64))] // Threads must not share a cache line.
 pub(super) struct Running<'a, K: Kernel, Rec> {
     pub kernel: &'a K,
     pub row: &'a mut RowOf<K>,

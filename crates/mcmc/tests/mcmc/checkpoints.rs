@@ -66,28 +66,41 @@ fn a_damaged_or_mismatched_checkpoint_is_refused() -> Result<()> {
 
 #[test]
 fn a_model_resumes_from_any_stage() -> Result<()> {
-    // A banana, which is slow enough to need several rounds and thinning.
     let model = |bend: f64| {
-        Model::new((scalar("x"), scalar("y")), move |(x, y)| {
-            -0.5 * (x * x + 16.0 * (y - bend * x * x).square())
-        })
-        .unwrap()
+        let banana = move |(x, y): (Lanes, Lanes)| -0.5 * (x * x + (y - bend * x * x).square());
+        // These are out of reach, so the run goes through several rounds and thinnings.
+        let thresholds = Thresholds::new(1.000_001, 400.0).unwrap();
+        Model::new((scalar("x"), scalar("y")), banana)
+            .unwrap()
+            .with_thresholds(thresholds)
     };
-    let whole = model(1.0).sample_within(&run(20_000_000))?.converged()?;
+    let Fit::NotConverged(whole) = model(1.0).sample_within(&run(64 * 8000))? else {
+        panic!()
+    };
 
-    let (mut piecewise, mut sweeps) = (model(1.0), 1000);
-    let resumed = loop {
-        if let Fit::Converged(posterior) = piecewise.sample_within(&run(sweeps))? {
-            break posterior;
-        }
+    let mut piecewise = model(1.0);
+    for sweeps in [7, 25, 68, 300, 3600] {
+        drop(piecewise.sample_within(&run(64 * sweeps))?);
         let bytes = piecewise.checkpoint()?;
         assert!(matches!(
             model(1.001).resume(&bytes),
             Err(Error::Checkpoint(_))
         ));
         piecewise = model(1.0).resume(&bytes)?;
-        sweeps += sweeps / 2;
+    }
+    let Fit::NotConverged(resumed) = piecewise.sample_within(&run(64 * 4000))? else {
+        panic!()
     };
-    assert_eq!(resumed.draws, whole.draws);
+    // With thinning, a budget is rounded up to a whole draw.
+    let length = whole.draws.draws_per_chain();
+    assert!(length < 4000 && resumed.draws.draws_per_chain() <= length + 2);
+    assert_eq!(
+        resumed
+            .draws
+            .view()
+            .split_at(diag::ndarray::Axis(1), length)
+            .0,
+        whole.draws.view()
+    );
     Ok(())
 }

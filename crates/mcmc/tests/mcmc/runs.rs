@@ -175,3 +175,20 @@ fn an_event_never_seen_has_a_bound() -> Result<()> {
     assert!(never.value == 0.0 && never.interval.1 > 0.0 && !never.is_trusted());
     Ok(())
 }
+
+#[test]
+fn shares_of_the_chains_merge_to_the_same_bits() -> Result<()> {
+    let (job, whole) = (
+        |run: &Run| far_start().with_chains(100).estimate(|x| x, run),
+        run(100_000),
+    );
+    let shares = (0..3)
+        .map(|index| whole.share(index, 3, job))
+        .collect::<Result<Vec<_>>>()?;
+    assert_eq!(whole.merge(shares, job)?, job(&whole)?);
+
+    let mut sampler = far_start();
+    whole.share(0, 2, |run| sampler.estimate(|x| x, run))?;
+    assert!(matches!(sampler.sample(&whole), Err(Error::Shared)));
+    Ok(())
+}

@@ -28,7 +28,7 @@ fn run(lesson: &mut Lesson) -> Result<()> {
     let faces = (0..10).map(not_negative).chain([([1.0; 10], 1.0)]);
     let mut sampler = Sampler::new(HitAndRun::polytope(faces)?, [0.05; 10]);
 
-    let mean = sampler.estimate(|x| x[0], &lesson.samples(50_000_000))?;
+    let mean = sampler.estimate(|x| x[0], &lesson.samples(40_000_000))?;
     lesson.simulated("polytope.mean", "Mean of x₁", mean, 1.0 / 11.0);
 
     let draws = sampler

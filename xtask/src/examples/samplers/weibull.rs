@@ -56,7 +56,7 @@ fn run(lesson: &mut Lesson) -> Result<()> {
 
     let mut sampler = Sampler::new(kernel.clone(), start);
     let [shape, scale, to_1000, to_2000, to_3000] =
-        sampler.estimate(figures, &lesson.samples(2_000_000))?;
+        sampler.estimate(figures, &lesson.samples(1_000_000))?;
     lesson
         .simulated("weibull.shape", "Shape α", shape, 1.137027050143)
         .with_published(1.14594);
