@@ -1,7 +1,10 @@
 //! Rejection sampling that checks its envelope on every try.
 
+use std::hint::black_box;
+
 use crate::engine::{Block, vectorize};
 use crate::error::require;
+use crate::lanes::{ROUGH_LN_ERROR, rough_ln};
 use crate::point::point_in_lane;
 use crate::{
     Error, Estimate, JointDensity, LANES, Lanes, Mask, Point, Result, Run, Truth, View, formula,
@@ -88,10 +91,14 @@ impl<Q: JointDensity, F: Fn(View<Q::Point>) -> Lanes + Sync> Rejection<Q, F> {
             self.proposal.draw_into(stream, point);
             let ln_target = (self.ln_target)(Q::Point::view(point));
             let ln_ratio = ln_target - self.proposal.joint_ln_kernel(point) - ln_bound;
-            if let Some(lane) = (!ln_ratio.le(ROUNDING)).first() {
-                return Err(self.fault(ln_ratio[lane], point_in_lane(point, lane)));
-            }
-            let accepts = ln_ratio.gt(-stream.exponential::<Lanes>());
+            let height = stream.uniform::<Lanes>();
+            let margin = ln_ratio - height.map(formula!(|u| rough_ln(u)));
+            // One test finds both a close call and a fault.
+            let doubt = (ROUGH_LN_ERROR - margin.abs()).max(ln_ratio - ROUNDING);
+            let accepts = match doubt.lt(0.0).all() {
+                true => margin.gt(0.0),
+                false => self.judge(&black_box(ln_ratio), &black_box(height), point)?,
+            };
             let room = &mut kept[hits * point.len()..];
             match room.get_mut(..LANES * point.len()) {
                 Some(room) => hits += compact(point, accepts, room),
@@ -106,19 +113,18 @@ impl<Q: JointDensity, F: Fn(View<Q::Point>) -> Lanes + Sync> Rejection<Q, F> {
         Ok((hits as u64, tries))
     }
 
+    /// Decides a row of tries exactly, unless one of them shows a fault.
     #[cold]
-    fn fault(&self, ln_ratio: f64, point: Vec<f64>) -> Error {
-        match ln_ratio.is_nan() {
-            true => Error::NotFinite {
-                what: "log density",
-                value: ln_ratio,
-                point,
-            },
-            false => Error::EnvelopeTooLow {
-                point,
-                needed: self.bound * ln_ratio.exp(),
-            },
-        }
+    fn judge(&self, ln_ratio: &Lanes, height: &Lanes, point: &[Lanes]) -> Result<Mask> {
+        let Some(lane) = (!ln_ratio.le(ROUNDING)).first() else {
+            return Ok(ln_ratio.gt(height.ln()));
+        };
+        let (value, point) = (ln_ratio[lane], point_in_lane(point, lane));
+        let (what, needed) = ("log density", self.bound * value.exp());
+        Err(match value.is_nan() {
+            true => Error::NotFinite { what, value, point },
+            false => Error::EnvelopeTooLow { point, needed },
+        })
     }
 }
 
@@ -143,4 +149,16 @@ fn compact_last(point: &[Lanes], accepts: Mask, room: &mut [f64]) -> usize {
     let hits = compact(point, accepts, &mut spare);
     room.copy_from_slice(&spare[..room.len()]);
     hits
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_rough_logarithm_keeps_its_bound() {
+        for u in (0..370_000).map(|step| (-1e-4 * f64::from(step)).exp()) {
+            assert!((rough_ln(u) - u.ln()).abs() < ROUGH_LN_ERROR, "at {u}");
+        }
+    }
 }

@@ -90,6 +90,19 @@ pub(crate) fn exponential_of(u: f64) -> f64 {
     )
 }
 
+/// How far [`rough_ln`] may be out.
+pub(crate) const ROUGH_LN_ERROR: f64 = 1e-3;
+
+/// The logarithm of a uniform draw, in half the steps: enough to settle nearly any comparison.
+#[inline(always)]
+pub(crate) fn rough_ln(u: f64) -> f64 {
+    let (k, mantissa) = exponent_and_mantissa(u, 0.0);
+    k.mul_add(
+        LN_2,
+        polynomial(mantissa, [-1.827297, 2.951716, -1.423454, 0.299371]),
+    )
+}
+
 /// Whether [`ln_of_normal`] serves for all of `values`.
 #[inline(always)]
 pub(super) fn are_positive_and_normal(values: &[f64]) -> bool {

@@ -10,7 +10,7 @@ mod real;
 
 pub use data::sum_over;
 pub use dispatch::{SimdLevel, vectorize};
-pub(crate) use elementary::{exponential_of, sin_cos_of_turns};
+pub(crate) use elementary::{ROUGH_LN_ERROR, exponential_of, rough_ln, sin_cos_of_turns};
 pub use mask::Mask;
 pub use real::{Real, Truth};
 
