@@ -38,37 +38,38 @@ pub(super) trait Watch<R>: Send {
 pub(super) struct Lines<R, W> {
     stream: Stream,
     gaps: Supply,
-    /// Each station's service times, and the sojourn of its last customer.
-    stations: Vec<(Supply, R)>,
+    services: Vec<Supply>,
+    /// The sojourn of each station's last customer.
+    sojourns: Vec<R>,
     watch: W,
 }
 
 impl<R: Real, W: Watch<R>> Lines<R, W> {
     pub fn new(gaps: &Timing, services: &[Timing], stream: Stream, watch: W) -> Self {
-        let station = |service: &Timing| (service.supply(), R::from(0.0));
         Self {
             stream,
             gaps: gaps.supply(),
-            stations: services.iter().map(station).collect(),
+            services: services.iter().map(Timing::supply).collect(),
+            sojourns: vec![R::from(0.0); services.len()],
             watch,
         }
     }
 
     #[inline(always)]
-    fn repeat(&mut self, steps: u64, stations: &mut [(Supply, R)]) -> Result<()> {
+    fn repeat(&mut self, steps: u64, sojourns: &mut [R]) -> Result<()> {
         for _ in 0..steps {
-            self.step(stations)?;
+            self.step(sojourns)?;
         }
         Ok(())
     }
 
     #[inline(always)]
-    fn step(&mut self, stations: &mut [(Supply, R)]) -> Result<()> {
+    fn step(&mut self, sojourns: &mut [R]) -> Result<()> {
         let mut gap: R = self.gaps.next(&mut self.stream)?;
         // Adding to minus zero changes nothing, so it costs nothing.
         let (mut total_wait, mut total_sojourn) = (R::from(-0.0), R::from(-0.0));
-        for (station, (services, last)) in stations.iter_mut().enumerate() {
-            let service: R = services.next(&mut self.stream)?;
+        for (station, last) in sojourns.iter_mut().enumerate() {
+            let service: R = self.services[station].next(&mut self.stream)?;
             let overlap = *last - gap;
             let wait = overlap.max(0.0);
             let visit = Visit {
@@ -98,13 +99,18 @@ impl<R: Real, W: Watch<R>> Process for Lines<R, W> {
     }
 
     fn advance(&mut self, steps: u64) -> Result<()> {
-        let mut stations = std::mem::take(&mut self.stations);
-        // The loop over stations vanishes where the compiler knows that there is one.
-        let outcome = match &mut stations[..] {
-            [only] => vectorize(formula!(|| self.repeat(steps, std::slice::from_mut(only)))),
+        let mut sojourns = std::mem::take(&mut self.sojourns);
+        let outcome = match &mut sojourns[..] {
+            // A lone station's state can stay in registers, and its loop vanishes.
+            [only] => vectorize(formula!(|| {
+                let mut local = [*only];
+                self.repeat(steps, &mut local)?;
+                *only = local[0];
+                Ok(())
+            })),
             all => vectorize(formula!(|| self.repeat(steps, all))),
         };
-        self.stations = stations;
+        self.sojourns = sojourns;
         outcome
     }
 
