@@ -22,5 +22,7 @@ def run(size: int, clock: Clock) -> Answer:
     with clock:
         integrator = vegas.Integrator([(0, 1)] * 8)
         integrator(peak, nitn=8, neval=20_000, alpha=1.0)
-        integral = integrator(peak, nitn=1000, neval=200_000, rtol=1 / size, adapt=False)
+        integral = integrator(
+            peak, nitn=1000, neval=200_000, rtol=1 / size, adapt=False
+        )
     return [(integral.mean, integral.sdev)]

@@ -24,5 +24,7 @@ def one_scramble(seed: int, points: int) -> float:
 
 def run(size: int, clock: Clock) -> Answer:
     with ThreadPoolExecutor(os.cpu_count()) as pool, clock:
-        means = list(pool.map(one_scramble, range(SCRAMBLES), [size // SCRAMBLES] * SCRAMBLES))
+        means = list(
+            pool.map(one_scramble, range(SCRAMBLES), [size // SCRAMBLES] * SCRAMBLES)
+        )
     return [mean_of(np.array(means))]

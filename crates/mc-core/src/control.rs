@@ -2,7 +2,8 @@
 
 use nalgebra::DMatrix;
 
-use crate::{Estimate, LANES, Lanes, Observation, Run, Stream};
+use crate::point::figures_like;
+use crate::{LANES, Lanes, Observation, Run, Stream};
 
 /// The pilot takes an eighth of the budget, up to this many rows.
 const PILOT_ROWS: u64 = 64;
@@ -30,10 +31,10 @@ const RIDGE: f64 = 1e-10;
 pub struct Controlled<O, const K: usize>(pub O, pub [Lanes; K]);
 
 impl<O: Observation, const K: usize> Observation for Controlled<O, K> {
-    const COUNT: usize = O::COUNT;
+    figures_like!(O);
+
     const IS_EVENT: bool = false;
     const CONTROLS: usize = O::CONTROLS + K;
-    type Estimates = O::Estimates;
 
     #[inline(always)]
     fn figure(&self, index: usize) -> Lanes {
@@ -41,10 +42,6 @@ impl<O: Observation, const K: usize> Observation for Controlled<O, K> {
             None => self.0.figure(index),
             Some(control) => self.1[control],
         }
-    }
-
-    fn arrange(estimates: &[Estimate]) -> O::Estimates {
-        O::arrange(estimates)
     }
 }
 
@@ -131,9 +128,9 @@ fn standardise(column: &mut [f64]) -> f64 {
 pub(crate) struct Residual<'a, O>(O, &'a [f64]);
 
 impl<O: Observation> Observation for Residual<'_, O> {
-    const COUNT: usize = O::COUNT;
+    figures_like!(O);
+
     const IS_EVENT: bool = O::IS_EVENT;
-    type Estimates = O::Estimates;
 
     #[inline(always)]
     fn figure(&self, index: usize) -> Lanes {
@@ -142,9 +139,5 @@ impl<O: Observation> Observation for Residual<'_, O> {
             figure -= self.1[index * O::CONTROLS + control] * self.0.figure(O::COUNT + control);
         }
         figure
-    }
-
-    fn arrange(estimates: &[Estimate]) -> O::Estimates {
-        O::arrange(estimates)
     }
 }

@@ -18,7 +18,8 @@
 //! |---|---|
 //! | Integrate, or measure a region | [`integrate`], [`integrate_by`], [`volume`] |
 //! | Average under a law | [`expectation`], [`importance`], [`Importance`], [`Controlled`] |
-//! | Draw from a law | [`sample`], the [`law`] module, [`Rejection`] |
+//! | Draw from a law, or from any density | [`sample`], the [`law`] module, [`Rejection`] |
+//! | Spread points evenly | [`sobol_points`] |
 //! | Write a simulation of your own | [`simulate`], and the [`engine`] module below it |
 //! | Split a job over machines | [`Run::share`], [`Run::merge`] |
 //!

@@ -171,22 +171,31 @@ impl<R: Real, O: Observation<R>, const N: usize> Observation<R> for [O; N] {
     }
 }
 
+/// The items of an [`Observation`] that wraps another, and whose figures have the same shape.
+macro_rules! figures_like {
+    ($Inner:ident) => {
+        const COUNT: usize = $Inner::COUNT;
+        type Estimates = $Inner::Estimates;
+
+        fn arrange(estimates: &[$crate::Estimate]) -> Self::Estimates {
+            $Inner::arrange(estimates)
+        }
+    };
+}
+pub(crate) use figures_like;
+
 /// An observation times a weight. Where either is 0, the other may be anything.
 pub(crate) struct Weighted<O>(pub O, pub Lanes);
 
 impl<O: Observation> Observation for Weighted<O> {
-    const COUNT: usize = O::COUNT;
+    figures_like!(O);
+
     const IS_EVENT: bool = false;
     const CONTROLS: usize = O::CONTROLS;
-    type Estimates = O::Estimates;
 
     #[inline(always)]
     fn figure(&self, index: usize) -> Lanes {
         let (figure, weight) = (self.0.figure(index), self.1);
         (figure.equals(0.0) | weight.equals(0.0)).select(0.0, figure * weight)
-    }
-
-    fn arrange(estimates: &[Estimate]) -> O::Estimates {
-        O::arrange(estimates)
     }
 }

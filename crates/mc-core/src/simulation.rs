@@ -2,9 +2,9 @@
 
 use crate::average::average;
 use crate::engine::{Block, vectorize};
+use crate::point::figures_like;
 use crate::{
-    Error, Estimate, JointLaw, LANES, Lanes, Observation, Point, Result, Run, Stream, Truth, View,
-    formula,
+    Error, JointLaw, LANES, Lanes, Observation, Point, Result, Run, Stream, Truth, View, formula,
 };
 
 /// The mean of whatever `experiment` returns, where each lane is one independent trial.
@@ -65,18 +65,14 @@ pub fn expectation<L: JointLaw, O: Observation>(
 struct AtDraw<O>(O, Lanes);
 
 impl<O: Observation> Observation for AtDraw<O> {
-    const COUNT: usize = O::COUNT;
+    figures_like!(O);
+
     const IS_EVENT: bool = O::IS_EVENT;
     const CONTROLS: usize = O::CONTROLS;
-    type Estimates = O::Estimates;
 
     #[inline(always)]
     fn figure(&self, index: usize) -> Lanes {
         self.1.is_nan().select(self.1, self.0.figure(index))
-    }
-
-    fn arrange(estimates: &[Estimate]) -> O::Estimates {
-        O::arrange(estimates)
     }
 }
 

@@ -1,24 +1,21 @@
 //! Antithetic pairs of points.
 
 use super::OnUnitCube;
-use crate::{Estimate, Lanes, Mask, Observation};
+use crate::point::figures_like;
+use crate::{Lanes, Mask, Observation};
 
 /// The mean of the integrand at a point and at its mirror image.
 pub(super) struct Pair<O>(O, O);
 
 impl<O: Observation> Observation for Pair<O> {
-    const COUNT: usize = O::COUNT;
+    figures_like!(O);
+
     const IS_EVENT: bool = false;
     const CONTROLS: usize = O::CONTROLS;
-    type Estimates = O::Estimates;
 
     #[inline(always)]
     fn figure(&self, index: usize) -> Lanes {
         0.5 * self.0.figure(index) + 0.5 * self.1.figure(index)
-    }
-
-    fn arrange(estimates: &[Estimate]) -> O::Estimates {
-        O::arrange(estimates)
     }
 }
 

@@ -141,7 +141,10 @@ fn adaptive_rejection_refuses_what_is_not_log_concave() {
     assert!(refuses(&[0.0], &|x| -15.0 * (x * x / 29.0).ln_1p()));
     assert!(matches!(
         AdaptiveRejection::new(LINE, &[0.0], |x| x),
-        Err(Error::NotALaw { .. })
+        Err(Error::NotALaw {
+            point: Some(INFINITY),
+            ..
+        })
     ));
 }
 

@@ -177,7 +177,7 @@ impl Hull<'_> {
         let mut peak = heights.fold(f64::NEG_INFINITY, f64::max);
         let (mut step, mut last, mut seen) =
             (1f64.max(start.0.abs() / 1024.0), start.1, Vec::new());
-        while seen.is_empty() || last > peak - FULL_FALL {
+        while seen.is_empty() || peak - last < FULL_FALL {
             let x = start.0 + direction * step;
             if (end - x) * direction <= 0.0 {
                 break;
@@ -187,7 +187,7 @@ impl Hull<'_> {
                 return Err(not_a_law("its mass is infinite", Some(end)));
             }
             let height = (self.ln_density)(x);
-            let has_overflowed = !height.is_finite() && last < peak - NEGLIGIBLE_FALL;
+            let has_overflowed = !height.is_finite() && peak - last > NEGLIGIBLE_FALL;
             last = if has_overflowed {
                 f64::NEG_INFINITY
             } else {
