@@ -79,10 +79,12 @@ fn section(lesson: &Lesson) -> Markup {
         section id=(example.name) {
             h3 { (example.title) }
             @for paragraph in example.problem.split("\n\n") { p { (paragraph) } }
-            div.scroll {
-                table.figures {
-                    tr { @for name in ["Figure", "Ours", "Exact", "Gap", "Published", ""] { th { (name) } } }
-                    @for figure in &lesson.figures { (figure_row(figure)) }
+            @if !lesson.figures.is_empty() {
+                div.scroll {
+                    table.figures {
+                        tr { @for name in ["Figure", "Ours", "Exact", "Gap", "Published", ""] { th { (name) } } }
+                        @for figure in &lesson.figures { (figure_row(figure)) }
+                    }
                 }
             }
             @for item in &lesson.remarks { (remark(item)) }
