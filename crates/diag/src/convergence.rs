@@ -40,10 +40,13 @@ impl Analysis {
         let (split, values) = chains.split();
         let order = Order::new(&values, threads);
         let has_ess = chains.require_variation(ess::LEAST_DRAWS);
+        let mut spare = Vec::new();
         let ranked = chains.require_variation(rhat::LEAST_DRAWS).map(|()| {
             let bulk = || {
                 let centred = scores.of(&order);
-                (has_ess.and_then(|()| Ess::of(&centred)), centred.moments)
+                let ess = has_ess.and_then(|()| Ess::of(&centred));
+                spare = centred.values;
+                (ess, centred.moments)
             };
             let ((ess, bulk), folded) = threads.join(bulk, || folded_moments(&order, scores));
             (ess, [bulk, folded])
@@ -52,7 +55,7 @@ impl Analysis {
         let convergence = Convergence {
             rhat: figures.and_then(|(_, [bulk, folded])| larger_rhat(bulk, folded)),
             ess_bulk: has_ess.and(figures).and_then(|&(ess, _)| ess),
-            ess_tail: has_ess.and_then(|()| tail_ess(split, &values, &order.values, threads)),
+            ess_tail: has_ess.and_then(|()| tail_ess(split, &values, &order.values, spare)),
         };
         Self {
             convergence,

@@ -53,10 +53,20 @@ impl Ess {
         })
     }
 
-    /// The ESS of the share of `values` at or below `threshold`.
-    pub(crate) fn below(split: Split, values: &[f64], threshold: f64) -> Result<Self, Undefined> {
-        let indicators = values.iter().map(|&value| f64::from(value <= threshold));
-        Self::of(&split.centre(indicators.collect()))
+    /// The ESS of the share of `values` at or below `threshold`. It works in `spare`, so that
+    /// several calls need fresh memory only once.
+    pub(crate) fn below(
+        split: Split,
+        values: &[f64],
+        threshold: f64,
+        spare: &mut Vec<f64>,
+    ) -> Result<Self, Undefined> {
+        spare.clear();
+        spare.extend(values.iter().map(|&value| f64::from(value <= threshold)));
+        let centred = split.centre(std::mem::take(spare));
+        let ess = Self::of(&centred);
+        *spare = centred.values;
+        ess
     }
 }
 

@@ -37,6 +37,15 @@ impl Threads {
         }
     }
 
+    /// Calls `f` on pieces of `items`, each with the position of its first.
+    pub fn for_each_chunk<T: Send>(self, items: &mut [T], f: impl Fn(usize, &mut [T]) + Sync) {
+        let call = |(index, chunk)| f(index * WORTH_SHARING, chunk);
+        match self {
+            Self::One => items.chunks_mut(WORTH_SHARING).enumerate().for_each(call),
+            Self::Pool => (items.par_chunks_mut(WORTH_SHARING).enumerate()).for_each(call),
+        }
+    }
+
     /// `f(0)`, `f(1)`, ... up to `count`, in order.
     pub fn map<T: Send>(self, count: usize, f: impl Fn(usize) -> T + Send + Sync) -> Vec<T> {
         match self {

@@ -4,7 +4,6 @@ use crate::beta::beta_quantile;
 use crate::chains::Chains;
 use crate::error::{Result, Undefined, require};
 use crate::ess::{self, Ess};
-use crate::parallel::Threads;
 use crate::sort::sorted;
 use crate::split::Split;
 
@@ -28,10 +27,10 @@ pub(crate) fn tail_ess(
     split: Split,
     values: &[f64],
     sorted: &[f64],
-    threads: Threads,
+    mut spare: Vec<f64>,
 ) -> Result<Ess, Undefined> {
-    let at = |probability| Ess::below(split, values, quantile(sorted, probability));
-    let (low, high) = threads.join(|| at(0.05), || at(0.95));
+    let [low, high] =
+        [0.05, 0.95].map(|p| Ess::below(split, values, quantile(sorted, p), &mut spare));
     Ok(std::cmp::min_by(low?, high?, |a, b| {
         a.value.total_cmp(&b.value)
     }))
@@ -81,7 +80,7 @@ impl Chains<'_> {
     pub fn ess_tail(&self) -> Result<Ess, Undefined> {
         self.require_variation(ess::LEAST_DRAWS)?;
         let (split, values) = self.split();
-        tail_ess(split, &values, &sorted(&values), self.threads())
+        tail_ess(split, &values, &sorted(&values), Vec::new())
     }
 
     /// The ESS for estimating a quantile.
@@ -116,7 +115,12 @@ impl Chains<'_> {
         } else {
             probability
         };
-        let ess = Ess::below(split, &values, quantile(&sorted, probability))?;
+        let ess = Ess::below(
+            split,
+            &values,
+            quantile(&sorted, probability),
+            &mut Vec::new(),
+        )?;
         Ok((ess, sorted))
     }
 }

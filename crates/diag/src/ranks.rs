@@ -6,12 +6,15 @@ use std::hint::select_unpredictable;
 use statrs::function::erf::erfc_inv;
 
 use crate::centred::{Centred, ChainMoments};
+use crate::parallel::Threads;
 use crate::sort::Order;
 use crate::split::Split;
 
 /// From this entry on, one normal quantile gives a run of scores to 1e-13.
 const FIRST_EXTENDED: usize = 4096;
 const EXTENDED_RUN: usize = 16;
+/// Ranks are worked out for about this many draws at a time, which stay in the cache.
+const BATCH: usize = 2048;
 
 /// The normal score of every rank that split chains of one shape can have. Parameters share it.
 pub(crate) struct NormalScores {
@@ -34,8 +37,8 @@ impl NormalScores {
             *score = quantile(twice_rank);
         }
         // Further in, neighbouring scores follow from one by the quantile's Taylor series.
-        for (run, scores) in centre.rchunks_mut(EXTENDED_RUN).enumerate() {
-            let z = quantile(size - 1 - run * EXTENDED_RUN);
+        let extend = |last: usize, scores: &mut [f64]| {
+            let z = quantile(last);
             let slope = step * TAU.sqrt() * libm::exp(z * z / 2.0);
             let [a, b, c] = [
                 z / 2.0,
@@ -46,7 +49,15 @@ impl NormalScores {
                 let t = -f64::from(back) * slope;
                 *score = z + t * (1.0 + t * (a + t * (b + t * c)));
             }
-        }
+        };
+        Threads::for_size(size).for_each_chunk(centre, |first, chunk| {
+            for (run, scores) in chunk.chunks_mut(EXTENDED_RUN).enumerate() {
+                extend(
+                    FIRST_EXTENDED + first + run * EXTENDED_RUN + scores.len() - 1,
+                    scores,
+                );
+            }
+        });
         Self { split, lower_half }
     }
 
@@ -58,18 +69,22 @@ impl NormalScores {
 
     /// The half chains of scores, given the order of draws in the split layout.
     pub fn of(&self, order: &Order) -> Centred {
-        let mut scores = vec![0.0; self.split.size()];
-        order.for_each_rank(scores.len(), |position, twice_rank| {
-            scores[position] = self.score(twice_rank);
-        });
+        let mut scores = vec![0.0; order.values.len()];
+        for_each_rank(
+            order.descending(),
+            self.split.size(),
+            |position, twice_rank| {
+                scores[position] = self.score(twice_rank);
+            },
+        );
         self.split.centre(scores)
     }
 
     /// The moments of those half chains, without the cost of putting the scores in place.
-    pub fn moments(&self, order: &Order) -> ChainMoments {
+    pub fn moments(&self, descending: impl Iterator<Item = (f64, u32)>) -> ChainMoments {
         let length = self.split.half_length;
         let mut sums = vec![[0.0; 2]; self.split.halves];
-        order.for_each_rank(self.split.size(), |position, twice_rank| {
+        for_each_rank(descending, self.split.size(), |position, twice_rank| {
             let (score, [sum, squares]) = (self.score(twice_rank), &mut sums[position / length]);
             *sum += score;
             *squares += score * score;
@@ -86,32 +101,40 @@ impl NormalScores {
     }
 }
 
-impl Order {
-    /// Ranks the values from the first `size` positions among themselves, and visits each position
-    /// with twice its rank from 0. Ties share their mean rank.
-    ///
-    /// A Metropolis chain repeats itself at random, so nothing here branches on a tie.
-    #[inline(always)]
-    pub fn for_each_rank(&self, size: usize, mut visit: impl FnMut(usize, usize)) {
-        let entries = || self.values.iter().zip(&self.positions);
-        let (mut rank, mut first, mut previous) = (0, 0, f64::NAN);
-        let first_of_ties = |(&value, &position): (&f64, &u32)| {
-            first = select_unpredictable(value == previous, first, rank);
-            (rank, previous) = (rank + u32::from((position as usize) < size), value);
-            first
-        };
-        let firsts: Vec<u32> = entries().map(first_of_ties).collect();
-
-        let (mut rank, mut end, mut previous) = (size, size, f64::NAN);
-        for ((&value, &position), &first) in entries().zip(&firsts).rev() {
-            end = select_unpredictable(value == previous, end, rank);
-            previous = value;
-            if (position as usize) < size {
-                visit(position as usize, first as usize + end - 1);
-                rank -= 1;
+/// Ranks the values from the first `size` positions among themselves, and visits each position with
+/// twice its rank from 0. Ties share their mean rank.
+///
+/// A Metropolis chain repeats itself at random, so nothing here branches on a tie.
+#[inline(always)]
+pub(crate) fn for_each_rank(
+    descending: impl Iterator<Item = (f64, u32)>,
+    size: usize,
+    mut visit: impl FnMut(usize, usize),
+) {
+    // A batch holds whole ties: each draw's position, and the highest rank of its tie.
+    let mut visit_batch = |batch: &mut Vec<(u32, u32)>, mut lowest: u32| {
+        let mut previous = u32::MAX;
+        for (rank, &(position, highest)) in (lowest..).zip(batch.iter().rev()) {
+            lowest = select_unpredictable(highest == previous, lowest, rank);
+            previous = highest;
+            visit(position as usize, lowest as usize + highest as usize);
+        }
+        batch.clear();
+    };
+    let mut batch = Vec::with_capacity(2 * BATCH);
+    let (mut rank, mut highest, mut previous) = (size as u32, 0, f64::NAN);
+    for (value, position) in descending {
+        if (position as usize) < size {
+            if batch.len() >= BATCH && value != previous {
+                visit_batch(&mut batch, rank);
             }
+            rank -= 1;
+            highest = select_unpredictable(value == previous, highest, rank);
+            previous = value;
+            batch.push((position, highest));
         }
     }
+    visit_batch(&mut batch, 0);
 }
 
 #[cfg(test)]

@@ -23,7 +23,7 @@ impl ChainMoments {
 /// The moments of the normal scores of the distances from the median, which differ between chains
 /// of different widths.
 pub(crate) fn folded_moments(order: &Order, scores: &NormalScores) -> ChainMoments {
-    scores.moments(&order.folded(median(&order.values)))
+    scores.moments(order.folded(median(&order.values)))
 }
 
 /// The larger of the two R-hats.

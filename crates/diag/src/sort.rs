@@ -59,43 +59,56 @@ impl Order {
             .iter()
             .fold(1, |bits, &value| bits | (key(value) ^ first));
         let position_bits = (values.len() as u64).next_power_of_two() - 1;
-        let position = |key: u64| (key & position_bits) as usize;
-        let pack =
-            |at: usize| key(values[at]) << varying.leading_zeros() & !position_bits | at as u64;
-        let mut keys = threads.map(values.len(), pack);
+        let high_bits = |value: f64| key(value) << varying.leading_zeros() & !position_bits;
+        let mut keys = threads.map(values.len(), |at| high_bits(values[at]) | at as u64);
         sort_keys(&mut keys, threads);
-        let mut sorted = threads.map(keys.len(), |rank| values[position(keys[rank])]);
-        for rank in 1..keys.len() {
+        let mut positions = threads.map(keys.len(), |rank| (keys[rank] & position_bits) as u32);
+
+        // The values take the keys' place, since fresh memory costs more than filling it.
+        threads.for_each_chunk(&mut keys, |_, keys| {
+            for key in keys {
+                *key = values[(*key & position_bits) as usize].to_bits();
+            }
+        });
+        let mut sorted: Vec<f64> = keys.into_iter().map(f64::from_bits).collect();
+        for rank in 1..sorted.len() {
             if sorted[rank] < sorted[rank - 1] {
-                let alike = |other: &&u64| **other ^ keys[rank] <= position_bits;
-                let start = rank - keys[..rank].iter().rev().take_while(alike).count();
-                let end = rank + keys[rank..].iter().take_while(alike).count();
-                keys[start..end].sort_unstable_by_key(|&packed| key(values[position(packed)]));
+                let alike = |other: &&f64| high_bits(**other) == high_bits(sorted[rank]);
+                let start = rank - sorted[..rank].iter().rev().take_while(alike).count();
+                let end = rank + sorted[rank..].iter().take_while(alike).count();
+                positions[start..end].sort_unstable_by_key(|&at| key(values[at as usize]));
                 for rank in start..end {
-                    sorted[rank] = values[position(keys[rank])];
+                    sorted[rank] = values[positions[rank] as usize];
                 }
             }
         }
         Self {
             values: sorted,
-            positions: threads.map(keys.len(), |rank| position(keys[rank]) as u32),
+            positions,
         }
     }
 
-    /// The order of the distances from `centre`: a merge of the two sides, not another sort.
-    pub fn folded(&self, centre: f64) -> Self {
-        let count = self.values.len();
-        let (mut values, mut positions) = (vec![0.0; count], vec![0; count]);
+    /// The values with their positions, from the greatest down.
+    pub fn descending(&self) -> impl Iterator<Item = (f64, u32)> {
+        (self
+            .values
+            .iter()
+            .copied()
+            .zip(self.positions.iter().copied()))
+        .rev()
+    }
+
+    /// The distances from `centre` likewise: a merge of the two sides, not another sort.
+    pub fn folded(&self, centre: f64) -> impl Iterator<Item = (f64, u32)> {
         // The farthest value left is always at one end or the other.
-        let (mut low, mut high) = (0, count - 1);
-        for (value, position) in values.iter_mut().zip(&mut positions).rev() {
+        let (mut low, mut high) = (0, self.values.len() - 1);
+        (0..self.values.len()).map(move |_| {
             let take_low = centre - self.values[low] >= self.values[high] - centre;
             let from = std::hint::select_unpredictable(take_low, low, high);
-            (*value, *position) = ((self.values[from] - centre).abs(), self.positions[from]);
             low += usize::from(take_low);
             high = high.wrapping_sub(usize::from(!take_low));
-        }
-        Self { values, positions }
+            ((self.values[from] - centre).abs(), self.positions[from])
+        })
     }
 }
 
@@ -129,7 +142,16 @@ mod tests {
                 };
                 let order = Order::new(&values, Threads::Pool);
                 let distances = values.iter().map(|value| (value - 0.5).abs());
-                check(&order.folded(0.5), distances.collect());
+                let (mut folded, mut positions): (Vec<_>, Vec<_>) = order.folded(0.5).unzip();
+                folded.reverse();
+                positions.reverse();
+                check(
+                    &Order {
+                        values: folded,
+                        positions,
+                    },
+                    distances.collect(),
+                );
                 check(&order, values);
             }
         }

@@ -6,6 +6,7 @@ use super::{Layer, Plot, grid};
 use crate::chains::Chains;
 use crate::draws::Draws;
 use crate::error::{Result, require_count, require_some};
+use crate::ranks::for_each_rank;
 use crate::sort::Order;
 
 /// More chains than the palette has colours cannot be told apart.
@@ -43,7 +44,8 @@ impl Chains<'_> {
     pub fn plot_ranks(&self) -> Plot {
         let (count, length) = (self.values.len(), self.draws_per_chain());
         let mut counts = [[0_u32; RANK_BINS]; MOST_CHAINS];
-        Order::new(&self.to_vec(), self.threads()).for_each_rank(count, |position, twice_rank| {
+        let order = Order::new(&self.to_vec(), self.threads());
+        for_each_rank(order.descending(), count, |position, twice_rank| {
             if let Some(chain) = counts.get_mut(position / length) {
                 chain[(twice_rank + 1) * RANK_BINS / (2 * count)] += 1;
             }
