@@ -91,11 +91,7 @@ impl<K: Time, T: Scalar> Process<K, T> {
     }
 
     pub(crate) fn only_closed_class(&self) -> Result<Class<'_>> {
-        let mut closed = self.closed_classes();
-        match (closed.next(), closed.count()) {
-            (Some(class), 0) => Ok(class),
-            (_, others) => Err(Error::SeveralClosedClasses { count: others + 1 }),
-        }
+        only(self.closed_classes())
     }
 
     /// Each recurrent state's probability under the stationary law of its own class.
@@ -109,5 +105,13 @@ impl<K: Time, T: Scalar> Process<K, T> {
             }
         }
         Ok(laws)
+    }
+}
+
+/// The one class among some `closed` ones.
+pub(crate) fn only<'a>(mut closed: impl Iterator<Item = Class<'a>>) -> Result<Class<'a>> {
+    match (closed.next(), closed.count()) {
+        (Some(class), 0) => Ok(class),
+        (_, others) => Err(Error::SeveralClosedClasses { count: others + 1 }),
     }
 }

@@ -1,13 +1,18 @@
 //! Time averages along simulated paths.
 
 use mc_core::{
-    Estimate, LANES, Lanes, Run, Stream,
+    Estimate, LANES, Lanes, Run, Stream, Verdict,
     engine::{Process, Series, TimeAverage, vectorize},
     formula,
 };
 
-use super::Sampler;
-use crate::{Chain, Error, Result, Start};
+use super::{Sampler, audited};
+use crate::{
+    Chain, Error, Result, Start,
+    number::{Number, dot},
+    solve,
+    stationary::only,
+};
 
 /// How many rows of paths share the budget.
 const ROWS: u64 = 2;
@@ -15,8 +20,9 @@ const ROWS: u64 = 2;
 impl Chain {
     /// The long-run average of `values[state]`, from 64 paths that share the budget of steps.
     ///
-    /// The error bar allows for autocorrelation, and the warm-up that the paths show is left out. It
-    /// cannot allow for states that no path has found yet.
+    /// The error bar allows for autocorrelation, and the warm-up that the paths show is left out. Paths
+    /// cannot show states that none has found, so the estimate is trusted only if it also agrees with
+    /// the stationary law, which costs one solve.
     ///
     /// ```
     /// use markov::{Chain, Run};
@@ -29,6 +35,8 @@ impl Chain {
     ///
     /// # Errors
     /// If there is not one finite value for each state, or `start` or the budget is invalid.
+    /// [`Error::SeveralClosedClasses`] if `start` leads to more than one, since the long-run average
+    /// then depends on the path.
     pub fn simulate_average(
         &self,
         values: &[f64],
@@ -37,7 +45,14 @@ impl Chain {
     ) -> Result<Estimate> {
         self.states
             .check_values("the function to average", values)?;
-        let sampler = Sampler::from_start(self, start)?;
+        let start = start.law_over(&self.states)?;
+        let starts: Vec<bool> = start.iter().map(|&probability| probability > 0.0).collect();
+        let reached = self.graph.reach(&starts, |_| true);
+        let class = only(
+            self.closed_classes()
+                .filter(|class| reached[class.states()[0]]),
+        )?;
+        let sampler = Sampler::new(self, &start)?;
         let row = |index| {
             let mut stream = Stream::new(run.seed(), index);
             Row {
@@ -51,7 +66,12 @@ impl Chain {
         let estimate = |series: &Series| series.mean(series.warm_up());
         let is_accurate = |series: &Series| estimate(series).is_ok_and(|mean| run.is_met_by(&mean));
         let outcome = run.lengthen(&mut Vec::from_iter((0..ROWS).map(row)), is_accurate)?;
-        Ok(estimate(&outcome.tally)?.with_stop(outcome.stop))
+        let average = estimate(&outcome.tally)?.with_stop(outcome.stop);
+        Ok(audited(average, Verdict::Drifting, || {
+            let law = solve::stationary(&self.graph, class.component, self.tuning)?;
+            let values = Vec::from_iter(class.states().iter().map(|&state| values[state]));
+            Ok(dot(&values, &law.values).approximate())
+        }))
     }
 }
 

@@ -1,11 +1,11 @@
 //! Hitting probabilities and times from independent paths, each run to its end.
 
 use mc_core::{
-    Estimate, LANES, Lanes, Run,
+    Estimate, LANES, Lanes, Run, Verdict,
     engine::{Accumulator, Block, Moments},
 };
 
-use super::Sampler;
+use super::{Sampler, audited};
 use crate::{Discrete, Error, Hitting, Result, Start, State, error::check_size};
 
 /// A run fails after this many steps in which no path ends.
@@ -46,6 +46,9 @@ impl Hitting<'_, Discrete> {
 
     /// [`mean_time`](Self::mean_time), from `run`'s number of paths.
     ///
+    /// A long detour that no path took may make up most of the mean, so the estimate is trusted only
+    /// if it also agrees with the solved time.
+    ///
     /// # Errors
     /// [`Error::UncertainHit`] if the mean is infinite, and otherwise as for
     /// [`simulate_probability_before`](Self::simulate_probability_before).
@@ -57,7 +60,11 @@ impl Hitting<'_, Discrete> {
             return Err(Error::UncertainHit { state });
         }
         let sampler = Sampler::new(self.process, &start)?;
-        sampler.average_at_end(&self.target, |_, time| time, Moments::mean, run)
+        let mean = sampler.average_at_end(&self.target, |_, time| time, Moments::mean, run)?;
+        let doubt = Verdict::TooFewHits { hits: 0 };
+        Ok(audited(mean, doubt, || {
+            self.mean_time()?.average(&start[..])
+        }))
     }
 }
 

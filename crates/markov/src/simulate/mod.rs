@@ -6,12 +6,23 @@ mod path;
 
 use std::sync::OnceLock;
 
-use mc_core::{Law, Stream, law::Discrete};
+use mc_core::{Estimate, Law, Stream, Verdict, law::Discrete};
 
 use crate::{Chain, Result, Start, graph::Graph};
 
 /// From 2⁵², a whole number is a float's low bits, which are quicker to read than a conversion.
 const STATE_ZERO: f64 = (1u64 << 52) as f64;
+
+/// Holds an estimate that its paths find no fault with against the solved answer.
+///
+/// Paths cannot show a region that none has reached, however much it matters. Only the matrix can, so
+/// an estimate stays trusted only if the chain can be solved and the two agree.
+fn audited(estimate: Estimate, doubt: Verdict, solve: impl FnOnce() -> Result<f64>) -> Estimate {
+    if estimate.is_trusted() && !solve().is_ok_and(|exact| estimate.agrees_with(exact)) {
+        return estimate.doubted(doubt);
+    }
+    estimate
+}
 
 /// Draws a chain's moves. A row's alias table is built when the row is first visited, so a short
 /// run on a huge chain stays short.

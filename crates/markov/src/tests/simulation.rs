@@ -126,3 +126,49 @@ fn endless_runs_are_refused_or_cancelled() -> Result<()> {
     assert!(trap.simulate_path(0, &cancelled)?.len() < 10_000);
     Ok(())
 }
+
+#[test]
+fn what_no_path_reaches_is_not_overlooked() -> Result<()> {
+    let run = Run::samples(100_000);
+    // Half of the long run is spent in state 2, which is entered once in a billion steps.
+    let split = Chain::from_rows([
+        [0.5, 0.5 - 1e-9, 1e-9],
+        [0.5, 0.5, 0.0],
+        [5e-10, 0.0, 1.0 - 5e-10],
+    ])?;
+    assert!(
+        !split
+            .simulate_average(&[0.0, 1.0, 10.0], 0, &run)?
+            .is_trusted()
+    );
+    // It does no harm if it has the same average as the rest.
+    assert!(
+        split
+            .simulate_average(&[0.0, 1.0, 0.5], 0, &run)?
+            .is_trusted()
+    );
+
+    // The mean time is two million, nearly all from a detour taken once in a hundred million paths.
+    let detour = Chain::from_rows([
+        [0.5, 0.5 - 1e-8, 1e-8],
+        [0.0, 1.0, 0.0],
+        [0.0, 1e-14, 1.0 - 1e-14],
+    ])?;
+    assert!(
+        !detour
+            .hitting([1])?
+            .simulate_mean_time(0, &run)?
+            .is_trusted()
+    );
+
+    let fork = Chain::from_rows([
+        [0.0, 1.0 - 1e-7, 0.0, 1e-7],
+        [0.0, 0.5, 0.5, 0.0],
+        [0.0, 0.5, 0.5, 0.0],
+        [0.0, 0.0, 0.0, 1.0],
+    ])?;
+    let average = |start| fork.simulate_average(&[0.0, 0.0, 1.0, 1e9], start, &run);
+    assert_eq!(average(0), Err(Error::SeveralClosedClasses { count: 2 }));
+    assert!(average(1)?.is_trusted() && average(1)?.agrees_with(0.5));
+    Ok(())
+}
