@@ -10,10 +10,14 @@ from scipy.sparse import csr_matrix
 from inputs import uniforms
 from measure import Answer
 
+STIFF = 1e-4
+
 
 @cache
-def dense(states: int) -> NDArray[np.float64]:
-    weights = uniforms(1, states * states).reshape(states, states)
+def dense(states: int, crossing: float = 1.0) -> NDArray[np.float64]:
+    first = np.arange(states) < states // 2
+    scale = np.where(first[:, None] == first, 1.0, crossing)
+    weights = uniforms(1, states * states).reshape(states, states) * scale
     return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
 

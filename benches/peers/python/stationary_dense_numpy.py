@@ -6,8 +6,8 @@ from markov_chains import dense, probes
 from measure import Answer, Clock
 
 
-def run(size: int, clock: Clock) -> Answer:
-    matrix = dense(size)
+def run(size: int, clock: Clock, crossing: float = 1.0) -> Answer:
+    matrix = dense(size, crossing)
     with clock:
         equations = matrix.copy().T  # in LAPACK's column order
         equations[np.diag_indices(size)] -= 1

@@ -15,6 +15,10 @@ pub(super) fn workloads() -> Vec<Workload> {
             .with_peer(Peer::python("quantecon").with_target(30.0)),
         Workload::new("hitting-dense", [50, 2000], hitting_dense)
             .with_peer(Peer::python("deeptime").with_target(4.0)),
+        Workload::new("stationary-stiff", [50, 2000], stationary_stiff)
+            .with_peer(Peer::python("numpy")),
+        Workload::new("hitting-stiff", [50, 2000], hitting_stiff)
+            .with_peer(Peer::python("deeptime")),
         Workload::new("stationary-sparse", [20, 500], stationary_sparse)
             .with_peer(Peer::python("deeptime").with_target(3.0)),
         Workload::new("hitting-sparse", [20, 500], hitting_sparse)
@@ -25,11 +29,19 @@ pub(super) fn workloads() -> Vec<Workload> {
     ]
 }
 
-/// Uniform weights, with each row scaled to sum to 1.
-fn dense_rows(states: usize) -> Vec<Vec<f64>> {
+/// In the stiff chain, the weights between its two halves are multiplied by this. It mixes so slowly
+/// that it is solved by reduction, where the dense chain is solved by stepping.
+const STIFF: f64 = 1e-4;
+
+/// Uniform weights, times `crossing` between the two halves, with each row scaled to sum to 1.
+fn dense_rows(states: usize, crossing: f64) -> Vec<Vec<f64>> {
     let mut weights = uniforms(1);
-    let row = |_| {
-        let row: Vec<f64> = weights.by_ref().take(states).collect();
+    let row = |from| {
+        let weight = |(to, uniform)| match (from < states / 2) == (to < states / 2) {
+            true => uniform,
+            false => uniform * crossing,
+        };
+        let row: Vec<f64> = (0..states).zip(weights.by_ref()).map(weight).collect();
         let total: f64 = row.iter().sum();
         row.iter().map(|weight| weight / total).collect()
     };
@@ -65,16 +77,28 @@ fn probes(values: ByState) -> Answer {
 }
 
 fn stationary_dense(states: usize, clock: &mut Clock) -> Result<Answer> {
-    let rows = dense_rows(states);
-    Ok(probes(
-        clock.time(|| Chain::from_rows(&rows)?.stationary())?,
-    ))
+    stationary(&dense_rows(states, 1.0), clock)
+}
+
+fn stationary_stiff(states: usize, clock: &mut Clock) -> Result<Answer> {
+    stationary(&dense_rows(states, STIFF), clock)
+}
+
+fn stationary(rows: &[Vec<f64>], clock: &mut Clock) -> Result<Answer> {
+    Ok(probes(clock.time(|| Chain::from_rows(rows)?.stationary())?))
 }
 
 fn hitting_dense(states: usize, clock: &mut Clock) -> Result<Answer> {
-    let rows = dense_rows(states);
+    hitting(&dense_rows(states, 1.0), clock)
+}
+
+fn hitting_stiff(states: usize, clock: &mut Clock) -> Result<Answer> {
+    hitting(&dense_rows(states, STIFF), clock)
+}
+
+fn hitting(rows: &[Vec<f64>], clock: &mut Clock) -> Result<Answer> {
     Ok(probes(clock.time(|| {
-        Chain::from_rows(&rows)?.hitting([0])?.mean_time()
+        Chain::from_rows(rows)?.hitting([0])?.mean_time()
     })?))
 }
 
@@ -96,7 +120,7 @@ fn hitting_sparse(side: usize, clock: &mut Clock) -> Result<Answer> {
 
 /// One kept path of a dense chain of 100 states. The answer is its mean state, from 100 batches.
 fn simulate_chain(steps: usize, clock: &mut Clock) -> Result<Answer> {
-    let rows = dense_rows(100);
+    let rows = dense_rows(100, 1.0);
     let path =
         clock.time(|| Chain::from_rows(&rows)?.simulate_path(0, &Run::samples(steps as u64)))?;
     let mean = |batch: &[usize]| batch.iter().sum::<usize>() as f64 / batch.len() as f64;

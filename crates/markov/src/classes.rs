@@ -55,10 +55,9 @@ impl Classes {
             .filter(|&(state, part)| components.get(part).members[0] == state)
             .map(|(_, part)| {
                 let class = components.get(part);
-                let stays = |&from: &usize| graph.row(from).all(|(to, _)| class.contains(to));
                 Facts {
                     part,
-                    closed: components.len() == 1 || class.members.iter().all(stays),
+                    closed: class.is_closed(graph),
                     period: if discrete {
                         period(graph, class, &mut depths)
                     } else {

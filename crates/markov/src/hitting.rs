@@ -3,7 +3,7 @@
 use crate::{
     ByState, Error, Process, Result, Scalar, Start, State, Time,
     number::Number,
-    solve::{Side, Solved, System, add_bounds},
+    solve::{LazySystem, Side, Solved, add_bounds},
 };
 
 /// Questions about the first time that a chain is in a set of target states.
@@ -68,7 +68,16 @@ impl<K: Time, T: Scalar> Process<K, T> {
         if !seeds.contains(&true) {
             return seeds.to_vec();
         }
-        (self.graph.reversed_with((), |_| ())).reach(seeds, |state| !stopped[state])
+        // In a dense chain one look at each row settles it, which spares turning the graph round.
+        let mut reached = seeds.to_vec();
+        for from in (0..self.len()).filter(|&state| !seeds[state] && !stopped[state]) {
+            if !self.graph.row(from).any(|(to, _)| reached[to]) {
+                return (self.graph.reversed_with((), |_| ()))
+                    .reach(seeds, |state| !stopped[state]);
+            }
+            reached[from] = true;
+        }
+        reached
     }
 }
 
@@ -88,14 +97,14 @@ impl<K: Time, T: Scalar> Hitting<'_, K, T> {
     ) -> Result<ByState<T>> {
         let process = self.process;
         let (doomed, at_risk) = self.risks(avoid)?;
-        let undecided: Vec<bool> = at_risk.iter().zip(&doomed).map(|(r, d)| r & !d).collect();
+        let undecided = without(&at_risk, &doomed);
         let mut securing = vec![T::Wide::zero(); process.len()];
         for from in (0..process.len()).filter(|&state| undecided[state]) {
             for (_, weight) in process.graph.row(from).filter(|&(to, _)| !at_risk[to]) {
                 securing[from].add(&weight.widen());
             }
         }
-        let solved = self.system(&undecided)?.solve(Side::Right, securing)?;
+        let solved = self.system(&undecided).solve(Side::Right, securing)?;
         process.probabilities(solved, |state| !at_risk[state])
     }
 
@@ -178,11 +187,7 @@ impl<K: Time, T: Scalar> Hitting<'_, K, T> {
             .collect();
         let seen = process.graph.reach(&starts, |state| !self.target[state]);
         let traps = self.traps(|_| true);
-        let passing: Vec<bool> = seen
-            .iter()
-            .zip(&traps)
-            .map(|(seen, trap)| seen & !trap)
-            .collect();
+        let passing = without(&seen, &traps);
         let inflow = |state: usize| match (seen[state], traps[state]) {
             (false, _) => T::Wide::zero(),
             (true, false) => law[state].widen(),
@@ -191,7 +196,7 @@ impl<K: Time, T: Scalar> Hitting<'_, K, T> {
         let inflows = (0..process.len()).map(inflow).collect();
         ByState::from_solved(
             &process.states,
-            self.system(&passing)?.solve(Side::Left, inflows)?,
+            self.system(&passing).solve(Side::Left, inflows)?,
         )
     }
 
@@ -214,12 +219,8 @@ impl<K: Time, T: Scalar> Hitting<'_, K, T> {
     pub(crate) fn total(&self, rewards: &[T::Wide]) -> Result<Solved<T::Wide>> {
         let zero = T::Wide::zero();
         let traps = self.traps(|_| true);
-        let passing: Vec<bool> = traps
-            .iter()
-            .zip(&self.target)
-            .map(|(t, h)| !t & !h)
-            .collect();
-        let system = self.system(&passing)?;
+        let passing = without(&not(&traps), &self.target);
+        let system = self.system(&passing);
         let part = |amount: &dyn Fn(&T::Wide) -> T::Wide| {
             let amounts: Vec<T::Wide> = rewards
                 .iter()
@@ -249,14 +250,10 @@ impl<K: Time, T: Scalar> Hitting<'_, K, T> {
     }
 
     /// The system on the states that surely hit later, and the mean times.
-    fn means(&self) -> Result<(System<T>, Solved<T::Wide>)> {
+    fn means(&self) -> Result<(LazySystem<'_, T>, Solved<T::Wide>)> {
         let endless = self.process.reaching(&self.traps(|_| true), &self.target);
-        let sure: Vec<bool> = endless
-            .iter()
-            .zip(&self.target)
-            .map(|(e, h)| !e & !h)
-            .collect();
-        let system = self.system(&sure)?;
+        let sure = without(&not(&endless), &self.target);
+        let system = self.system(&sure);
         let unit = |&sure: &bool| {
             if sure {
                 T::Wide::one()
@@ -276,8 +273,8 @@ impl<K: Time, T: Scalar> Hitting<'_, K, T> {
             .mark_closed(|class| misses(class) && test(class))
     }
 
-    fn system(&self, included: &[bool]) -> Result<System<T>> {
-        System::new(&self.process.graph, included, self.process.tuning)
+    fn system(&self, included: &[bool]) -> LazySystem<'_, T> {
+        LazySystem::new(&self.process.graph, included, self.process.tuning)
     }
 }
 
@@ -306,6 +303,10 @@ impl<K: Time, T: Scalar> Process<K, T> {
 
 pub(crate) fn not(marks: &[bool]) -> Vec<bool> {
     marks.iter().map(|mark| !mark).collect()
+}
+
+fn without(marks: &[bool], others: &[bool]) -> Vec<bool> {
+    marks.iter().zip(others).map(|(a, b)| a & !b).collect()
 }
 
 fn make_infinite<N: Number>(values: &mut [N], marks: &[bool]) {

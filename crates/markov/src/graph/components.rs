@@ -40,13 +40,19 @@ impl Component<'_> {
     pub fn contains(&self, state: usize) -> bool {
         self.local(state).is_some()
     }
+
+    /// Whether no edge leaves it.
+    pub fn is_closed<W>(&self, graph: &Graph<W>) -> bool {
+        let stays = |&from: &usize| graph.row(from).all(|(to, _)| self.contains(to));
+        self.len() == graph.len() || self.members.iter().all(stays)
+    }
 }
 
 impl Components {
     /// The components of the graph that remains when only the `included` states are kept.
     pub fn new<W>(graph: &Graph<W>, included: &[bool]) -> Self {
         let len = graph.len();
-        let is_full = |state: usize| !included[state] || graph.successors(state).len() == len;
+        let is_full = |state: usize| !included[state] || graph.around_diagonal(state).is_some();
         let (owners, count) = if (0..len).all(is_full) {
             let owners = included.iter().map(|&kept| if kept { 0 } else { OUTSIDE });
             (owners.collect(), usize::from(included.contains(&true)))

@@ -69,6 +69,17 @@ impl<W> Graph<W> {
         self.row(from).filter(move |&(to, _)| to != from)
     }
 
+    /// If a state leads to every other, its weights before and after the diagonal, each run with its
+    /// first destination.
+    #[inline]
+    pub fn around_diagonal(&self, from: usize) -> Option<[(usize, &[W]); 2]> {
+        let weights = self.weights(from);
+        let own = usize::from(self.successors(from).get(from) == Some(&(from as u32)));
+        let is_full = weights.len() == self.len()
+            || weights.len() + 1 == self.len() && self.weight(from, from).is_none();
+        is_full.then(|| [(0, &weights[..from]), (from + 1, &weights[from + own..])])
+    }
+
     pub fn edges(&self) -> impl Iterator<Item = (usize, usize, &W)> {
         (0..self.len()).flat_map(|from| self.row(from).map(move |(to, weight)| (from, to, weight)))
     }
@@ -105,6 +116,19 @@ impl<W> Graph<W> {
             columns,
             full_row_start: None,
         }
+    }
+
+    /// The graph with only the edges `(from, to)` that pass a test.
+    pub fn filtered(&self, test: impl Fn(usize, usize) -> bool) -> Self
+    where
+        W: Clone,
+    {
+        let mut graph = Self::new();
+        for from in 0..self.len() {
+            let kept = self.row(from).filter(|&(to, _)| test(from, to));
+            graph.push_row(kept.map(|(to, weight)| (to, weight.clone())));
+        }
+        graph
     }
 
     /// Marks the states that `seeds` lead to, themselves included, by paths that enter only states
@@ -158,6 +182,9 @@ impl<N: Number> Graph<N> {
             return self.push_row(edges.filter(|(_, weight)| !weight.is_zero()));
         }
         let start = *self.full_row_start.get_or_insert_with(|| {
+            // The later rows are likely to be full too. If there is no room, they may yet be refused.
+            let later_rows = row.len().saturating_sub(self.column_starts.len());
+            _ = (self.weights).try_reserve_exact(later_rows.saturating_mul(row.len()));
             self.columns.extend(0..row.len() as u32);
             self.columns.len() - row.len()
         });

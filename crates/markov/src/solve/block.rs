@@ -24,7 +24,7 @@ pub(super) enum Block<T: Scalar> {
     /// One state, and the weight with which it leaves.
     Single(T),
     Reduced(Box<Reduction<T>>),
-    Iterated(Box<Iteration>),
+    Iterated(Box<Iteration<T>>),
 }
 
 pub(super) struct Reduction<T: Scalar> {
@@ -116,7 +116,7 @@ impl<T: Scalar> Block<T> {
                 reduction.solve(Side::Left, &mut values);
                 Solved::direct(values)
             }
-            Self::Iterated(iteration) => iteration.excursion(),
+            Self::Iterated(iteration) => iteration.balance(),
         }
     }
 }

@@ -1,321 +1,217 @@
 //! Iteration, for chains whose fill would not fit, with a proven bound on every entry's error.
 //!
-//! One well-visited state, the anchor, is set aside. The systems on the other states are then well
-//! conditioned however rare the exits are, and the anchor is removed last, as in state reduction.
+//! An island is a set of states that the chain seldom leaves; most chains are a single one. A
+//! well-visited state of each, its anchor, is set aside. The systems on the other states are then well
+//! conditioned however rare the exits and crossings are, and the anchors are removed last, by reduction.
 
-use mc_core::engine::vectorize;
-
-use super::{Side, Solved, krylov::Triangles};
+use super::{
+    Side, Solved, Tuning,
+    block::Block,
+    equations::{Equations, LEAST_VALUE},
+};
 use crate::{
-    Error, Result,
-    graph::Graph,
-    number::{Number, dot, normalise},
+    Error, Result, Scalar,
+    graph::{Components, Graph},
+    number::{Number, add_multiple, divide, dot, normalise},
 };
 
-/// Refinement stops at this bound on the relative error.
-const GOAL: f64 = 1e-13;
-/// A solve that stalls above this bound fails.
-const ACCEPTABLE: f64 = 1e-9;
-/// The Krylov steps that one solve may take.
-const MAX_STEPS: usize = 4000;
-const MAX_ROUNDS: usize = 60;
-/// One correction may shrink an entry by this factor and no more, which keeps it positive.
-const LEAST_SHRINK: f64 = 1e-7;
-/// Entries are kept above this, and a solution that needs less fails.
-const LEAST_VALUE: f64 = 1e-290;
+/// A move with less than this share of its state's outflow does not hold an island together.
+const WEAK: f64 = 1e-5;
+/// Each anchor costs a solve and a vector. With more islands than this, only the first has one.
+const MAX_ANCHORS: usize = 32;
 
-pub(super) struct Iteration {
-    anchor: usize,
+const UNPROVEN: Error = Error::NotConverged {
+    reached: f64::INFINITY,
+};
+
+pub(super) struct Iteration<T: Scalar> {
+    anchors: Vec<Anchor>,
     right: Equations,
     left: Equations,
-    /// The weight from each state into the anchor, and from the anchor to each.
-    into_anchor: Vec<f64>,
-    from_anchor: Vec<f64>,
-    /// The time in each state for a unit of time in the anchor, between two visits to it.
-    excursion: Vec<f64>,
-    excursion_bound: f64,
-    /// The weight with which the anchor leaves the block, once all other states are removed.
-    pivot: f64,
+    /// The chain watched only at the anchors.
+    watched: Block<T>,
+    /// The bound on the relative error of its answers, and of the excursions.
+    bound: f64,
 }
 
-impl Iteration {
-    pub fn new<T: Number>(inner: &Graph<T>, exits: &[T]) -> Result<Self> {
+struct Anchor {
+    state: usize,
+    /// The weight from each state that is no anchor into this one, and the other way. Its own is 1.
+    inward: Vec<f64>,
+    outward: Vec<f64>,
+    /// The time in each state for a unit of time in the anchor, until any anchor is next visited.
+    excursion: Vec<f64>,
+}
+
+impl<T: Scalar> Iteration<T> {
+    pub fn new(inner: &Graph<T>, exits: &[T]) -> Result<Self> {
         let len = inner.len();
         let exits: Vec<f64> = exits.iter().map(T::approximate).collect();
-        let outflow = |state: usize| {
-            let weights = inner.weights(state).iter().map(T::approximate);
-            weights.fold(Precise::from(exits[state]), Precise::plus)
-        };
-        let diagonal: Vec<Precise> = (0..len).map(outflow).collect();
-        let mut left = Equations {
-            weights: inner.reversed_with(0.0, T::approximate),
-            diagonal,
-        };
+        let inward = inner.reversed_with(0.0, T::approximate);
+        let inner = inward.reversed();
+        let mut held = vec![false; len];
 
         // A few sweeps towards the balance show roughly where the chain spends its time.
-        let mut guess: Vec<f64> = left.diagonal.iter().map(|d| 1.0 / d.high).collect();
-        let nothing = vec![0.0; len];
+        let outflows = Vec::from_iter((0..len).map(|state| inner.outflow(state) + exits[state]));
+        let mut guess: Vec<f64> = outflows.iter().map(|outflow| outflow.recip()).collect();
+        let (whole, nothing) = (
+            Equations::new(inward, &inner, &exits, &held),
+            vec![0.0; len],
+        );
         for _ in 0..2 + (len as f64).cbrt() as usize / 8 {
-            left.sweep(&nothing, &mut guess);
+            whole.sweep(&nothing, &mut guess);
             normalise(&mut guess);
         }
-        let flow = |state: usize| guess[state] * left.diagonal[state].high;
-        let anchor = (0..len).max_by(|&a, &b| flow(a).total_cmp(&flow(b)));
-        let anchor = anchor.expect("a block has states");
-        let scale = guess[anchor];
-        crate::number::divide(&mut guess, &scale);
+        drop(whole);
+        let states = choose_anchors(&inner, |state| guess[state] * outflows[state]);
 
-        let (mut into_anchor, mut from_anchor) = (nothing.clone(), nothing);
-        (left.weights.row(anchor)).for_each(|(from, &weight)| into_anchor[from] = weight);
-        (inner.row(anchor)).for_each(|(to, weight)| from_anchor[to] = weight.approximate());
-        let mut others = Graph::new();
-        for from in 0..len {
-            let row = inner
-                .row(from)
-                .filter(|&(to, _)| from != anchor && to != anchor);
-            others.push_row(row.map(|(to, weight)| (to, weight.approximate())));
+        states.iter().for_each(|&state| held[state] = true);
+        let others = inner.filtered(|from, to| !held[from] && !held[to]);
+        let left = Equations::new(others.reversed(), &inner, &exits, &held);
+        let right = Equations::new(others, &inner, &exits, &held);
+        let (mut anchors, mut bound) = (Vec::new(), 0.0f64);
+        for &state in &states {
+            let (mut inward, mut outward) = (nothing.clone(), nothing.clone());
+            for other in (0..len).filter(|&other| !held[other]) {
+                inward[other] = inner.weight_or_zero(other, state);
+            }
+            let moves = inner.row(state).filter(|&(to, _)| !held[to]);
+            moves.for_each(|(to, &weight)| outward[to] = weight);
+            (inward[state], outward[state]) = (1.0, 1.0);
+            let mut start = guess.clone();
+            divide(&mut start, &guess[state]);
+            let (excursion, error) = left.solve_reached(&right, &outward, start)?;
+            bound = bound.max(error);
+            anchors.push(Anchor {
+                state,
+                inward,
+                outward,
+                excursion,
+            });
         }
-        // The anchor keeps its place, with the equation `x = b`.
-        left.diagonal[anchor] = Precise::from(1.0);
-        left.weights = others.reversed();
-        let right = Equations {
-            weights: others,
-            diagonal: left.diagonal.clone(),
-        };
-
-        from_anchor[anchor] = 1.0;
-        into_anchor[anchor] = 1.0;
-        let (excursion, excursion_bound) = left.solve(&from_anchor, guess)?;
         Ok(Self {
-            anchor,
+            watched: watch(&anchors, &inner, &exits)?,
+            // An answer on the anchors is a ratio of sums of products with one weight from each.
+            bound: 2.0 * anchors.len() as f64 * (bound + long_sum_rounding(len)),
+            anchors,
             right,
             left,
-            into_anchor,
-            from_anchor,
-            pivot: dot(&excursion, &exits),
-            excursion,
-            excursion_bound,
         })
     }
 
-    pub fn excursion<N: Number>(&self) -> Solved<N> {
+    /// The stationary law, up to scale, of a block that has no exit.
+    pub fn balance(&self) -> Solved<T::Wide> {
+        let mut values = vec![T::Wide::zero(); self.anchors[0].excursion.len()];
+        for (anchor, time) in self.anchors.iter().zip(self.watched.balance().values) {
+            for (value, &share) in values.iter_mut().zip(&anchor.excursion) {
+                value.add_product(&time, &T::Wide::from_f64(share));
+            }
+        }
         Solved {
-            values: self.excursion.iter().map(|&x| N::from_f64(x)).collect(),
-            error_bound: Some(self.excursion_bound),
+            values,
+            error_bound: Some(self.bound),
         }
     }
 
     /// Solves in place, and returns the bound on the relative error.
-    pub fn solve<N: Number>(&self, side: Side, values: &mut [N]) -> Result<f64> {
-        let ones = || vec![1.0; values.len()];
-        // What each entry of the right-hand side adds to the anchor's value.
-        let (shares, share_bound) = match side {
-            Side::Right => (self.excursion.clone(), self.excursion_bound),
-            Side::Left => self.right.solve(&self.into_anchor, ones())?,
-        };
-        if self.pivot < LEAST_VALUE {
-            return Err(Error::NotConverged {
-                reached: f64::INFINITY,
+    pub fn solve(&self, side: Side, values: &mut [T::Wide]) -> Result<f64> {
+        let len = values.len();
+        let (mut at_anchors, mut share_bound) = (Vec::new(), 0.0f64);
+        for anchor in &self.anchors {
+            // Each entry of the right-hand side has a share in the anchor's.
+            at_anchors.push(match side {
+                Side::Right => weighted_total(values, &anchor.excursion),
+                Side::Left => {
+                    let (shares, bound) =
+                        (self.right).solve_reached(&self.left, &anchor.inward, vec![1.0; len])?;
+                    share_bound = share_bound.max(bound);
+                    weighted_total(values, &shares)
+                }
             });
         }
-        let mut at_anchor = N::zero();
-        for (value, &share) in values.iter().zip(&shares) {
-            at_anchor.add_product(value, &N::from_f64(share));
-        }
-        let at_anchor = at_anchor.over(&N::from_f64(self.pivot));
+        self.watched.solve(side, &mut at_anchors)?;
 
-        // The rest is solved in units of the anchor's value.
-        let (equations, link, guess) = match side {
-            Side::Right => (&self.right, &self.into_anchor, ones()),
-            Side::Left => (&self.left, &self.from_anchor, self.excursion.clone()),
+        // The rest is solved in units of the greatest anchor's value.
+        let unit = (at_anchors.iter().cloned()).fold(T::Wide::zero(), Number::greater);
+        let in_units = |value: &T::Wide| value.over(&unit).approximate();
+        let mut known: Vec<f64> = values.iter().map(in_units).collect();
+        let (equations, mut guess) = match side {
+            Side::Right => (&self.right, vec![1.0; len]),
+            Side::Left => (&self.left, vec![0.0; len]),
         };
-        let mut known: Vec<f64> = (values.iter().zip(link))
-            .map(|(value, link)| value.over(&at_anchor).approximate() + link)
-            .collect();
-        known[self.anchor] = 1.0;
+        for (anchor, value) in self.anchors.iter().zip(at_anchors.iter().map(in_units)) {
+            known[anchor.state] = 0.0;
+            if side == Side::Right {
+                add_multiple(&mut known, &value, &anchor.inward);
+            } else {
+                add_multiple(&mut known, &value, &anchor.outward);
+                add_multiple(&mut guess, &value, &anchor.excursion);
+            }
+        }
         let (solution, bound) = equations.solve(&known, guess)?;
         for (value, x) in values.iter_mut().zip(solution) {
-            *value = at_anchor.times(&N::from_f64(x));
+            *value = unit.times(&T::Wide::from_f64(x));
         }
-        // The two long sums above add rounding of their own.
-        let rounding = 2.0 * f64::EPSILON * (values.len() as f64).sqrt();
-        Ok(bound + share_bound + self.excursion_bound + rounding)
+        Ok(bound + share_bound + self.bound)
     }
 }
 
-/// `diagonal[i] x[i] − Σ weights[i][j] x[j] = b[i]`, where the solution is positive.
-struct Equations {
-    weights: Graph<f64>,
-    diagonal: Vec<Precise>,
+/// The state with the greatest `flow` in each island, the greatest first. The islands are the closed
+/// classes of the moves that are not weak.
+fn choose_anchors(inner: &Graph<f64>, flow: impl Fn(usize) -> f64) -> Vec<usize> {
+    let least = Vec::from_iter((0..inner.len()).map(|state| WEAK * inner.outflow(state)));
+    let strong = inner.filtered(|from, to| inner.weight_or_zero(from, to) >= least[from]);
+    let parts = Components::new(&strong, &vec![true; inner.len()]);
+    let by_flow = |a: &usize, b: &usize| flow(*a).total_cmp(&flow(*b));
+    let mut anchors: Vec<usize> = ((0..parts.len()).map(|part| parts.get(part)))
+        .filter(|part| part.is_closed(&strong))
+        .filter_map(|island| island.members.iter().copied().max_by(by_flow))
+        .collect();
+    anchors.sort_by(|a, b| by_flow(b, a));
+    if anchors.len() > MAX_ANCHORS {
+        anchors.truncate(1);
+    }
+    anchors
 }
 
-impl Equations {
-    /// A Gauss-Seidel sweep in each direction. It only adds, so it repairs tiny entries.
-    fn sweep(&self, known: &[f64], x: &mut [f64]) {
-        for state in (0..x.len()).chain((0..x.len()).rev()) {
-            let inflow: f64 = self.weights.row(state).map(|(j, w)| w * x[j]).sum();
-            x[state] = ((known[state] + inflow) / self.diagonal[state].high).max(LEAST_VALUE);
-        }
-    }
-
-    /// The equations' left side less `known`, free of cancellation.
-    fn excess(&self, known: impl Fn(usize) -> f64, x: &[Precise]) -> Vec<f64> {
-        let mut excess = vec![0.0; x.len()];
-        vectorize(
-            #[inline(always)]
-            || {
-                for (state, excess) in excess.iter_mut().enumerate() {
-                    let diagonal = self.diagonal[state];
-                    let mut total = Precise::from(-known(state))
-                        .plus_product(diagonal.high, x[state])
-                        .plus(diagonal.low * x[state].high);
-                    for (j, weight) in self.weights.row(state) {
-                        total = total.plus_product(-weight, x[j]);
-                    }
-                    *excess = total.high;
-                }
-            },
-        );
-        excess
-    }
-
-    /// The solution and the bound on its relative error, by iterative refinement.
-    ///
-    /// Each correction is solved in units of the current solution, so that small entries count as
-    /// much as large ones. The matrix `A` has a non-negative inverse. So given any `y` with
-    /// `A y > 0`, a residual within `c A y` proves that the error is within `c y`.
-    fn solve(&self, known: &[f64], mut scale: Vec<f64>) -> Result<(Vec<f64>, f64)> {
-        self.sweep(known, &mut scale);
-        let mut x: Vec<Precise> = scale.iter().map(|&x| x.into()).collect();
-        let mut witness: Option<Witness> = None;
-        let (mut steps, mut reached, mut settled) = (MAX_STEPS, f64::INFINITY, false);
-
-        for _ in 0..MAX_ROUNDS {
-            let unit = |state: usize| self.diagonal[state].high * scale[state];
-            let matrix = std::cell::LazyCell::new(|| {
-                Triangles::new(&self.weights, |i, j, weight| weight * scale[j] / unit(i))
-            });
-            let excess = self.excess(|state| known[state], &x);
-            if settled && witness.is_none() {
-                witness = Witness::find(self, &matrix, &scale, &mut steps);
-            }
-            let before = reached;
-            reached = (witness.as_ref()).map_or(reached, |witness| witness.bound(&excess, &x));
-            let stalled = reached <= ACCEPTABLE && reached > before / 2.0;
-            if reached <= GOAL || stalled || steps == 0 {
-                break;
-            }
-
-            let residual = (0..x.len()).map(|i| -excess[i] / unit(i)).collect();
-            let reduction = if reached.is_finite() {
-                GOAL / reached / 100.0
-            } else {
-                0.0
-            };
-            let corrections = matrix.solve(residual, reduction.max(1e-10), &mut steps);
-            settled = corrections.iter().all(|change| change.abs() < 0.5);
-            for ((x, scale), change) in x.iter_mut().zip(&mut scale).zip(&corrections) {
-                *x = x.plus(*scale * change.max(LEAST_SHRINK - 1.0));
-                *scale = x.high;
-            }
-            if corrections
-                .iter()
-                .any(|change| *change < LEAST_SHRINK - 1.0)
-            {
-                self.sweep(known, &mut scale);
-                x = scale.iter().map(|&x| x.into()).collect();
-            }
-            if !scale.iter().all(|x| x.is_finite()) {
-                return Err(Error::NotConverged { reached });
-            }
-            // A large correction that left the solution positive may still have been accurate.
-            settled |= corrections.iter().all(|change| *change > -0.999);
-            reached = if settled { reached } else { f64::INFINITY };
-        }
-        let excess = self.excess(|state| known[state], &x);
-        match witness.map_or(f64::INFINITY, |witness| witness.bound(&excess, &x)) {
-            reached if reached <= ACCEPTABLE => Ok((scale, reached)),
-            reached => Err(Error::NotConverged { reached }),
-        }
-    }
-}
-
-/// A positive vector whose image under the equations is positive.
-struct Witness {
-    vector: Vec<Precise>,
-    image: Vec<f64>,
-}
-
-impl Witness {
-    fn find(
-        equations: &Equations,
-        matrix: &Triangles,
-        scale: &[f64],
-        steps: &mut usize,
-    ) -> Option<Self> {
-        let len = scale.len();
-        let scaled = matrix.solve(vec![1.0; len], 0.01 / (len as f64).sqrt(), steps);
-        let vector: Vec<Precise> = scaled
+/// The chain on the anchors, where each moves to wherever its excursions end.
+fn watch<T: Scalar>(anchors: &[Anchor], inner: &Graph<f64>, exits: &[f64]) -> Result<Block<T>> {
+    let mut graph = Graph::new();
+    for from in anchors {
+        let excursion: Vec<T::Wide> = from
+            .excursion
             .iter()
-            .zip(scale)
-            .map(|(y, s)| (y * s).into())
+            .map(|&x| Number::from_f64(x))
             .collect();
-        let image = equations.excess(|_| 0.0, &vector);
-        let near_goal = |i: usize| image[i] > 0.1 * equations.diagonal[i].high * scale[i];
-        (0..len).all(near_goal).then_some(Self { vector, image })
-    }
-
-    /// The bound on the relative error of `x`, once rounded to `f64`.
-    fn bound(&self, excess: &[f64], x: &[Precise]) -> f64 {
-        let greatest = |ratio: &dyn Fn(usize) -> f64| {
-            let ratios = (0..x.len()).map(|state| ratio(state).abs());
-            ratios.max_by(f64::total_cmp).unwrap_or(0.0)
+        let into = |to: &Anchor| match to.state == from.state {
+            true => T::Wide::zero(),
+            false => weighted_total(&excursion, &to.inward).plus(&Number::from_f64(
+                inner.weight_or_zero(from.state, to.state),
+            )),
         };
-        let bound = greatest(&|i| excess[i] / self.image[i])
-            * greatest(&|i| self.vector[i].high / x[i].high);
-        if bound.is_nan() {
-            f64::INFINITY
-        } else {
-            bound + 4.0 * f64::EPSILON
-        }
+        // One more state stands for the outside.
+        let row = (anchors.iter().map(into)).chain([weighted_total(&excursion, exits)]);
+        let narrow = |weight: T::Wide| match weight.is_zero() || weight.approximate() >= LEAST_VALUE
+        {
+            true => Ok(T::narrow(&weight)),
+            false => Err(UNPROVEN),
+        };
+        graph.push_dense_row(&row.map(narrow).collect::<Result<Vec<T>>>()?);
     }
+    graph.push_row([]);
+    let included = Vec::from_iter((0..graph.len()).map(|state| state < anchors.len()));
+    Block::new(
+        &graph,
+        Components::new(&graph, &included).get(0),
+        Tuning::default(),
+    )
 }
 
-/// The unevaluated sum of two `f64`s, good to about 32 digits.
-#[derive(Clone, Copy)]
-struct Precise {
-    high: f64,
-    low: f64,
+fn weighted_total<N: Number>(values: &[N], weights: &[f64]) -> N {
+    let weights: Vec<N> = weights.iter().map(|&weight| N::from_f64(weight)).collect();
+    dot(&weights, values)
 }
 
-impl From<f64> for Precise {
-    #[inline(always)]
-    fn from(high: f64) -> Self {
-        Self { high, low: 0.0 }
-    }
-}
-
-impl Precise {
-    /// `a + b` with its rounding error (Knuth's two-sum).
-    #[inline(always)]
-    fn sum(a: f64, b: f64) -> Self {
-        let high = a + b;
-        let from_b = high - a;
-        let low = (a - (high - from_b)) + (b - from_b);
-        Self { high, low }
-    }
-
-    #[inline(always)]
-    fn plus(self, term: f64) -> Self {
-        let sum = Self::sum(self.high, term);
-        Self::sum(sum.high, sum.low + self.low)
-    }
-
-    #[inline(always)]
-    fn plus_product(self, factor: f64, other: Self) -> Self {
-        let product = factor * other.high;
-        let rest = factor.mul_add(other.high, -product) + factor * other.low;
-        let sum = Self::sum(self.high, product);
-        Self::sum(sum.high, sum.low + self.low + rest)
-    }
+fn long_sum_rounding(terms: usize) -> f64 {
+    f64::EPSILON * (terms as f64).sqrt()
 }

@@ -10,11 +10,15 @@
 
 mod block;
 pub(crate) mod dense;
+mod equations;
 mod factors;
 mod iteration;
 mod krylov;
 mod plan;
 mod source;
+mod stepping;
+
+use std::cell::OnceCell;
 
 use rayon::prelude::*;
 
@@ -112,11 +116,11 @@ pub(crate) fn check_exact_cost(operations: f64, bits: f64) -> Result<()> {
 }
 
 /// Runs `count` independent jobs of about `work` multiplications each, on all cores if that pays.
-pub(crate) fn map_jobs<R: Send>(
+pub(crate) fn map_jobs<R: Send, C: FromIterator<R> + FromParallelIterator<R>>(
     count: usize,
     work: usize,
-    job: impl Fn(usize) -> Result<R> + Send + Sync,
-) -> Result<Vec<R>> {
+    job: impl Fn(usize) -> R + Send + Sync,
+) -> C {
     if count > 1 && count.saturating_mul(work) >= dense::PARALLEL_WORK {
         (0..count).into_par_iter().map(job).collect()
     } else {
@@ -130,10 +134,51 @@ pub(crate) fn stationary<T: Scalar>(
     class: Component,
     tuning: Tuning,
 ) -> Result<Solved<T::Wide>> {
-    let mut law = Block::new(graph, class, tuning)?.balance();
+    let is_whole = class.len() == graph.len();
+    let mut law = match is_whole.then(|| stepping::balance(graph, tuning)).flatten() {
+        Some(law) => law,
+        None => Block::new(graph, class, tuning)?.balance(),
+    };
     normalise(&mut law.values);
     law.error_bound = add_bounds(law.error_bound, law.error_bound);
     Ok(law)
+}
+
+/// A [`System`] for a few solves, which is factorised only when stepping fails one.
+pub(crate) struct LazySystem<'a, T: Scalar> {
+    graph: &'a Graph<T>,
+    included: Vec<bool>,
+    tuning: Tuning,
+    factorised: OnceCell<Result<System<T>>>,
+}
+
+impl<'a, T: Scalar> LazySystem<'a, T> {
+    pub fn new(graph: &'a Graph<T>, included: &[bool], tuning: Tuning) -> Self {
+        Self {
+            graph,
+            included: included.to_vec(),
+            tuning,
+            factorised: OnceCell::new(),
+        }
+    }
+
+    /// As [`System::solve`].
+    pub fn solve(&self, side: Side, mut values: Vec<T::Wide>) -> Result<Solved<T::Wide>> {
+        let (graph, included, tuning) = (self.graph, &self.included, self.tuning);
+        if (values.iter().zip(included)).all(|(value, included)| !included || value.is_zero()) {
+            return Ok(Solved::direct(values));
+        }
+        if side == Side::Right && self.factorised.get().is_none() {
+            if let error_bound @ Some(_) = stepping::gather(graph, included, &mut values, tuning) {
+                return Ok(Solved {
+                    values,
+                    error_bound,
+                });
+            }
+        }
+        let system = (self.factorised).get_or_init(|| System::new(graph, included, tuning));
+        system.as_ref().map_err(Clone::clone)?.solve(side, values)
+    }
 }
 
 /// The systems on a set of states that is surely left, factorised once.
@@ -150,9 +195,9 @@ impl<T: Scalar> System<T> {
     pub fn new(graph: &Graph<T>, included: &[bool], tuning: Tuning) -> Result<Self> {
         let parts = Components::new(graph, included);
         let work = graph.edge_count() / parts.len().max(1);
-        let blocks = map_jobs(parts.len(), work, |part| {
+        let blocks: Result<_> = map_jobs(parts.len(), work, |part| {
             Block::new(graph, parts.get(part), tuning)
-        })?;
+        });
         let mut between = Graph::new();
         for from in 0..graph.len() {
             let edges = if included[from] && parts.len() > 1 {
@@ -166,7 +211,7 @@ impl<T: Scalar> System<T> {
         }
         Ok(Self {
             parts,
-            blocks,
+            blocks: blocks?,
             between,
         })
     }

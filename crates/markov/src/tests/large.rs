@@ -63,6 +63,9 @@ fn iteration_is_within_the_bound_it_reports() -> Result<()> {
         Generator::from_edges(301, rare_target)?,
         queues(9, 0.9),
         queues(9, 0.01),
+        islands(2, 100, 1e-40),
+        islands(5, 60, 1e-9),
+        Generator::from_edges(400, random_graph(400, 1e20))?,
     ] {
         let direct = answers(&process, Tuning::default())?;
         for (found, expected) in answers(&process, ITERATIVE)?.iter().zip(&direct) {
@@ -75,40 +78,106 @@ fn iteration_is_within_the_bound_it_reports() -> Result<()> {
     Ok(())
 }
 
+/// A ring of random graphs, joined by rates near `crossing`.
+fn islands(count: usize, len: usize, crossing: f64) -> Generator {
+    let island = |k: usize| {
+        let edges = random_graph(len, 2.0 + k as f64).into_iter();
+        let bridge = (
+            k * len,
+            (k + 1) % count * len + 1,
+            crossing * (1 + k) as f64,
+        );
+        (edges.map(move |(from, to, rate)| (from + k * len, to + k * len, rate))).chain([bridge])
+    };
+    Generator::from_edges(count * len, (0..count).flat_map(island)).unwrap()
+}
+
 #[test]
 fn a_chain_that_iteration_cannot_solve_is_reduced_or_refused() -> Result<()> {
-    // Two random graphs, which exchange mass too rarely for any iteration to see.
-    let two_islands = |len: usize| {
-        let island = random_graph(len, 1.0);
-        let copy = island
-            .iter()
-            .map(|&(from, to, rate)| (from + len, to + len, rate));
-        let bridges = [(0, len, 1e-40), (len, 0, 3e-40)];
-        Generator::from_edges(2 * len, copy.chain(bridges).chain(island.clone())).unwrap()
-    };
-    let law = tuned(two_islands(100), ITERATIVE).stationary()?;
+    let archipelago = islands(40, 10, 1e-40);
+    let law = tuned(archipelago.clone(), ITERATIVE).stationary()?;
     assert_eq!(law.error_bound(), None);
-    assert_within(&[law[..100].iter().sum()], &[0.75], 1e-13);
+    assert_within(
+        &law,
+        &tuned(archipelago.clone(), DENSE).stationary()?,
+        1e-13,
+    );
 
     let cramped = Tuning {
         max_entries: 1e3,
         ..ITERATIVE
     };
-    let refusal = tuned(two_islands(100), cramped).stationary();
+    let refusal = tuned(archipelago, cramped).stationary();
     assert!(matches!(refusal, Err(Error::NotConverged { .. })));
     Ok(())
+}
+
+/// Every rate is positive: a random number times `scale(from, to)`.
+fn full(len: usize, scale: impl Fn(usize, usize) -> f64) -> Generator {
+    let mut rng = StdRng::seed_from_u64(2);
+    let pairs = (0..len * len).map(|k| (k / len, k % len));
+    let edges = (pairs.filter(|(from, to)| from != to))
+        .map(|(from, to)| (from, to, scale(from, to) * rng.random::<f64>()));
+    Generator::from_edges(len, edges).unwrap()
+}
+
+#[test]
+fn stepping_is_kept_only_where_it_is_right() -> Result<()> {
+    let len = 150;
+    let power = |state: usize| 10f64.powi(-(state as i32 % 31));
+    let crosses = |from: usize, to: usize, first: usize| (from < first) != (to < first);
+    let weak_if = |weak: bool| if weak { 1e-20 } else { 1.0 };
+    for (process, is_stepped) in [
+        (full(len, |_, _| 1.0), true),
+        (full(len, |from, to| power(7 * from) * power(to)), true),
+        (full(len, |from, to| weak_if(crosses(from, to, 70))), false),
+        // An island that the sampled rows miss, and that no step disturbs.
+        (
+            full(len, |from, to| {
+                weak_if(crosses(from.wrapping_sub(1), to.wrapping_sub(1), 3))
+            }),
+            false,
+        ),
+        (full(len, |_, to| if to == 9 { 1e-200 } else { 1.0 }), false),
+    ] {
+        let stepped = answers(
+            &process,
+            Tuning {
+                iterate: true,
+                ..DENSE
+            },
+        )?;
+        assert_eq!(stepped[0].error_bound().is_some(), is_stepped);
+        assert!(stepped[1].error_bound().is_some() || !is_stepped);
+        for (found, expected) in stepped.iter().zip(answers(&process, DENSE)?) {
+            assert_within(found, &expected, 1e-14);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn stepping_is_the_default_for_a_large_well_mixed_chain_on_any_threads() -> Result<()> {
+    let process = full(800, |_, _| 1.0);
+    let expected = on_threads(&process, 1, Tuning::default())?;
+    assert!(
+        expected[..3]
+            .iter()
+            .all(|answer| answer.error_bound().is_some())
+    );
+    assert_eq!(on_threads(&process, 3, Tuning::default())?, expected);
+    Ok(())
+}
+
+fn on_threads(process: &Generator, count: usize, tuning: Tuning) -> Result<[ByState; 4]> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(count).build();
+    pool.unwrap().install(|| answers(process, tuning))
 }
 
 #[test]
 fn fronts_threads_and_vectors_do_not_change_the_answer() -> Result<()> {
     let process = queues(9, 0.5);
-    let on_threads = |count, tuning| {
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(count)
-            .build()
-            .unwrap();
-        pool.install(|| answers(&process, tuning))
-    };
+    let on_threads = |count, tuning| on_threads(&process, count, tuning);
     let whole = Tuning { block: 16, ..DENSE };
     let expected = on_threads(1, whole)?;
     for level in mc_core::SimdLevel::available() {
