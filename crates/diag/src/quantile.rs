@@ -10,12 +10,21 @@ use crate::split::Split;
 /// The quantile of sorted values, with the arithmetic of R's default (type 7): a last-digit
 /// difference can move a draw to the other side of it.
 pub(crate) fn quantile(sorted: &[f64], probability: f64) -> f64 {
-    let place = 1.0 + (sorted.len() - 1) as f64 * probability;
-    let [low, high] = [place.floor(), place.ceil()].map(|rank| sorted[rank as usize - 1]);
+    let (place, neighbours) = place(sorted.len(), probability);
+    let [low, high] = neighbours.map(|index| sorted[index]);
     if low == high {
         return low;
     }
     (1.0 - place.fract()) * low + place.fract() * high
+}
+
+/// A quantile's rank from 1, and the indices on either side of it.
+fn place(count: usize, probability: f64) -> (f64, [usize; 2]) {
+    let place = 1.0 + (count - 1) as f64 * probability;
+    (
+        place,
+        [place.floor(), place.ceil()].map(|rank| rank as usize - 1),
+    )
 }
 
 pub(crate) fn median(sorted: &[f64]) -> f64 {
@@ -48,7 +57,14 @@ impl Chains<'_> {
     /// Unless `probability` is from 0 to 1.
     pub fn quantile(&self, probability: f64) -> Result<f64> {
         require_probability(probability)?;
-        Ok(quantile(&sorted(&self.to_vec()), probability))
+        // Only the two draws beside it need be in their sorted places.
+        let mut values = self.to_vec();
+        let (_, [low, high]) = place(values.len(), probability);
+        values.select_nth_unstable_by(high, f64::total_cmp);
+        if low < high {
+            values[..high].select_nth_unstable_by(low, f64::total_cmp);
+        }
+        Ok(quantile(&values, probability))
     }
 
     /// The highest-density interval: the shortest that holds more than the share `mass` of the
