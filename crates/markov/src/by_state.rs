@@ -82,9 +82,9 @@ impl<T: Scalar> ByState<T> {
         &self.states
     }
 
-    /// A bound on every value's relative error, if the chain was so densely linked that they were
-    /// found by iteration. It is usually below 1e-11. For a variance, or a reward of both signs, it
-    /// is relative to the terms that are subtracted.
+    /// A bound on every value's relative error, if they were found by iteration, as for a large
+    /// chain that is densely linked. It is usually below 1e-11. For a variance, or a reward of both
+    /// signs, it is relative to the terms that are subtracted.
     ///
     /// `None` means a direct method, whose only error is rounding.
     pub fn error_bound(&self) -> Option<f64> {

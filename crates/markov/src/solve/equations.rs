@@ -11,6 +11,7 @@ const GOAL: f64 = 1e-13;
 const ACCEPTABLE: f64 = 1e-9;
 /// The Krylov steps that one solve may take.
 const MAX_STEPS: usize = 4000;
+const MAX_SWEEPS: usize = 200;
 const MAX_ROUNDS: usize = 60;
 /// A solve fails once this many searches for a witness have.
 const MAX_SEARCHES: usize = 3;
@@ -18,6 +19,10 @@ const MAX_SEARCHES: usize = 3;
 const LEAST_SHRINK: f64 = 1e-7;
 /// Entries are kept above this, and a solution that needs less fails.
 pub(super) const LEAST_VALUE: f64 = 1e-290;
+
+pub(super) const UNPROVEN: Error = Error::NotConverged {
+    reached: f64::INFINITY,
+};
 
 /// `diagonal[i] x[i] − Σ weights[i][j] x[j] = b[i]`, where the solution is positive.
 pub(super) struct Equations {
@@ -40,15 +45,16 @@ impl Equations {
     }
 
     /// The solution and the bound on its relative error, where it may have zeros. `transpose` shows
-    /// which states `known` spreads to, and the rest are exactly 0.
+    /// which states `known` spreads to, and the rest are exactly 0. It can make its own guess.
     pub fn solve_reached(
         &self,
         transpose: &Self,
         known: &[f64],
-        guess: Vec<f64>,
+        guess: Option<Vec<f64>>,
     ) -> Result<(Vec<f64>, f64)> {
         let sources: Vec<bool> = known.iter().map(|&value| value > 0.0).collect();
         let reached = transpose.weights.reach(&sources, |_| true);
+        let guess = guess.map_or_else(|| self.seep(known, &reached), Ok)?;
         if !reached.contains(&false) {
             return self.solve(known, guess);
         }
@@ -59,6 +65,22 @@ impl Equations {
         let (mut x, bound) = Self { weights, diagonal }.solve(&known, guess)?;
         states().filter(|&i| !reached[i]).for_each(|i| x[i] = 0.0);
         Ok((x, bound))
+    }
+
+    /// A guess from below, by sweeping until `known` has spread to every state that it can reach. It
+    /// has roughly the right size on each side of a rare crossing, which refinement is slow to find.
+    fn seep(&self, known: &[f64], reached: &[bool]) -> Result<Vec<f64>> {
+        let (mut x, mut dry) = (vec![0.0; known.len()], usize::MAX);
+        for _ in 0..MAX_SWEEPS {
+            self.sweep(known, &mut x);
+            let is_dry = |&state: &usize| reached[state] && x[state] < 1e6 * LEAST_VALUE;
+            match (0..x.len()).filter(is_dry).count() {
+                0 => break,
+                count if count == dry => return Err(UNPROVEN),
+                count => dry = count,
+            }
+        }
+        Ok(x)
     }
 
     /// A Gauss-Seidel sweep in each direction. It only adds, so it repairs tiny entries.

@@ -7,22 +7,18 @@
 use super::{
     Side, Solved, Tuning,
     block::Block,
-    equations::{Equations, LEAST_VALUE},
+    equations::{Equations, LEAST_VALUE, UNPROVEN},
 };
 use crate::{
-    Error, Result, Scalar,
+    Result, Scalar,
     graph::{Components, Graph},
-    number::{Number, add_multiple, divide, dot, normalise},
+    number::{Number, add_multiple, dot, normalise},
 };
 
 /// A move with less than this share of its state's outflow does not hold an island together.
 const WEAK: f64 = 1e-5;
 /// Each anchor costs a solve and a vector. With more islands than this, only the first has one.
 const MAX_ANCHORS: usize = 32;
-
-const UNPROVEN: Error = Error::NotConverged {
-    reached: f64::INFINITY,
-};
 
 pub(super) struct Iteration<T: Scalar> {
     anchors: Vec<Anchor>,
@@ -78,8 +74,9 @@ impl<T: Scalar> Iteration<T> {
             let moves = inner.row(state).filter(|&(to, _)| !held[to]);
             moves.for_each(|(to, &weight)| outward[to] = weight);
             (inward[state], outward[state]) = (1.0, 1.0);
-            let mut start = guess.clone();
-            divide(&mut start, &guess[state]);
+            // With a single anchor, the excursion is the balance.
+            let start =
+                (states.len() == 1).then(|| guess.iter().map(|x| x / guess[state]).collect());
             let (excursion, error) = left.solve_reached(&right, &outward, start)?;
             bound = bound.max(error);
             anchors.push(Anchor {
@@ -122,8 +119,9 @@ impl<T: Scalar> Iteration<T> {
             at_anchors.push(match side {
                 Side::Right => weighted_total(values, &anchor.excursion),
                 Side::Left => {
+                    let guess = (self.anchors.len() == 1).then(|| vec![1.0; len]);
                     let (shares, bound) =
-                        (self.right).solve_reached(&self.left, &anchor.inward, vec![1.0; len])?;
+                        (self.right).solve_reached(&self.left, &anchor.inward, guess)?;
                     share_bound = share_bound.max(bound);
                     weighted_total(values, &shares)
                 }
