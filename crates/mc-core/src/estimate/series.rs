@@ -14,6 +14,9 @@ const STRETCHES: usize = 32;
 const SAMPLES_PER_STRETCH: f64 = 20.0;
 /// A leading batch this many standard errors from the later half is taken for warm-up.
 const WARM_UP_ERRORS: f64 = 3.0;
+/// A start can bias the mean and yet be too faint to see in any one batch, so the warm-up is at
+/// least this many autocorrelation times.
+const WARM_UP_TIMES: f64 = 2.0;
 /// What is left after warm-up is drifting if its start is this many standard errors off.
 const DRIFT_ERRORS: f64 = 5.0;
 
@@ -41,15 +44,25 @@ impl Series {
     }
 
     /// The warm-up that the data show: twice the leading batches that stand out from the later
-    /// half, at least one batch and at most half. Figures that belong together should share the
-    /// largest of their warm-ups.
+    /// half, at least one batch and two autocorrelation times, and at most half. Figures that
+    /// belong together should share the largest of their warm-ups.
     pub fn warm_up(&self) -> WarmUp {
         let half = self.batches() / 2;
         let outlying =
             (0..half).take_while(|&batch| self.departure(batch..batch + 1) > WARM_UP_ERRORS);
+        let memory = (WARM_UP_TIMES * self.autocorrelation_time()).ceil() as usize;
         WarmUp {
-            batches: (2 * outlying.count()).max(1).min(half),
+            batches: (2 * outlying.count()).max(memory).max(1).min(half),
         }
+    }
+
+    /// In batches, judged by the later half. It is NaN if nothing varies there.
+    fn autocorrelation_time(&self) -> f64 {
+        let batches = self.batches() / 2..self.batches();
+        let count = (batches.len() * self.chains.len()) as f64;
+        let stretches = self.stretches(batches);
+        let later = Spread::union(stretches.iter().copied());
+        count * variance_of_mean(&stretches, later) * later.weight / later.squares
     }
 
     /// The average over all chains after the warm-up.
