@@ -1,7 +1,7 @@
 //! Loops over surplus paths and customers.
 
-use rand::RngExt;
-use rand_distr::Exp1;
+use rand::rngs::SmallRng;
+use rand_distr::{Distribution, Exp1};
 
 use super::{BATCHES, rng};
 use crate::{Answer, Clock, Figure, Result};
@@ -14,11 +14,11 @@ pub fn ruin_paths(paths: usize, clock: &mut Clock) -> Result<Answer> {
         Figure::mean_of((0..paths).map(|_| {
             let (mut time, mut claims) = (0.0, 0.0);
             loop {
-                time += rng.sample::<f64, _>(Exp1);
+                time += exponential(&mut rng);
                 if time > 100.0 {
                     return 0.0;
                 }
-                claims += rng.sample::<f64, _>(Exp1);
+                claims += exponential(&mut rng);
                 if claims > 10.0 + 1.1 * time {
                     return 1.0;
                 }
@@ -37,7 +37,7 @@ pub fn queue_mm1(customers: usize, clock: &mut Clock) -> Result<Answer> {
         Figure::mean_of((0..BATCHES).map(|_| {
             let mut total = 0.0;
             for _ in 0..batch {
-                let (service, gap): (f64, f64) = (rng.sample(Exp1), rng.sample(Exp1));
+                let (service, gap) = (exponential(&mut rng), exponential(&mut rng));
                 wait = (wait + (service - 1.25 * gap)).max(0.0);
                 total += wait;
             }
@@ -45,4 +45,11 @@ pub fn queue_mm1(customers: usize, clock: &mut Clock) -> Result<Answer> {
         }))
     });
     Ok(vec![mean_wait])
+}
+
+/// Not through `RngExt::sample`, which the compiler may leave as a call that slows these loops by
+/// a third or more.
+#[inline(always)]
+fn exponential(rng: &mut SmallRng) -> f64 {
+    Exp1.sample(rng)
 }

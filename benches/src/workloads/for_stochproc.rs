@@ -23,7 +23,7 @@ pub(super) fn workloads() -> Vec<Workload> {
             .with_scaling(),
         Workload::new("queue-network", [8_000, 4_000_000], queue_network)
             .with_unit("service")
-            .with_peer(Peer::python("ciw").with_target(200.0).with_size(160_000))
+            .with_peer(Peer::python("ciw").with_target(200.0).with_size(480_000))
             .with_scaling(),
         Workload::new("ruin-tail", [10, 500], ruin_tail),
         Workload::new("total-claims", [10, 10_000], total_claims),
