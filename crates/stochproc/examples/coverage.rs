@@ -1,5 +1,5 @@
 //! How often the 95% intervals for M/M/1 cover the exact figure, and whether a long run is biased:
-//! `cargo run --release -p stochproc --example coverage [RUNS]`.
+//! `cargo run --release -p stochproc --example coverage [RUNS] [Tandem|Queue]`.
 
 use rayon::prelude::*;
 use stochproc::law::Exp;
@@ -22,10 +22,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let wait = ("mean wait", solved.measures().mean_wait);
         let percentile = ("95% wait", solved.wait_quantile(0.95)?);
         for run in [Run::samples(USUAL), Run::to_relative_error(0.03)] {
-            study(load, "`Tandem`", &run, runs, [wait], |run| {
+            study(load, "Tandem", &run, runs, [wait], |run| {
                 Ok([line.mean_wait(run)?])
             })?;
-            study(load, "`Queue`", &run, runs, [wait, percentile], |run| {
+            study(load, "Queue", &run, runs, [wait, percentile], |run| {
                 let report = queue.simulate(run)?;
                 Ok([report.measures().mean_wait, report.wait_quantile(0.95)?])
             })?;
@@ -42,6 +42,12 @@ fn study<const N: usize>(
     exact: [(&str, f64); N],
     simulate: impl Fn(&Run) -> Result<[Estimate; N]> + Sync,
 ) -> Result<()> {
+    if std::env::args()
+        .nth(2)
+        .is_some_and(|only| only != simulator)
+    {
+        return Ok(());
+    }
     let seeded = |seed| simulate(&run.clone().with_seed(seed));
     let all = (1..=runs)
         .into_par_iter()
@@ -63,7 +69,7 @@ fn study<const N: usize>(
             format!("{} for {exact:.4}", long[index])
         });
         println!(
-            "| {load} | {simulator} | {budget} | {figure} | {covered:.1}% | {trusted:.0}% | {long} |"
+            "| {load} | `{simulator}` | {budget} | {figure} | {covered:.1}% | {trusted:.0}% | {long} |"
         );
     }
     Ok(())

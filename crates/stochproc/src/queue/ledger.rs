@@ -2,8 +2,6 @@
 
 use std::ops::{Index, IndexMut};
 
-use mc_core::engine::Tally;
-
 /// The running totals.
 #[derive(Clone, Copy)]
 pub(super) enum Sum {
@@ -64,11 +62,18 @@ impl Ledger {
     }
 
     pub fn joined<'a>(ledgers: impl IntoIterator<Item = &'a Self>) -> Self {
-        let mut whole = Packed::new();
+        let absorb = |totals: &mut Vec<f64>, more: &[f64]| {
+            totals.resize(totals.len().max(more.len()), 0.0);
+            add_each(totals, more);
+        };
+        let mut whole = Self::default();
         for ledger in ledgers {
-            whole.merge(ledger.clone().pack());
+            add_each(&mut whole.sums, &ledger.sums);
+            absorb(&mut whole.occupancy, &ledger.occupancy);
+            absorb(&mut whole.served, &ledger.served);
+            absorb(&mut whole.abandoned, &ledger.abandoned);
         }
-        Self::unpack(&whole)
+        whole
     }
 
     /// The integral over time of `function` of the number present.
@@ -76,6 +81,13 @@ impl Ledger {
         let part = |(present, time): (usize, &f64)| function(present as f64) * time;
         self.occupancy.iter().enumerate().map(part).sum()
     }
+}
+
+fn add_each(totals: &mut [f64], more: &[f64]) {
+    totals
+        .iter_mut()
+        .zip(more)
+        .for_each(|(total, more)| *total += more);
 }
 
 impl Index<Sum> for Ledger {

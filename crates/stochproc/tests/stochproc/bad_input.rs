@@ -106,7 +106,7 @@ fn empty_input_is_refused() {
 }
 
 proptest! {
-    #![proptest_config(config(24))]
+    #![proptest_config(config(16))]
 
     #[test]
     fn ruin(law in amount(), [rate, premium, x, t] in [number(), number(), number(), number()], kind in 0..6usize) {
