@@ -168,13 +168,14 @@ impl<'a, T: Scalar> LazySystem<'a, T> {
         if (values.iter().zip(included)).all(|(value, included)| !included || value.is_zero()) {
             return Ok(Solved::direct(values));
         }
-        if side == Side::Right && self.factorised.get().is_none() {
-            if let error_bound @ Some(_) = stepping::gather(graph, included, &mut values, tuning) {
-                return Ok(Solved {
-                    values,
-                    error_bound,
-                });
-            }
+        if side == Side::Right
+            && self.factorised.get().is_none()
+            && let error_bound @ Some(_) = stepping::gather(graph, included, &mut values, tuning)
+        {
+            return Ok(Solved {
+                values,
+                error_bound,
+            });
         }
         let system = (self.factorised).get_or_init(|| System::new(graph, included, tuning));
         system.as_ref().map_err(Clone::clone)?.solve(side, values)
