@@ -5,7 +5,7 @@ use std::array::from_fn;
 
 use rand::RngExt;
 use rand::rngs::SmallRng;
-use rand_distr::{Exp1, StandardNormal};
+use rand_distr::{Distribution, Exp1, StandardNormal};
 
 use super::{BATCHES, rng};
 use crate::inputs::{FAILURE_HOURS, growth_rows, poisson_rows};
@@ -120,7 +120,7 @@ pub fn gibbs_normal(sweeps: usize, clock: &mut Clock) -> Result<Answer> {
 
 #[inline(always)]
 fn normal(rng: &mut SmallRng) -> f64 {
-    rng.sample(StandardNormal)
+    StandardNormal.sample(rng)
 }
 
 fn normal_steps<const D: usize>(
@@ -140,7 +140,7 @@ fn metropolis<const D: usize>(
         let candidate = propose(state, rng);
         let proposed = log_density(candidate);
         // −ln U is exponential, and the ziggurat is quicker than a logarithm.
-        if current - proposed < rng.sample(Exp1) {
+        if current - proposed < Exp1.sample(rng) {
             (state, current) = (candidate, proposed);
         }
         state

@@ -47,8 +47,15 @@ impl Mask {
     /// Whether some lane is true.
     #[inline(always)]
     pub fn any(self) -> bool {
+        // Folding to one vector first leaves a quarter as much to pass through memory.
+        const QUARTER: usize = LANES / 4;
+        let mut folded = [0; QUARTER];
+        for (lane, word) in folded.iter_mut().enumerate() {
+            let words = &self.0[lane..];
+            *word = (words[0] | words[QUARTER]) | (words[2 * QUARTER] | words[3 * QUARTER]);
+        }
         let mut union = 0;
-        for word in self.words() {
+        for word in black_box(&folded) {
             union |= word;
         }
         union != 0
