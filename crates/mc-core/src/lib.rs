@@ -58,7 +58,7 @@ pub use stream::Stream;
 /// and queues use [`Run::lengthen`] with a [`TimeAverage`](engine::TimeAverage).
 pub mod engine {
     pub use crate::error::{allocate, require};
-    pub use crate::estimate::{Accumulator, Moments, Series, TimeAverage, WarmUp};
+    pub use crate::estimate::{Accumulator, Moments, Series, TimeAverage, WarmUp, tail_verdict};
     pub use crate::lanes::vectorize;
     pub use crate::run::{Block, Flat, Kept, Outcome, Process, Tally};
 }

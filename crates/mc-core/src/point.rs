@@ -107,6 +107,11 @@ pub(crate) fn point_in_lane<R: Real>(coordinates: &[R], lane: usize) -> Vec<f64>
 /// What a formula may return to be averaged: a number, an event, or an array of either.
 ///
 /// A number gives its mean, an event its probability, and an array an array of [`Estimate`]s.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be averaged here",
+    note = "return `Lanes` or a `Mask` from a formula, `f64` or `bool` from a plain closure, or an array of one of them",
+    note = "write `as f64` for an integer, and `|&x| x` for a borrowed number"
+)]
 pub trait Observation<R: Real = Lanes> {
     /// How many figures it holds.
     const COUNT: usize;

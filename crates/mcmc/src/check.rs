@@ -79,6 +79,7 @@ impl fmt::Display for KernelCheck {
 /// ```
 ///
 /// # Errors
+/// A kernel with [hidden chains](Kernel::HAS_HIDDEN_CHAINS), which cannot start at exact draws.
 /// A budget that is invalid or too large to keep, an error of the kernel, or a figure that is not
 /// finite.
 pub fn check_kernel<K: Kernel, O: Observation<K::Real>>(
@@ -87,6 +88,9 @@ pub fn check_kernel<K: Kernel, O: Observation<K::Real>>(
     figures: impl Fn(View<K>) -> O + Sync,
     run: &Run,
 ) -> Result<KernelCheck> {
+    if K::HAS_HIDDEN_CHAINS {
+        return Err(crate::Error::HiddenChains);
+    }
     if run.has_target() {
         return Err(crate::Error::NeedsCount);
     }
@@ -121,10 +125,7 @@ pub fn check_kernel<K: Kernel, O: Observation<K::Real>>(
                 kernel.step(
                     &mut state,
                     &mut memory,
-                    &mut Step {
-                        stream: &mut block.stream,
-                        counters: &mut [],
-                    },
+                    &mut Step::new(&mut block.stream, &mut []),
                 )?;
                 if CHECKED_STEPS.contains(&steps) {
                     record(&state)?;

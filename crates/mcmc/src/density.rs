@@ -24,11 +24,15 @@
 
 use std::f64::consts::{LN_2, PI};
 
-use mc_core::{Lanes, Real, formula};
+use mc_core::{Lanes, Real, Truth, formula};
 
 const HALF_LN_TAU: f64 = 0.918_938_533_204_672_8;
 
+/// Large, but not so large that its product with a logarithm overflows.
+const HUGE: f64 = 1e300;
+
 /// `f64` or [`Lanes`].
+#[diagnostic::on_unimplemented(note = "a parameter is `f64` or `Lanes`: write `1.0`, not `1`")]
 pub trait Number: Real + Into<Lanes> {}
 
 impl<T: Real + Into<Lanes>> Number for T {}
@@ -59,33 +63,43 @@ impl<F: Fn(Lanes) -> Lanes> Term<F> {
     }
 }
 
-/// An item of [`Term::sum`]: `f64` or [`Lanes`], or a reference to either.
+/// An item of [`Term::sum`]: `f64`, an integer or [`Lanes`], or a reference to one.
 pub trait Value {
     /// The item, in every lane.
     fn lanes(self) -> Lanes;
 }
 
 macro_rules! values {
-    ($($Number:ty),+) => {$(
+    ($Widened:ty: $($Number:ty),+) => {$(
         impl Value for $Number {
             #[inline(always)]
             fn lanes(self) -> Lanes {
-                self.into()
+                Lanes::from(self as $Widened)
             }
         }
 
         impl Value for &$Number {
             #[inline(always)]
             fn lanes(self) -> Lanes {
-                (*self).into()
+                (*self).lanes()
             }
         }
     )+};
 }
 
-values!(f64, Lanes);
+values!(Lanes: Lanes);
+values!(f64: f64, i32, i64, u8, u32, u64, usize);
 
 // A constant parameter is worked on as one number, and only then spread over the lanes.
+
+/// A positive parameter that may have underflowed to 0 or overflowed, as the nearest number that
+/// has not. The density is then vanishingly small, where ∞ − ∞ would make it NaN.
+#[inline(always)]
+fn in_range<N: Number>(parameter: N) -> N {
+    parameter
+        .equals(0.0)
+        .select(f64::MIN_POSITIVE, parameter.min(HUGE))
+}
 
 #[inline(always)]
 fn ln(x: impl Number) -> Lanes {
@@ -127,6 +141,7 @@ fn shifted(
     constant: Lanes,
     kernel: impl Fn(Lanes) -> Lanes,
 ) -> Term<impl Fn(Lanes) -> Lanes> {
+    let scale = in_range(scale);
     let (location, precision) = (location.into(), inverse(scale));
     Term {
         constant: constant - ln(scale),
@@ -137,6 +152,7 @@ fn shifted(
 /// The normal law.
 #[inline(always)]
 pub fn normal(mean: impl Number, deviation: impl Number) -> Term<impl Fn(Lanes) -> Lanes> {
+    let deviation = in_range(deviation);
     let (mean, factor) = (mean.into(), -0.5 * inverse(deviation).square());
     Term {
         constant: -HALF_LN_TAU - ln(deviation),
@@ -162,6 +178,7 @@ pub fn student_t(
     location: impl Number,
     scale: impl Number,
 ) -> Term<impl Fn(Lanes) -> Lanes> {
+    let freedom = in_range(freedom);
     let constant =
         ln_gamma((freedom + 1.0) * 0.5) - ln_gamma(freedom * 0.5) - 0.5 * ln(freedom * PI);
     let (power, shrink) = (-0.5 * (freedom.into() + 1.0), inverse(freedom));
@@ -198,6 +215,7 @@ pub fn laplace(location: impl Number, scale: impl Number) -> Term<impl Fn(Lanes)
 /// The exponential law.
 #[inline(always)]
 pub fn exponential(rate: impl Number) -> Term<impl Fn(Lanes) -> Lanes> {
+    let rate = in_range(rate);
     Term {
         constant: ln(rate),
         kernel: formula!(move |x: Lanes| unless(x.lt(0.0), -x * rate.into())),
@@ -207,6 +225,7 @@ pub fn exponential(rate: impl Number) -> Term<impl Fn(Lanes) -> Lanes> {
 /// The gamma law, with mean `shape / rate`.
 #[inline(always)]
 pub fn gamma(shape: impl Number, rate: impl Number) -> Term<impl Fn(Lanes) -> Lanes> {
+    let (shape, rate) = (in_range(shape), in_range(rate));
     let kernel = formula!(move |x: Lanes| unless(
         x.lt(0.0),
         times(shape.into() - 1.0, x.ln()) - x * rate.into()
@@ -220,6 +239,7 @@ pub fn gamma(shape: impl Number, rate: impl Number) -> Term<impl Fn(Lanes) -> La
 /// The law of a number whose inverse is gamma with this shape, and `scale` as its rate.
 #[inline(always)]
 pub fn inverse_gamma(shape: impl Number, scale: impl Number) -> Term<impl Fn(Lanes) -> Lanes> {
+    let (shape, scale) = (in_range(shape), in_range(scale));
     let kernel = formula!(move |x: Lanes| unless(
         x.le(0.0),
         -(shape.into() + 1.0) * x.ln() - scale.into() / x
@@ -233,6 +253,7 @@ pub fn inverse_gamma(shape: impl Number, scale: impl Number) -> Term<impl Fn(Lan
 /// The beta law.
 #[inline(always)]
 pub fn beta(a: impl Number, b: impl Number) -> Term<impl Fn(Lanes) -> Lanes> {
+    let (a, b) = (in_range(a), in_range(b));
     let kernel = formula!(move |x: Lanes| {
         unless(
             x.lt(0.0) | x.gt(1.0),
@@ -248,8 +269,9 @@ pub fn beta(a: impl Number, b: impl Number) -> Term<impl Fn(Lanes) -> Lanes> {
 /// The Weibull law.
 #[inline(always)]
 pub fn weibull(shape: impl Number, scale: impl Number) -> Term<impl Fn(Lanes) -> Lanes> {
+    let shape = in_range(shape);
     let kernel = formula!(move |z: Lanes| {
-        let (shape, ln_z) = (shape.into(), z.ln());
+        let (shape, ln_z) = (shape.into(), z.min(HUGE).ln());
         unless(z.lt(0.0), times(shape - 1.0, ln_z) - (shape * ln_z).exp())
     });
     shifted(0.0, scale, ln(shape), kernel)
@@ -272,6 +294,7 @@ pub fn binomial(trials: f64, probability: impl Number) -> Term<impl Fn(Lanes) ->
 /// The number of successes in `trials`, each with these log odds.
 #[inline(always)]
 pub fn binomial_logit(trials: f64, log_odds: impl Number) -> Term<impl Fn(Lanes) -> Lanes> {
+    let log_odds = log_odds.max(-HUGE).min(HUGE);
     let kernel = formula!(move |k: Lanes| unless(k.lt(0.0) | k.gt(trials), k * log_odds.into()));
     Term {
         constant: -trials * softplus(log_odds.into()),
@@ -288,6 +311,7 @@ pub fn bernoulli_logit(log_odds: impl Number) -> Term<impl Fn(Lanes) -> Lanes> {
 /// The Poisson law.
 #[inline(always)]
 pub fn poisson(mean: impl Number) -> Term<impl Fn(Lanes) -> Lanes> {
+    let mean = mean.min(HUGE);
     let ln_mean = ln(mean);
     Term {
         constant: -mean.into(),
@@ -298,6 +322,7 @@ pub fn poisson(mean: impl Number) -> Term<impl Fn(Lanes) -> Lanes> {
 /// The Poisson law, by the logarithm of its mean.
 #[inline(always)]
 pub fn poisson_log(ln_mean: impl Number) -> Term<impl Fn(Lanes) -> Lanes> {
+    let ln_mean = ln_mean.max(-HUGE).min(HUGE);
     Term {
         constant: -ln_mean.exp().into(),
         kernel: formula!(move |k: Lanes| unless(k.lt(0.0), k * ln_mean.into())),
@@ -307,7 +332,8 @@ pub fn poisson_log(ln_mean: impl Number) -> Term<impl Fn(Lanes) -> Lanes> {
 /// The negative binomial law, with variance `mean + mean² / size`.
 #[inline(always)]
 pub fn negative_binomial(mean: impl Number, size: impl Number) -> Term<impl Fn(Lanes) -> Lanes> {
-    let ratio = mean.into() * inverse(size);
+    let size = in_range(size);
+    let ratio = (mean.into() * inverse(size)).min(HUGE);
     let (ln_total, ln_ratio) = (ratio.ln_1p(), ratio.ln());
     let kernel = formula!(move |k: Lanes| unless(
         k.lt(0.0),

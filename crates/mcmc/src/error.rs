@@ -46,6 +46,21 @@ pub enum Error {
         /// What runs off.
         name: String,
     },
+    /// So much of a posterior lies so near a bound that `f64` cannot tell it from the bound.
+    #[error(
+        "{name} has mass too close to its bound {bound} to represent; unless that mass is infinite, use the logarithm of its distance from the bound as the parameter"
+    )]
+    AtBound {
+        /// The parameter.
+        name: String,
+        /// The bound.
+        bound: f64,
+    },
+    /// [`check_kernel`](crate::check_kernel) was given a kernel that runs chains of its own.
+    #[error(
+        "this kernel's hidden chains cannot start at exact draws; check its inner kernels one by one"
+    )]
+    HiddenChains,
     /// Draws were to be kept until a target error, which only an estimate has.
     #[error("keeping draws needs a count, `Run::samples(n)`, not a target error")]
     NeedsCount,
@@ -64,7 +79,9 @@ pub enum Error {
         draws: Box<Draws>,
     },
     /// [`Fit::converged`](crate::Fit::converged) was called on a fit that had not.
-    #[error("the chains have not converged\n{advice}")]
+    #[error(
+        "the chains have not converged; `sample_within` carries on with a further budget\n{advice}"
+    )]
     NotConverged {
         /// What is wrong, and what to do.
         advice: String,
@@ -112,6 +129,7 @@ fn briefly(state: &dyn Debug) -> String {
 }
 
 /// Checks that `name` has the length that the other arguments call for.
+#[inline(always)]
 pub(crate) fn require_length(name: &'static str, found: usize, expected: usize) -> Result<()> {
     match found == expected {
         true => Ok(()),

@@ -47,8 +47,8 @@ pub use kernel::{
     Metropolis, Proposal, Proposed, RandomWalk, Scan, Slice, Step, Tempered,
 };
 pub use mc_core::{
-    Density, Estimate, Lanes, Law, Mask, Progress, Run, Stop, Stream, Verdict, formula, law,
-    sum_over,
+    Density, Estimate, Lanes, Law, Mask, Progress, Real, Run, Stop, Stream, Truth, Verdict,
+    formula, law, sum_over,
 };
 pub use model::{Fit, Model, Parameter, Parameters, Posterior, scalar, vector};
 pub use sampler::{Sample, Sampler};

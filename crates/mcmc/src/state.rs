@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 use std::hint::black_box;
 
-use mc_core::{LANES, Lanes, Mask, Point, Real};
+use mc_core::{LANES, Lanes, Mask, Point, Real, Truth};
 
 use crate::Result;
 use crate::error::require_length;
@@ -31,9 +31,19 @@ pub trait State<R: Real>: Clone + Send + Sync {
     fn view(&self) -> Self::View<'_>;
     /// Takes on the states of `other` where `mask` is true. Those of `other` are then unspecified.
     fn adopt(&mut self, other: &mut Self, mask: R::Mask);
+
+    /// The first chain with a coordinate that is NaN. A plain state cannot be looked into.
+    #[inline(always)]
+    fn first_nan(&self) -> Option<usize> {
+        None
+    }
 }
 
 /// A state that is a list of real numbers.
+#[diagnostic::on_unimplemented(
+    message = "the state `{Self}` is not a list of real numbers",
+    note = "to keep figures of any other state, use `sample_with`"
+)]
 pub trait Coordinates<R: Real>: State<R> {
     /// The coordinates.
     fn coordinates(&self) -> &[R];
@@ -100,6 +110,15 @@ macro_rules! rows_of_points {
             #[inline(always)]
             fn view(&self) -> Self::View<'_> {
                 <$Point as Point>::view(Coordinates::<Lanes>::coordinates(self))
+            }
+
+            #[inline(always)]
+            fn first_nan(&self) -> Option<usize> {
+                let mut size = Lanes::splat(0.0);
+                for coordinate in Coordinates::<Lanes>::coordinates(self) {
+                    size += coordinate.abs();
+                }
+                size.is_nan().first()
             }
 
             #[inline(always)]

@@ -42,9 +42,10 @@ pub trait LogDensity: Sync {
     /// The log density at a point that is being tried.
     ///
     /// # Errors
-    /// [`Error::NotFinite`] if it is NaN or plus infinity.
+    /// A state of the wrong shape, or [`Error::NotFinite`] if it is NaN or plus infinity.
     #[inline(always)]
     fn try_at(&self, state: &Self::State) -> Result<Self::Real> {
+        self.check(state)?;
         let ln_density = self.ln_density(state);
         match (!ln_density.lt(f64::INFINITY)).first() {
             Some(lane) => Err(Error::not_finite(
@@ -229,8 +230,9 @@ where
         &self.support
     }
 
+    #[inline(always)]
     fn check(&self, state: &S) -> Result<()> {
-        require_length("a start", state.coordinates().len(), self.support.len())
+        require_length("a state", state.coordinates().len(), self.support.len())
     }
 }
 
@@ -285,6 +287,7 @@ impl<T: LogDensity> LogDensity for Powered<T> {
         self.target.support()
     }
 
+    #[inline(always)]
     fn check(&self, state: &T::State) -> Result<()> {
         self.target.check(state)
     }

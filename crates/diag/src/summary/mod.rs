@@ -6,6 +6,7 @@ mod table;
 
 pub use problem::{Problem, Thresholds};
 
+use mc_core::engine::tail_verdict;
 use mc_core::{Estimate, Verdict};
 
 use crate::chains::Chains;
@@ -55,6 +56,8 @@ pub struct ParameterSummary {
     pub ess_mean: Result<Ess, Undefined>,
     /// The gravest thing wrong with its chains, if anything is.
     pub problem: Option<Problem>,
+    /// Whether the tails are light enough for the mean's error bar.
+    tails: Verdict,
     draws: u64,
 }
 
@@ -63,6 +66,11 @@ impl ParameterSummary {
         let problem = Problem::find(chains, &analysis, thresholds);
         let deviations = Deviations::new(analysis.values);
         let mean = deviations.mean;
+        let squares = |stretch: &[f64]| stretch.iter().map(|x| x * x).sum();
+        let stretches = deviations
+            .values
+            .chunks((deviations.values.len() / 4096).max(16));
+        let tails = tail_verdict(&stretches.map(squares).collect::<Vec<_>>());
         let sd = chains.require_two_draws().map(|()| deviations.sd());
         let ess_mean = (chains.require_variation(ess::LEAST_DRAWS))
             .and_then(|()| Ess::of(&analysis.split.centre(deviations.values)));
@@ -79,11 +87,13 @@ impl ParameterSummary {
             ess_tail: analysis.convergence.ess_tail,
             ess_mean,
             problem,
+            tails,
             draws: chains.view().len() as u64,
         }
     }
 
-    /// The mean with its error bar, and a verdict that reflects any [`problem`](Self::problem).
+    /// The mean with its error bar, and a verdict that reflects any [`problem`](Self::problem)
+    /// and a tail so heavy that the variance seems infinite.
     pub fn estimate(&self) -> Estimate {
         let ess = self.ess_mean.map_or(0.0, |ess| ess.value);
         let std_error = self.mcse_mean.unwrap_or(0.0);
@@ -95,11 +105,11 @@ impl ParameterSummary {
         };
         let mut estimate = Estimate::from_std_error(self.mean, std_error, freedom, self.draws);
         estimate.effective_samples = ess;
-        estimate.doubted(
-            self.problem
-                .as_ref()
-                .map_or(Verdict::Trusted, Problem::verdict),
-        )
+        let problem = self
+            .problem
+            .as_ref()
+            .map_or(Verdict::Trusted, Problem::verdict);
+        estimate.doubted(problem).doubted(self.tails)
     }
 }
 

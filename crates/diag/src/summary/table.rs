@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use mc_core::Verdict;
 use unicode_width::UnicodeWidthStr;
 
 use super::{ParameterSummary, Summary};
@@ -32,7 +33,8 @@ impl Summary {
             .collect()
     }
 
-    /// What the marks in the [`table`](Self::table) mean, for those that appear in it.
+    /// What the marks in the [`table`](Self::table) mean, for those that appear in it, and which
+    /// means have too heavy a tail to rely on.
     pub fn footnotes(&self) -> Vec<String> {
         let mut notes = Vec::new();
         for row in &self.parameters {
@@ -48,6 +50,17 @@ impl Summary {
                     notes.push(note);
                 }
             }
+        }
+        let heavy = self
+            .parameters
+            .iter()
+            .filter(|row| row.problem.is_none() && row.tails != Verdict::Trusted);
+        let names: Vec<_> = heavy.map(|row| printable(&row.name)).collect();
+        if !names.is_empty() {
+            notes.push(format!(
+                "Heavy tails: rely on the quantiles, not the mean, MCSE or sd, of {}.",
+                names.join(", ")
+            ));
         }
         notes
     }

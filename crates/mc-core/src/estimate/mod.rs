@@ -13,6 +13,7 @@ use std::fmt;
 pub use accumulator::Accumulator;
 pub use moments::Moments;
 pub use series::{Series, WarmUp};
+pub use tail::tail_verdict;
 pub use time_average::TimeAverage;
 
 use crate::Stop;

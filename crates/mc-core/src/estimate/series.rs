@@ -101,8 +101,11 @@ impl Series {
             estimate = estimate.doubted(Verdict::ChainsDisagree);
         }
         let kept = self.chains.iter().flat_map(|chain| &chain[start..]);
-        let varying = kept.filter(|batch| batch.squares > 0.0).count();
-        Ok(estimate.resting_on(varying as u64))
+        let varying = kept.clone().filter(|batch| batch.squares > 0.0).count();
+        let about_mean =
+            |batch: &Spread| batch.squares + batch.weight * (batch.mean - all.mean).powi(2);
+        let tails = super::tail_verdict(&kept.map(about_mean).collect::<Vec<_>>());
+        Ok(estimate.resting_on(varying as u64).doubted(tails))
     }
 
     /// As [`mean`](Self::mean), for a figure that is 0 or 1.

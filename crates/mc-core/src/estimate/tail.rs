@@ -15,6 +15,8 @@ const FEWEST_FITTED: usize = 15;
 const HEAVY_SHAPE: f64 = 0.5;
 /// If no one sample makes up this much of the variance, the tail does not matter.
 const HARMLESS_SHARE: f64 = 1.0 / 200.0;
+/// The same for one stretch of a chain, which holds a whole excursion.
+const HARMLESS_STRETCH: f64 = 1.0 / 20.0;
 /// A few samples that stand out from equal ones must not make up more of the variance than this.
 const DECISIVE_SHARE: f64 = 0.6;
 
@@ -100,6 +102,29 @@ pub(super) fn verdict(tails: &[Tail; 2], all: Spread) -> Verdict {
         Verdict::HeavyTail { pareto_k }
     } else {
         Verdict::Trusted
+    }
+}
+
+/// Whether the mean of dependent draws has too heavy a tail for its error bar, given the sum of
+/// squared deviations from that mean in each of many short stretches of the chains.
+pub fn tail_verdict(squares: &[f64]) -> Verdict {
+    let total: f64 = squares.iter().sum();
+    if !squares
+        .iter()
+        .any(|&stretch| stretch > HARMLESS_STRETCH * total)
+    {
+        return Verdict::Trusted;
+    }
+    // The root of a sum of squares has the tail of the largest deviation in it.
+    let maxima = squares.iter().map(|stretch| stretch.sqrt()).collect();
+    match (Tail {
+        maxima,
+        groups: squares.len(),
+    })
+    .pareto_k()
+    {
+        Some(pareto_k) if pareto_k > HEAVY_SHAPE => Verdict::HeavyTail { pareto_k },
+        _ => Verdict::Trusted,
     }
 }
 

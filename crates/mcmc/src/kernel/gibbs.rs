@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use mc_core::{Lanes, Real, Stream};
 
 use super::{Kernel, Step};
-use crate::{Result, State};
+use crate::{Error, Result, State};
 
 /// Redraws part of the state from its law given the rest.
 ///
@@ -63,7 +63,14 @@ impl<R: Real, S: State<R>, F: Fn(&mut S, &mut Stream) + Sync> Kernel for Gibbs<R
     #[inline(always)]
     fn step(&self, state: &mut S, (): &mut (), step: &mut Step<R>) -> Result<()> {
         (self.update)(state, step.stream);
-        Ok(())
+        match state.first_nan() {
+            Some(lane) => Err(Error::not_finite(
+                "draw from a conditional",
+                f64::NAN,
+                &state.chain(lane),
+            )),
+            None => Ok(()),
+        }
     }
 
     #[inline(always)]

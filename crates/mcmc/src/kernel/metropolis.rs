@@ -98,9 +98,9 @@ impl<T: LogDensity, Q: Proposal<T::Real, T::State>> Kernel for Metropolis<T, Q> 
     type Memory = (T::Real, T::State);
 
     fn start(&self, state: &T::State) -> Result<Self::Memory> {
-        self.target.check(state)?;
+        let ln_density = self.target.stand_at(state)?;
         self.proposal.check(state)?;
-        Ok((self.target.stand_at(state)?, state.clone()))
+        Ok((ln_density, state.clone()))
     }
 
     #[inline(always)]
@@ -112,6 +112,7 @@ impl<T: LogDensity, Q: Proposal<T::Real, T::State>> Kernel for Metropolis<T, Q> 
     ) -> Result<()> {
         let (current, candidate) = memory;
         let ln_hastings = self.proposal.propose(state, candidate, step.stream);
+        self.target.check(candidate)?;
         let proposed = self.target.ln_density(candidate);
         let before = *current;
         let mut ln_ratio = proposed - before;

@@ -64,6 +64,8 @@ pub trait Kernel: Sync {
     type State: State<Self::Real>;
     /// What it carries from one step to the next: the log density, a gradient, scratch space.
     type Memory: Clone + Send;
+    /// Whether the memory holds random state of its own, which takes time to settle.
+    const HAS_HIDDEN_CHAINS: bool = false;
 
     /// Checks a starting state, and makes the memory for it.
     ///
@@ -104,7 +106,9 @@ pub trait Kernel: Sync {
 pub struct Step<'a, R> {
     /// The chains' random numbers.
     pub stream: &'a mut Stream,
-    pub(crate) counters: &'a mut [Counter<R>],
+    counters: &'a mut [Counter<R>],
+    /// Where a trial run collects every log ratio, to tell one target from another.
+    pub(crate) ratios: Option<&'a mut Vec<R>>,
 }
 
 /// How often each chain has accepted, since the counter was last read.
@@ -126,11 +130,23 @@ impl<R: Real> Counter<R> {
     }
 }
 
-impl<R: Real> Step<'_, R> {
+impl<'a, R: Real> Step<'a, R> {
+    #[inline(always)]
+    pub(crate) fn new(stream: &'a mut Stream, counters: &'a mut [Counter<R>]) -> Self {
+        Self {
+            stream,
+            counters,
+            ratios: None,
+        }
+    }
+
     /// The Metropolis rule: accepts with probability `min(1, exp(ln_ratio))`, and never on NaN.
     /// The outcome counts towards the kernel's acceptance rate.
     #[inline(always)]
     pub fn accept(&mut self, ln_ratio: R) -> R::Mask {
+        if let Some(ratios) = &mut self.ratios {
+            ratios.push(ln_ratio);
+        }
         // Minus the logarithm of a uniform number is exponential.
         let accepted = ln_ratio.gt(-self.stream.exponential::<R>());
         if let Some(counter) = self.counters.first_mut() {
@@ -145,6 +161,7 @@ impl<R: Real> Step<'_, R> {
     pub fn inner(&mut self, earlier_rates: usize) -> Step<'_, R> {
         Step {
             stream: self.stream,
+            ratios: self.ratios.as_deref_mut(),
             counters: self.counters.get_mut(earlier_rates..).unwrap_or_default(),
         }
     }

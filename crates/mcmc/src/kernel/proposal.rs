@@ -158,9 +158,17 @@ impl<R: Real, S: Coordinates<R>, Q: Proposal<R, S>> Proposal<R, S> for Unconstra
             .propose(&free, candidate, stream)
             .unwrap_or(R::from(0.0))
             - ln_jacobian;
-        for (y, scale) in candidate.coordinates_mut().iter_mut().zip(&self.scales) {
+        for (axis, (y, scale)) in candidate
+            .coordinates_mut()
+            .iter_mut()
+            .zip(&self.scales)
+            .enumerate()
+        {
             let (x, term) = scale.bounded(*y);
-            *y = x;
+            // A coordinate that stays put must not be rounded on its way there and back.
+            *y = y
+                .equals(free.coordinates()[axis])
+                .select(state.coordinates()[axis], x);
             ln_hastings += term;
         }
         Some(ln_hastings)

@@ -63,6 +63,7 @@ impl<K: Kernels> Kernel for Scan<K> {
     type Real = K::Real;
     type State = K::State;
     type Memory = K::Memory;
+    const HAS_HIDDEN_CHAINS: bool = K::HAS_HIDDEN_CHAINS;
 
     fn start(&self, state: &K::State) -> Result<K::Memory> {
         require_some("the number of kernels", self.kernels.count())?;
@@ -110,6 +111,8 @@ pub trait Kernels: Sync {
     type State: State<Self::Real>;
     /// Every kernel's memory.
     type Memory: Clone + Send;
+    /// Whether any has [`Kernel::HAS_HIDDEN_CHAINS`].
+    const HAS_HIDDEN_CHAINS: bool;
 
     /// How many there are.
     fn count(&self) -> usize;
@@ -150,6 +153,7 @@ impl<K: Kernel> Kernels for Vec<K> {
     type Real = K::Real;
     type State = K::State;
     type Memory = Vec<K::Memory>;
+    const HAS_HIDDEN_CHAINS: bool = K::HAS_HIDDEN_CHAINS;
 
     #[inline(always)]
     fn count(&self) -> usize {
@@ -182,6 +186,7 @@ macro_rules! tuples {
             type Real = A::Real;
             type State = A::State;
             type Memory = (A::Memory, $($K::Memory),+);
+            const HAS_HIDDEN_CHAINS: bool = A::HAS_HIDDEN_CHAINS $(|| $K::HAS_HIDDEN_CHAINS)+;
 
             #[inline(always)]
             fn count(&self) -> usize {

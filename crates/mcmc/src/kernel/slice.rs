@@ -66,7 +66,6 @@ impl<R: Real, T: LogDensity<Real = R, State: Coordinates<R>>> Kernel for Slice<T
     type Memory = R;
 
     fn start(&self, state: &T::State) -> Result<R> {
-        self.target.check(state)?;
         self.widths
             .check(&self.block(state), state.coordinates().len())?;
         self.target.stand_at(state)

@@ -86,9 +86,9 @@ impl<R: Real, T: LogDensity<Real = R>, K: Kernel<Real = R, State = T::State>> Ke
     type State = T::State;
     /// The replicas, and room for a state.
     type Memory = (Vec<Replica<R, T::State, K::Memory>>, T::State);
+    const HAS_HIDDEN_CHAINS: bool = true;
 
     fn start(&self, state: &T::State) -> Result<Self::Memory> {
-        self.target.check(state)?;
         let ln_density = self.target.stand_at(state)?;
         let replica = |(_, kernel): &(f64, K)| {
             Ok(Replica {

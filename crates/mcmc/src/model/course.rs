@@ -76,13 +76,14 @@ where
         loop {
             let is_due = self.length() == self.stage.goal || stop.is_some();
             if is_due && self.stage.warm_up.is_none() {
+                self.check_reach()?;
                 let posterior = self.posterior(thresholds, Stop::TargetReached)?;
                 if posterior.summary.is_converged() {
                     return Ok(Fit::Converged(posterior));
                 } else if let Some(stop) = stop {
                     return Ok(Fit::NotConverged(Posterior { stop, ..posterior }));
                 }
-                self.plan_round(posterior.summary.more_draws_needed(), thresholds)?;
+                self.plan_round(posterior.summary.more_draws_needed(), thresholds);
             } else if let Some(stop) = stop {
                 return Ok(Fit::NotConverged(self.posterior(thresholds, stop)?));
             } else if is_due {
@@ -177,17 +178,18 @@ where
         })
     }
 
-    fn check_for_runaways(&self) -> Result<()> {
+    fn check_reach(&self) -> Result<()> {
         let axes = &self.sampler.kernel.space.axes;
-        self.sampler
-            .states()
-            .iter()
-            .try_for_each(|state| axes.check_is_near(state))
+        axes.check_reach(&self.stage.series)
+            .map_err(|cause| self.interrupted(cause))
     }
 
     /// Learns from a window of warm-up, and begins the next stage.
     fn end_window(&mut self) -> Result<()> {
-        self.check_for_runaways()?;
+        // A chain may graze a bound on its way in, but one that runs away does not come back.
+        if let Err(runaway @ Error::Improper { .. }) = self.check_reach() {
+            return Err(runaway);
+        }
         let (dimension, chains) = (self.dimension(), self.chains());
         let Some(warm_up) = &mut self.stage.warm_up else {
             return Ok(());
@@ -214,9 +216,7 @@ where
     }
 
     /// Sets the goal of the next round of sampling, given how many more draws seem to be needed.
-    fn plan_round(&mut self, needed: Option<usize>, thresholds: Thresholds) -> Result<()> {
-        self.check_for_runaways()
-            .map_err(|cause| self.interrupted(cause))?;
+    fn plan_round(&mut self, needed: Option<usize>, thresholds: Thresholds) {
         let length = self.length();
         // Forecasts are noisy, so aim a little beyond them, and look again before going far.
         let more = needed
@@ -236,6 +236,5 @@ where
             goal /= 2;
         }
         self.stage.goal = goal;
-        Ok(())
     }
 }

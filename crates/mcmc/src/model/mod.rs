@@ -73,7 +73,7 @@ impl<P: Parameters + Send, F: Fn(P::View<'_, Lanes>) -> Lanes + Send + Sync> Mod
     /// A model whose log density, up to a constant, is a formula over lanes. It runs 64 chains.
     ///
     /// # Errors
-    /// A repeated name, an empty range, or a number of parameters that is not from 1 to 2000.
+    /// A repeated name, an empty range, or a number of parameters that is not from 1 to 1000.
     pub fn new(parameters: P, ln_density: F) -> Result<Self> {
         Self::with_defaults(parameters, ln_density, 64)
     }
@@ -158,7 +158,8 @@ where
     }
 
     /// Samples until the chains converge, for at most the run's count of sweeps over all chains,
-    /// warm-up included. Calling it again carries on, to the same bits as one longer run.
+    /// warm-up included. Calling it again carries on, with the first seed, to the same bits as one
+    /// longer run. Converged chains go further only for stricter [thresholds](Self::with_thresholds).
     ///
     /// # Errors
     /// A log density that is NaN, with the point; no finite start; a posterior of infinite mass; a

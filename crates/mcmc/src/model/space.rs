@@ -12,11 +12,13 @@ use crate::error::{LOG_DENSITY, require_length};
 use crate::scale::Scale;
 use crate::{Error, Result};
 
-const MOST_PARAMETERS: usize = 2000;
+const MOST_PARAMETERS: usize = 1000;
 /// How many rows of random points are tried for each row of starts.
 const START_TRIES: i32 = 200;
 /// A chain beyond this size, or this close to a bound, is running away.
 const RUNAWAY: f64 = 1e75;
+/// Within this fraction of a bound, only a few dozen numbers are left.
+const NEAR_BOUND: f64 = 16.0 * f64::EPSILON;
 
 /// The names and ranges of a model's numbers.
 #[derive(Clone, Debug)]
@@ -40,7 +42,7 @@ impl<P: Parameters, F> Space<P, F> {
             (1..=MOST_PARAMETERS).contains(&dimension),
             "the number of parameters",
             dimension as f64,
-            "from 1 to 2000",
+            "from 1 to 1000",
         )?;
         let mut numbers = Vec::new();
         parameters.list(&mut numbers);
@@ -156,17 +158,28 @@ impl Axes {
         }
     }
 
-    /// Refuses a free point that only a target of infinite mass would let a chain reach.
-    pub fn check_is_near(&self, free: &[f64]) -> Result<()> {
-        for ((y, &scale), name) in free.iter().zip(&self.scales).zip(&self.names) {
-            if y.abs()
-                > if scale == Scale::Linear {
-                    RUNAWAY
-                } else {
-                    RUNAWAY.ln()
+    /// Refuses free draws, one series for each chain and number, of which more than one in a
+    /// thousand has run away, or is too near a bound for the mass beyond it to be represented.
+    pub fn check_reach(&self, series: &[Vec<f64>]) -> Result<()> {
+        for (axis, (&scale, &(low, high))) in self.scales.iter().zip(&self.ranges).enumerate() {
+            let draws = series[axis..].iter().step_by(self.scales.len());
+            let allowed = draws.len() * series[0].len() / 1000;
+            let centre = scale.free(scale.centre()).0;
+            for (bound, inwards) in [(low, 1.0), (high, -1.0)] {
+                let edge = match bound.is_finite() {
+                    true => bound + inwards * (bound.abs() * NEAR_BOUND).max(RUNAWAY.recip()),
+                    false => -inwards * RUNAWAY,
+                };
+                let edge = scale.free(edge).0;
+                let is_beyond = |&&y: &&f64| if edge < centre { y < edge } else { y > edge };
+                if draws.clone().flatten().filter(is_beyond).count() > allowed {
+                    let name = self.names[axis].clone();
+                    return Err(if bound.is_finite() {
+                        Error::AtBound { name, bound }
+                    } else {
+                        Error::Improper { name }
+                    });
                 }
-            {
-                return Err(Error::Improper { name: name.clone() });
             }
         }
         Ok(())

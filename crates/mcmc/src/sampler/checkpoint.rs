@@ -83,17 +83,20 @@ impl<K: Kernel<Real: Saved, State: Saved, Memory: Saved>> Sampler<K> {
     /// # Errors
     /// Chains that have not begun, or that have failed.
     pub fn checkpoint(&self) -> Result<Vec<u8>> {
-        seal(&(self.settings(), self.trial()?, self.running_rows()?))
+        let rows = self.running_rows()?;
+        seal(&(self.settings(), self.trial(&rows[0])?, rows))
     }
 
     /// Takes up the chains of a [`checkpoint`](Self::checkpoint). Call it after the other settings.
     ///
     /// # Errors
     /// [`Error::Checkpoint`] if it is damaged, of an unknown version, or of another target, kernel
-    /// or setting. A short trial run from the start must give the bits that it gave before.
+    /// or setting. A short trial run from the saved state must give the bits that it gave before.
     pub fn resume(self, checkpoint: &[u8]) -> Result<Self> {
         let (settings, trial, rows): (Settings, u32, Vec<RowOf<K>>) = open(checkpoint)?;
-        if settings != self.settings() || trial != self.trial()? {
+        if settings != self.settings()
+            || rows.first().and_then(|row| self.trial(row).ok()) != Some(trial)
+        {
             return Err(MISMATCHED);
         }
         Ok(Self {
@@ -115,23 +118,17 @@ impl<K: Kernel<Real: Saved, State: Saved, Memory: Saved>> Sampler<K> {
         (self.chains, self.burn_in, self.thinning)
     }
 
-    /// A hash of everything that a few steps from the first start give. Closures cannot be
-    /// compared, but their effects can.
-    fn trial(&self) -> Result<u32> {
-        let mut state = crate::State::gather(self.starts.get(..1).ok_or(NOT_STARTED)?)?;
-        let (mut memory, mut stream) = (self.kernel.start(&state)?, Stream::new(0, 0));
-        let mut hasher = crc32fast::Hasher::new();
-        for _ in 0..TRIAL_STEPS {
-            self.kernel.step(
-                &mut state,
-                &mut memory,
-                &mut Step {
-                    stream: &mut stream,
-                    counters: &mut [],
-                },
-            )?;
-            hasher.update(&encode(&(&state, &memory))?);
-        }
-        Ok(hasher.finalize())
+    /// A hash of everything that a few steps from a row's state give. Closures cannot be compared,
+    /// but their effects can.
+    fn trial(&self, row: &RowOf<K>) -> Result<u32> {
+        let (mut state, mut stream, mut ratios) =
+            (row.state.clone(), Stream::new(0, 0), Vec::new());
+        let mut memory = self.kernel.start(&state)?;
+        let mut step = Step::new(&mut stream, &mut []);
+        step.ratios = Some(&mut ratios);
+        // A fault that the chains themselves have not met must not cost them their checkpoint.
+        let steps = (0..TRIAL_STEPS)
+            .take_while(|_| self.kernel.step(&mut state, &mut memory, &mut step).is_ok());
+        Ok(crc32fast::hash(&encode(&(steps.count(), &state, &ratios))?))
     }
 }

@@ -90,7 +90,7 @@ impl<K: Kernel, Rec: Recorder<K::Real, K::State>> Running<'_, K, Rec> {
             let counted = clock.wrapping_sub(self.burn_in) % COUNTING_STEPS;
             let stretch = (COUNTING_STEPS - counted).min(end - *clock);
             for _ in 0..stretch {
-                kernel.step(state, memory, &mut Step { stream, counters })?;
+                kernel.step(state, memory, &mut Step::new(stream, counters))?;
                 *wait -= 1;
                 if *wait == 0 {
                     *wait = self.thinning;

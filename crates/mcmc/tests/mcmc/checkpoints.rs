@@ -104,3 +104,20 @@ fn a_model_resumes_from_any_stage() -> Result<()> {
     );
     Ok(())
 }
+
+#[test]
+fn another_temperature_is_seen_though_every_decision_is_the_same() -> Result<()> {
+    let sampler = |cold: f64| {
+        let flip = InPlace::new(
+            |_: &bool, _| Proposed::symmetric(()),
+            move |_, ()| -cold,
+            |spin, ()| *spin = !*spin,
+        );
+        Sampler::new(flip, true)
+    };
+    let mut first = sampler(50.0);
+    first.estimate(|&spin| spin, &run(80))?;
+    assert!(sampler(50.0).resume(&first.checkpoint()?).is_ok());
+    assert!(sampler(51.0).resume(&first.checkpoint()?).is_err());
+    Ok(())
+}

@@ -75,5 +75,22 @@ fn extreme_and_invalid_parameters() {
     assert_eq!(bernoulli_logit(-1000.0).at(0.0)[0], 0.0);
     assert_eq!(binomial(3.0, 1.0).at(3.0)[0], 0.0);
     assert_eq!(poisson(0.0).at(0.0)[0], 0.0);
+    for overflowed in [0.0, f64::INFINITY] {
+        let values = [
+            normal(0.0, overflowed).at(1.0),
+            student_t(3.0, 0.0, overflowed).at(1.0),
+            exponential(overflowed).at(1.0),
+            gamma(2.0, overflowed).at(1.0),
+            weibull(2.0, overflowed).at(9.0),
+            poisson(overflowed).sum([3_u32]),
+            negative_binomial(overflowed, 2.0).at(3.0),
+            binomial_logit(2.0, overflowed.ln()).at(1.0),
+        ];
+        assert!(
+            values.iter().all(|value| value[0] < -600.0),
+            "{:?}",
+            values.map(|value| value[0])
+        );
+    }
     assert!(normal(0.0, -1.0).at(0.0)[0].is_nan() && poisson(-1.0).at(0.0)[0].is_nan());
 }

@@ -265,6 +265,10 @@ fn tempering_weighs_far_modes_and_a_plain_walk_is_caught() -> Result<()> {
     let tempered = Tempered::new(target.clone(), powers, |flat, power| {
         Ok(Metropolis::new(flat, walk(power)?))
     })?;
+    assert!(matches!(
+        check_kernel(&tempered, |_| 0.0, |x| x, &run(9)),
+        Err(Error::HiddenChains)
+    ));
     let mut sampler = Sampler::new(tempered, -10.0);
     let [is_right, square] =
         sampler.estimate(|x| [x.gt(0.0).select(1.0, 0.0), x * x], &run(500_000))?;
@@ -316,5 +320,38 @@ fn permutations_change_in_place() -> Result<()> {
             "{mean}"
         );
     }
+    Ok(())
+}
+
+#[test]
+fn a_block_on_the_free_scale_leaves_the_rest_alone() -> Result<()> {
+    let target = Target::plain([POSITIVE; 2], |&[x, _]| -x)?;
+    let mut sampler = Sampler::new(
+        Metropolis::unconstrained(target, RandomWalk::normal(1.0)?.on(0..1)),
+        [1.0, 3.0],
+    );
+    assert_agrees(sampler.estimate(|&[x, _]| x, &run(100_000))?, 1.0);
+    assert!(sampler.states().iter().all(|state| state[1] == 3.0));
+    Ok(())
+}
+
+#[test]
+fn a_bad_draw_or_candidate_is_an_error() -> Result<()> {
+    let logarithm = Gibbs::new(|x: &mut Lanes, stream| *x = stream.normal::<Lanes>().ln());
+    let error = Sampler::new(logarithm, 1.0)
+        .estimate(|x| x.gt(0.0), &run(64))
+        .unwrap_err();
+    assert_eq!(
+        error.to_string(),
+        "the draw from a conditional is NaN at NaN"
+    );
+
+    let longer = Metropolis::proposing(Target::plain(vec![POSITIVE; 2], |x| -x[0])?, |_, _| {
+        Proposed::symmetric(vec![1.0; 3])
+    });
+    let error = Sampler::new(longer, vec![1.0; 2])
+        .sample(&run(8))
+        .unwrap_err();
+    assert_eq!(error.to_string(), "a state has 3 entries, but needs 2");
     Ok(())
 }

@@ -139,3 +139,38 @@ fn trouble_is_reported() -> Result<()> {
     );
     Ok(())
 }
+
+/// One model type serves all these cases, which keeps the tests quick to build.
+fn fit_one(range: (f64, f64), ln_density: fn(f64) -> f64) -> Result<Estimate> {
+    Model::plain(scalar("x").between(range.0, range.1), ln_density)?
+        .sample()?
+        .converged()?
+        .mean("x")
+}
+
+#[test]
+fn mass_that_rounds_onto_a_bound_is_refused() -> Result<()> {
+    let at_bound = |result: Result<Estimate>| match result {
+        Err(Error::Interrupted { cause, .. }) => matches!(*cause, Error::AtBound { .. }),
+        _ => false,
+    };
+    assert!(at_bound(fit_one((0.0, 1.0), |x| -0.95 * (1.0 - x).ln())));
+    assert!(at_bound(fit_one(POSITIVE, |x| -0.99 * x.ln() - x)));
+    assert_agrees(fit_one((0.0, 1.0), |x| -0.5 * (1.0 - x).ln())?, 2.0 / 3.0);
+    Ok(())
+}
+
+#[test]
+fn a_mean_under_a_heavy_tail_is_not_trusted() -> Result<()> {
+    let is_heavy = |mean: Estimate| matches!(mean.verdict, Verdict::HeavyTail { .. });
+    assert!(is_heavy(fit_one((1.0, f64::INFINITY), |x| -2.2 * x.ln())?));
+    assert_agrees(fit_one((1.0, f64::INFINITY), |x| -6.0 * x.ln())?, 1.25);
+
+    let pareto = Target::plain((1.0, f64::INFINITY), |x| -2.2 * x.ln())?;
+    let mut sampler = Sampler::new(
+        Metropolis::unconstrained(pareto, RandomWalk::normal(3.0)?),
+        2.0,
+    );
+    assert!(is_heavy(sampler.estimate(|&x| x, &run(200_000))?));
+    Ok(())
+}
