@@ -264,7 +264,7 @@ impl<'a> Floor<'a> {
         let wait = now - customer.arrived;
         desk.busy += 1;
         end_wait(ledger, wait, customer.duration);
-        desk.bins.count(&mut ledger.served, wait);
+        ledger.served.record(desk.bins, wait);
         self.calendar.push(Event {
             key: key(now + customer.duration, false),
             station,
@@ -323,7 +323,7 @@ impl<'a> Floor<'a> {
         desk.present -= 1;
         end_wait(ledger, wait, 0.0);
         ledger[Sum::Abandoned] += 1.0;
-        desk.bins.count(&mut ledger.abandoned, wait);
+        ledger.abandoned.record(desk.bins, wait);
         while desk.line.pop_front_if(|head| head.has_abandoned).is_some() {
             desk.head += 1;
         }

@@ -2,6 +2,8 @@
 
 use std::ops::{Index, IndexMut};
 
+use crate::histogram::Bins;
+
 /// The running totals.
 #[derive(Clone, Copy)]
 pub(super) enum Sum {
@@ -33,9 +35,47 @@ pub(super) struct Ledger {
     sums: [f64; SUMS],
     /// The time spent with each number present.
     pub occupancy: Vec<f64>,
-    /// Histograms of the waits of those who were served, and of those who abandoned.
-    pub served: Vec<f64>,
-    pub abandoned: Vec<f64>,
+    pub served: Waits,
+    pub abandoned: Waits,
+}
+
+/// A histogram takes about 12 kB, which a day of many short periods cannot spare for each.
+const LISTED_WAITS: usize = 256;
+
+/// Some customers' waits: the first few in a list, and the rest in a histogram.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Waits {
+    listed: Vec<f64>,
+    counts: Vec<f64>,
+}
+
+impl Waits {
+    #[inline(always)]
+    pub fn record(&mut self, bins: Bins, wait: f64) {
+        if self.listed.len() < LISTED_WAITS && wait > 0.0 {
+            self.listed.push(wait);
+        } else {
+            bins.count(&mut self.counts, wait);
+        }
+    }
+
+    /// How many are longer than `time`.
+    pub fn above(&self, bins: Bins, time: f64) -> f64 {
+        let listed = self.listed.iter().filter(|&&wait| wait > time);
+        listed.count() as f64 + bins.above(&self.counts, time)
+    }
+
+    pub fn absorb(&mut self, other: &Self) {
+        self.listed.extend(&other.listed);
+        add_all(&mut self.counts, &other.counts);
+    }
+
+    pub fn into_histogram(mut self, bins: Bins) -> Vec<f64> {
+        self.listed
+            .iter()
+            .for_each(|&wait| bins.count(&mut self.counts, wait));
+        self.counts
+    }
 }
 
 /// A ledger as plain numbers, which a run can tally.
@@ -46,32 +86,34 @@ impl Ledger {
         vec![
             self.sums.into(),
             self.occupancy,
-            self.served,
-            self.abandoned,
+            self.served.listed,
+            self.served.counts,
+            self.abandoned.listed,
+            self.abandoned.counts,
         ]
     }
 
     pub fn unpack(packed: &Packed) -> Self {
         let part = |index: usize| packed.get(index).cloned().unwrap_or_default();
+        let waits = |index| Waits {
+            listed: part(index),
+            counts: part(index + 1),
+        };
         Self {
             sums: part(0).try_into().unwrap_or_default(),
             occupancy: part(1),
-            served: part(2),
-            abandoned: part(3),
+            served: waits(2),
+            abandoned: waits(4),
         }
     }
 
     pub fn joined<'a>(ledgers: impl IntoIterator<Item = &'a Self>) -> Self {
-        let absorb = |totals: &mut Vec<f64>, more: &[f64]| {
-            totals.resize(totals.len().max(more.len()), 0.0);
-            add_each(totals, more);
-        };
         let mut whole = Self::default();
         for ledger in ledgers {
-            add_each(&mut whole.sums, &ledger.sums);
-            absorb(&mut whole.occupancy, &ledger.occupancy);
-            absorb(&mut whole.served, &ledger.served);
-            absorb(&mut whole.abandoned, &ledger.abandoned);
+            whole.sums = std::array::from_fn(|sum| whole.sums[sum] + ledger.sums[sum]);
+            add_all(&mut whole.occupancy, &ledger.occupancy);
+            whole.served.absorb(&ledger.served);
+            whole.abandoned.absorb(&ledger.abandoned);
         }
         whole
     }
@@ -83,7 +125,8 @@ impl Ledger {
     }
 }
 
-fn add_each(totals: &mut [f64], more: &[f64]) {
+fn add_all(totals: &mut Vec<f64>, more: &[f64]) {
+    totals.resize(totals.len().max(more.len()), 0.0);
     totals
         .iter_mut()
         .zip(more)

@@ -1,6 +1,5 @@
 //! The figures of one simulated station.
 
-use mc_core::engine::Tally;
 use mc_core::{Estimate, Verdict};
 
 use super::events::Station;
@@ -121,7 +120,7 @@ impl QueueReport {
     pub fn service_level(&self, time: f64) -> Result<Estimate> {
         require_size("the time", time)?;
         let in_time = |ledger: &Ledger, time| {
-            ledger[Sum::Admitted] - ledger[Sum::Abandoned] - self.bins.above(&ledger.served, time)
+            ledger[Sum::Admitted] - ledger[Sum::Abandoned] - ledger.served.above(self.bins, time)
         };
         let decided = |ledger: &Ledger| ledger[Sum::Admitted] + ledger[Sum::Blocked];
         Ok(self.across_bin(time, |time| {
@@ -146,8 +145,8 @@ impl QueueReport {
 
     fn waits(&self) -> Vec<f64> {
         let mut pooled = self.groups.pooled();
-        pooled.served.merge(pooled.abandoned);
-        pooled.served
+        pooled.served.absorb(&pooled.abandoned);
+        pooled.served.into_histogram(self.bins)
     }
 
     fn tail(&self, time: f64) -> Estimate {
@@ -155,7 +154,7 @@ impl QueueReport {
             return self.groups.certain(0.0);
         }
         let longer =
-            |l: &Ledger| self.bins.above(&l.served, time) + self.bins.above(&l.abandoned, time);
+            |l: &Ledger| l.served.above(self.bins, time) + l.abandoned.above(self.bins, time);
         self.groups.share(longer, |ledger| ledger[Sum::Admitted])
     }
 
