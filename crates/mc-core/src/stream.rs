@@ -217,12 +217,12 @@ impl Generator {
     fn fill_normals(&mut self, values: &mut [f64; BUFFERED]) {
         self.fill_uniforms(values);
         vectorize(formula!(|| {
-            let (radii, turns) = values.split_at_mut(BUFFERED / 2);
-            for radius in radii.iter_mut() {
-                *radius = (2.0 * exponential_of(*radius)).sqrt();
+            let (exponentials, turns) = values.split_at_mut(BUFFERED / 2);
+            for value in exponentials.iter_mut() {
+                *value = exponential_of(*value);
             }
-            for (first, second) in radii.iter_mut().zip(turns) {
-                let (radius, (sine, cosine)) = (*first, sin_cos_of_turns(*second));
+            for (first, second) in exponentials.iter_mut().zip(turns) {
+                let (radius, (sine, cosine)) = ((2.0 * *first).sqrt(), sin_cos_of_turns(*second));
                 (*first, *second) = (radius * cosine, radius * sine);
             }
         }));

@@ -214,10 +214,9 @@ impl fmt::Display for Estimate {
         } = *self;
         let exponent = |x: f64| x.log10().floor() as i32;
         let mut text = if std_error.is_normal() && value.is_finite() {
-            let (leading, last) = (
-                exponent(value.abs().max(std_error)),
-                exponent(std_error) - 1,
-            );
+            // An error of 0.0996 rounds to 0.10, not 0.100.
+            let last = exponent(std_error / 0.995) - 1;
+            let leading = exponent(value.abs().max(std_error)).max(last + 1);
             if (-4..9).contains(&leading) {
                 format!("{value:.0$} ± {std_error:.0$}", (-last).max(0) as usize)
             } else {
