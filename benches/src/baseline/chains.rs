@@ -109,6 +109,7 @@ pub fn gibbs_normal(sweeps: usize, clock: &mut Clock) -> Result<Answer> {
     let deviation = 0.75_f64.sqrt();
     let chain = || {
         let mut y = -1.0;
+        #[inline(always)]
         move |rng: &mut SmallRng| {
             let x = 0.25 * y + (1.25 + deviation * normal(rng));
             y = x + (2.0 * deviation * normal(rng) - 2.0);
@@ -126,21 +127,32 @@ fn normal(rng: &mut SmallRng) -> f64 {
 fn normal_steps<const D: usize>(
     deviations: [f64; D],
 ) -> impl Fn([f64; D], &mut SmallRng) -> [f64; D] {
-    move |x, rng| from_fn(|i| x[i] + deviations[i] * normal(rng))
+    #[inline(always)]
+    move |mut x, rng| {
+        for (x, deviation) in x.iter_mut().zip(deviations) {
+            *x += deviation * normal(rng);
+        }
+        x
+    }
 }
 
 /// A chain, as the function that takes its next step.
+///
+/// Left to itself the compiler may or may not inline the step, or branch on its outcome, and the
+/// wrong choice costs up to half as much again. So both are fixed at what measures fastest.
 fn metropolis<const D: usize>(
     mut state: [f64; D],
     log_density: impl Fn([f64; D]) -> f64,
     propose: impl Fn([f64; D], &mut SmallRng) -> [f64; D],
 ) -> impl FnMut(&mut SmallRng) -> [f64; D] {
     let mut current = log_density(state);
+    #[inline(always)]
     move |rng| {
         let candidate = propose(state, rng);
         let proposed = log_density(candidate);
         // −ln U is exponential, and the ziggurat is quicker than a logarithm.
         if current - proposed < Exp1.sample(rng) {
+            std::hint::black_box(());
             (state, current) = (candidate, proposed);
         }
         state
@@ -163,10 +175,12 @@ fn means<const D: usize, Step: FnMut(&mut SmallRng) -> [f64; D]>(
             step(&mut rng);
         }
         for total in totals {
-            *total = (0..batch).fold([0.0; D], |sum, _| {
+            let mut sum = [0.0; D];
+            for _ in 0..batch {
                 let state = step(&mut rng);
-                from_fn(|i| sum[i] + state[i])
-            });
+                sum = from_fn(|i| sum[i] + state[i]);
+            }
+            *total = sum;
         }
     }
     let mean = |i| {
