@@ -3,7 +3,7 @@
 use super::Series;
 use super::spread::Spread;
 use crate::lanes::vectorize;
-use crate::{Real, formula};
+use crate::{Real, Truth, formula};
 
 /// When a chain has this many batches, neighbours merge and batches become twice as long.
 const MOST_BATCHES: usize = 64;
@@ -64,6 +64,11 @@ impl<R: Real> TimeAverage<R> {
         self.weight += weights;
         self.weighted_steps += 1;
         self.count_step();
+    }
+
+    /// Whether every value so far was finite, and so is their sum.
+    pub fn is_finite(&self) -> bool {
+        (self.origin + self.sum).is_finite().all()
     }
 
     /// The batches of the first `live` chains.

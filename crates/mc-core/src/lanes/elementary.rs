@@ -15,30 +15,23 @@ const HALF_PI_REST: [f64; 2] = [6.123_233_995_736_766e-17, -1.497_384_904_859_16
 /// Past this, `sin_cos` would reduce its angle with too few digits of π.
 pub(super) const LARGEST_ANGLE: f64 = 1e9;
 
-/// The polynomial with these coefficients, lowest power first, by Estrin's scheme.
-/// Its short chain of dependent steps makes it faster than Horner's rule.
+/// The polynomial with these coefficients, lowest power first. Horner's rule in x², over pairs of
+/// terms, halves the chain of dependent steps for one more product.
 #[inline(always)]
 fn polynomial<const N: usize>(x: f64, coefficients: [f64; N]) -> f64 {
-    const { assert!(N <= 16) };
-    let square = x * x;
-    let fourth = square * square;
-    let pairs = fold_pairs(coefficients, 1, x);
-    fold_pairs(
-        fold_pairs(fold_pairs(pairs, 2, square), 4, fourth),
-        8,
-        fourth * fourth,
-    )[0]
-}
-
-/// Adds `factor` times the term `gap` places on to every term at a multiple of twice the gap.
-#[inline(always)]
-fn fold_pairs<const N: usize>(mut terms: [f64; N], gap: usize, factor: f64) -> [f64; N] {
-    let mut index = 0;
-    while index + gap < N {
-        terms[index] = terms[index + gap].mul_add(factor, terms[index]);
-        index += 2 * gap;
+    let mut power = (N - 1) / 2 * 2;
+    let mut sum = match N % 2 {
+        0 => coefficients[N - 1].mul_add(x, coefficients[power]),
+        _ => coefficients[power],
+    };
+    while power > 0 {
+        power -= 2;
+        sum = sum.mul_add(
+            x * x,
+            coefficients[power + 1].mul_add(x, coefficients[power]),
+        );
     }
-    terms
+    sum
 }
 
 /// (2 atanh(s)/s − 2)/s², in s².

@@ -339,11 +339,10 @@ impl<K: Kernel> Sampler<K> {
                 .collect::<Result<_, _>>()?;
             Ok((figures, outcome.stop))
         });
-        self.failure = result
-            .as_ref()
-            .err()
-            .filter(|error| !matches!(error, Error::Core(_)))
-            .cloned();
+        // Only a refused budget leaves the rows as they were.
+        let has_moved =
+            |error: &&Error| !matches!(error, Error::Core(mc_core::Error::InvalidParameter { .. }));
+        self.failure = result.as_ref().err().filter(has_moved).cloned();
         if run.is_shared() {
             self.failure.get_or_insert(Error::Shared);
         }

@@ -8,6 +8,11 @@ use crate::{Error, Result, State};
 /// Sees the state of a row at every recorded step.
 pub(super) trait Recorder<R, S>: Send {
     fn record(&mut self, state: &S, averages: &mut [TimeAverage<R>]) -> Result<()>;
+
+    /// Checks a state that has just spoilt an average.
+    fn find_fault(&self, _state: &S) -> Result<()> {
+        Ok(())
+    }
 }
 
 #[inline(always)]
@@ -32,24 +37,12 @@ impl<R: Real, S: State<R>, O: Observation<R>, F: Fn(S::View<'_>) -> O + Sync> Re
     fn record(&mut self, state: &S, averages: &mut [TimeAverage<R>]) -> Result<()> {
         let observation = self.0(state.view());
         for (index, average) in averages[..O::COUNT].iter_mut().enumerate() {
-            let values = observation.figure(index);
-            if !O::IS_EVENT && !values.is_finite().all() {
-                return self.find_fault(state);
-            }
-            average.push(values);
+            average.push(observation.figure(index));
         }
         Ok(())
     }
-}
 
-impl<F> Averager<'_, F> {
-    /// Observes the state again, so that the loop need not keep values ready for an error.
-    #[cold]
-    #[inline(never)]
-    fn find_fault<R: Real, S: State<R>, O: Observation<R>>(&self, state: &S) -> Result<()>
-    where
-        F: Fn(S::View<'_>) -> O,
-    {
+    fn find_fault(&self, state: &S) -> Result<()> {
         let observation = self.0(state.view());
         (0..O::COUNT).try_for_each(|index| finite(observation.figure(index), state).map(drop))
     }

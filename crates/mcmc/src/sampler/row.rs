@@ -71,8 +71,17 @@ pub(super) struct Running<'a, K: Kernel, Rec> {
 }
 
 impl<K: Kernel, Rec: Recorder<K::Real, K::State>> Running<'_, K, Rec> {
-    #[inline(always)]
+    fn is_spoilt(&self) -> bool {
+        !self.row.averages.iter().all(TimeAverage::is_finite)
+    }
+
+    #[inline(never)]
     fn take_steps(&mut self, steps: u64) -> Result<()> {
+        vectorize(formula!(|| self.step_and_record(steps)))
+    }
+
+    #[inline(always)]
+    fn step_and_record(&mut self, steps: u64) -> Result<()> {
         let Row {
             state,
             memory,
@@ -119,7 +128,21 @@ impl<K: Kernel, Rec: Recorder<K::Real, K::State>> Process for Running<'_, K, Rec
     }
 
     fn advance(&mut self, steps: u64) -> Result<()> {
-        vectorize(formula!(|| self.take_steps(steps)))
+        let before = (!self.row.averages.is_empty()).then(|| self.row.clone());
+        self.take_steps(steps)?;
+        // Replaying to find a value that was not finite spares every step a check.
+        let Some(before) = before.filter(|_| self.is_spoilt()) else {
+            return Ok(());
+        };
+        *self.row = before;
+        for _ in 0..steps {
+            self.take_steps(1)?;
+            if self.is_spoilt() {
+                self.recorder.find_fault(&self.row.state)?;
+                break;
+            }
+        }
+        Err(mc_core::Error::Overflow.into())
     }
 
     fn tally(&self) -> Self::Tally {

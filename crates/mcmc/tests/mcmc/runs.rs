@@ -192,3 +192,13 @@ fn shares_of_the_chains_merge_to_the_same_bits() -> Result<()> {
     assert!(matches!(sampler.sample(&whole), Err(Error::Shared)));
     Ok(())
 }
+
+#[test]
+fn an_observed_value_that_is_not_finite_names_its_state() {
+    let count = Gibbs::plain(|n: &mut u32, _| *n += 1);
+    let error = Sampler::new(count, 0).estimate(|&n| 1.0 / (f64::from(n) - 1234.0), &run(80_000));
+    assert_eq!(
+        error.unwrap_err().to_string(),
+        "the observed value is inf at 1234"
+    );
+}
