@@ -3,6 +3,7 @@
 mod components;
 
 pub(crate) use components::{Component, Components};
+use rayon::prelude::*;
 
 use crate::number::{Number, every, sum};
 
@@ -184,7 +185,14 @@ impl<N: Number> Graph<N> {
         let start = *self.full_row_start.get_or_insert_with(|| {
             // The later rows are likely to be full too. If there is no room, they may yet be refused.
             let later_rows = row.len().saturating_sub(self.column_starts.len());
-            _ = (self.weights).try_reserve_exact(later_rows.saturating_mul(row.len()));
+            let entries = later_rows.saturating_mul(row.len());
+            let has_room = self.weights.try_reserve_exact(entries).is_ok();
+            // First touching memory costs more than filling it, so all threads share that.
+            if has_room && self.column_starts.is_empty() && (1 << 20..=1 << 25).contains(&entries) {
+                self.weights
+                    .par_extend(rayon::iter::repeat_n(N::zero(), entries));
+                self.weights.clear();
+            }
             self.columns.extend(0..row.len() as u32);
             self.columns.len() - row.len()
         });
