@@ -3,13 +3,22 @@
 use mc_core::Real;
 
 use super::course::{Course, Stage};
+use super::sweep::Memory;
 use super::{Model, Parameters};
-use crate::sampler::RowOf;
 use crate::sampler::checkpoint::{MISMATCHED, NOT_STARTED, Saved, open, seal};
+use crate::sampler::row::Row;
 use crate::{Coordinates, Result};
 
 /// The names, the ranges and the number of chains.
 type Settings = (Vec<String>, Vec<(f64, f64)>, usize);
+/// The settings, the stage, the directions, the thinning and the chains.
+type Contents<R> = (
+    Settings,
+    Stage,
+    Vec<f64>,
+    u64,
+    Vec<Row<R, Vec<R>, Memory<R>>>,
+);
 
 impl<R: Real + Saved, P, F> Model<R, P, F>
 where
@@ -39,13 +48,7 @@ where
     /// [`Error::Checkpoint`](crate::Error::Checkpoint) if it is damaged, of an unknown version, or
     /// of another model: the log density must give every chain the value that it had.
     pub fn resume(self, checkpoint: &[u8]) -> Result<Self> {
-        let (settings, stage, directions, thinning, rows): (
-            Settings,
-            Stage,
-            Vec<f64>,
-            u64,
-            Vec<RowOf<super::sweep::Sweep<R, P, F>>>,
-        ) = open(checkpoint)?;
+        let (settings, stage, directions, thinning, rows): Contents<R> = open(checkpoint)?;
         if settings != self.settings() {
             return Err(MISMATCHED);
         }

@@ -3,7 +3,7 @@
 #[cfg(feature = "serde")]
 pub(crate) mod checkpoint;
 mod record;
-mod row;
+pub(crate) mod row;
 
 use diag::Draws;
 use diag::ndarray::{Array3, Axis, Slice};
@@ -11,8 +11,7 @@ use mc_core::engine::{Series, WarmUp, allocate, require};
 use mc_core::{Estimate, Observation, Real, Run, Stop, Stream, formula};
 pub(crate) use record::finite;
 use record::{Averager, Keeper, Recorder};
-pub(crate) use row::RowOf;
-use row::{Row, Running};
+use row::{Row, RowOf, Running};
 
 use crate::error::{require_length, require_some};
 use crate::{Coordinates, Error, Kernel, Result, State};
@@ -298,7 +297,6 @@ impl<K: Kernel> Sampler<K> {
     }
 
     /// Makes a run, with one recorder for each row, and gives the recorders back.
-    #[expect(clippy::type_complexity)]
     fn advance<Rec: Recorder<K::Real, K::State>>(
         &mut self,
         recorders: Vec<Rec>,
