@@ -121,3 +121,18 @@ fn another_temperature_is_seen_though_every_decision_is_the_same() -> Result<()>
     assert!(sampler(51.0).resume(&first.checkpoint()?).is_err());
     Ok(())
 }
+
+/// A change here strands stored checkpoints: it needs a new format version, and a migration.
+#[test]
+fn the_format_is_pinned() -> Result<()> {
+    let version_and_checksum = |bytes: Vec<u8>| {
+        [8, 12].map(|at| u32::from_le_bytes(bytes[at..at + 4].try_into().unwrap()))
+    };
+    let mut sampler = Sampler::new(beta_walk(0.2), 0.1);
+    sampler.estimate(|x| x, &run(6400))?;
+    let mut model = Model::plain(scalar("x"), |x: f64| -x * x)?;
+    drop(model.sample()?);
+    let stored = [sampler.checkpoint()?, model.checkpoint()?].map(version_and_checksum);
+    assert_eq!(stored, [[1, 4_043_064_339], [1, 229_724_486]]);
+    Ok(())
+}
