@@ -13,7 +13,6 @@ pub use chains::{
 };
 pub use independent::{BETA_PEAK, integrate_plain, rejection_beta, rejection_beta_branchless};
 pub use processes::{queue_mm1, ruin_paths};
-
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
 

@@ -8,7 +8,6 @@ mod table;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-
 use commands::{chain, draws, fit, queue, ruin};
 
 /// Markov chains, MCMC diagnostics, ruin and queues, from your own files.

@@ -1,8 +1,9 @@
 //! The chains of one parameter. Each diagnostic adds its methods in its own module.
 
+use mc_core::engine::{require, require_some, require_within};
 use ndarray::{ArrayView1, ArrayView2, ArrayView3, Axis, Slice};
 
-use crate::error::{Error, Result, Undefined, require, require_some};
+use crate::error::{Error, Result, Undefined};
 use crate::parallel::Threads;
 
 /// A view of one parameter's finite draws, as chain × draw. Every diagnostic is a method of it.
@@ -45,7 +46,7 @@ impl<'a> Chains<'a> {
     /// # Errors
     /// If the values do not divide into that many chains, and as [`Chains::new`].
     pub fn from_slice(chains: usize, values: &'a [f64]) -> Result<Self> {
-        require_some("chains", chains, usize::MAX)?;
+        require_some("chains", chains)?;
         let draws = values.len() / chains;
         let wrong_shape = Error::WrongShape {
             values: values.len(),
@@ -135,10 +136,15 @@ pub(crate) fn append_rows(values: &mut Vec<f64>, rows: ArrayView2<'_, f64>) {
 /// Checks the size of chain × draw × parameter values, and that they are finite.
 pub(crate) fn validate(values: ArrayView3<'_, f64>) -> Result<()> {
     let (chains, draws, parameters) = values.dim();
-    require_some("chains", chains, usize::MAX)?;
+    require_some("chains", chains)?;
+    require_some("draws", draws)?;
+    require_some("parameters", parameters)?;
     // A draw's position is kept in 32 bits while it is ranked.
-    require_some("draws", chains * draws, u32::MAX as usize)?;
-    require_some("parameters", parameters, usize::MAX)?;
+    require_within(
+        "the number of draws",
+        (chains * draws) as f64,
+        u32::MAX.into(),
+    )?;
     // `fold` runs in memory order, which is much faster than the search below.
     if values.fold(true, |finite, value| finite & value.is_finite()) {
         return Ok(());

@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 
+use mc_core::engine::{require, require_length};
 use ndarray::{Array3, ArrayView3, Axis};
 
 use crate::chains::{Chains, thinning, validate};
-use crate::error::{Error, Result, require, require_count};
+use crate::error::{Error, Result};
 use crate::parallel::Threads;
 
 /// Finite draws, indexed by chain × draw × parameter, with a name for each parameter.
@@ -106,7 +107,7 @@ impl Draws {
     /// # Errors
     /// Unless there is one name for each parameter, and no two are the same.
     pub fn with_names(mut self, names: impl IntoIterator<Item: Into<String>>) -> Result<Self> {
-        self.names = collect_names("parameter names", self.parameter_count(), names)?;
+        self.names = collect_names("the list of parameter names", self.parameter_count(), names)?;
         let mut seen = HashSet::new();
         match self.names.iter().find(|name| !seen.insert(name.as_str())) {
             Some(name) => Err(Error::RepeatedName { name: name.clone() }),
@@ -123,7 +124,7 @@ impl Draws {
         mut self,
         names: impl IntoIterator<Item: Into<String>>,
     ) -> Result<Self> {
-        self.chain_names = collect_names("chain names", self.chain_count(), names)?;
+        self.chain_names = collect_names("the list of chain names", self.chain_count(), names)?;
         Ok(self)
     }
 
@@ -258,6 +259,6 @@ fn collect_names(
     names: impl IntoIterator<Item: Into<String>>,
 ) -> Result<Vec<String>> {
     let names: Vec<String> = names.into_iter().map(Into::into).collect();
-    require_count(what, expected, names.len())?;
+    require_length(what, names.len(), expected)?;
     Ok(names)
 }

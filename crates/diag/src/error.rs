@@ -8,23 +8,9 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message says what its fields are")]
 pub enum Error {
-    /// There is nothing to work on.
-    #[error("there are no {what}")]
-    Empty { what: &'static str },
-    /// The input is past a stated limit.
-    #[error("{count} {what} are more than the limit of {limit}")]
-    TooMany {
-        what: &'static str,
-        count: usize,
-        limit: usize,
-    },
-    /// Two sizes that must agree do not.
-    #[error("expected {expected} {what}, found {found}")]
-    WrongCount {
-        what: &'static str,
-        expected: usize,
-        found: usize,
-    },
+    /// An argument is out of range, empty, of the wrong length or past a stated limit.
+    #[error(transparent)]
+    Core(#[from] mc_core::Error),
     /// The values do not fill the shape given for them.
     #[error(
         "{values} values do not fill {chains} chains × {draws} draws × {parameters} parameters"
@@ -56,13 +42,6 @@ pub enum Error {
         list: &'static str,
         index: usize,
         value: f64,
-    },
-    /// An argument is outside its range.
-    #[error("{name} is {value}, but must be {expected}")]
-    InvalidParameter {
-        name: &'static str,
-        value: f64,
-        expected: &'static str,
     },
     /// Two parameters have the same name.
     #[error("the name {name:?} is given to two parameters")]
@@ -113,39 +92,4 @@ pub enum Undefined {
         /// The length of the chains.
         found: usize,
     },
-}
-
-/// Refuses the argument `name` unless it is `valid`.
-pub(crate) fn require(
-    valid: bool,
-    name: &'static str,
-    value: f64,
-    expected: &'static str,
-) -> Result<()> {
-    valid.then_some(()).ok_or(Error::InvalidParameter {
-        name,
-        value,
-        expected,
-    })
-}
-
-/// Refuses a count other than the expected one.
-pub(crate) fn require_count(what: &'static str, expected: usize, found: usize) -> Result<()> {
-    if expected == found {
-        return Ok(());
-    }
-    Err(Error::WrongCount {
-        what,
-        expected,
-        found,
-    })
-}
-
-/// Refuses a count of zero, or one above `limit`.
-pub(crate) fn require_some(what: &'static str, count: usize, limit: usize) -> Result<()> {
-    match count {
-        0 => Err(Error::Empty { what }),
-        _ if count > limit => Err(Error::TooMany { what, count, limit }),
-        _ => Ok(()),
-    }
 }

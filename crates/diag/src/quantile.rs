@@ -1,8 +1,10 @@
 //! Quantiles with their precision, and highest-density intervals.
 
+use mc_core::engine::require;
+
 use crate::beta::beta_quantile;
 use crate::chains::Chains;
-use crate::error::{Result, Undefined, require};
+use crate::error::{Result, Undefined};
 use crate::ess::{self, Ess};
 use crate::sort::sorted;
 use crate::split::Split;
@@ -47,7 +49,12 @@ pub(crate) fn tail_ess(
 
 fn require_probability(probability: f64) -> Result<()> {
     let valid = (0.0..=1.0).contains(&probability);
-    require(valid, "the probability", probability, "from 0 to 1")
+    Ok(require(
+        valid,
+        "the probability",
+        probability,
+        "from 0 to 1",
+    )?)
 }
 
 impl Chains<'_> {

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use mc_core::engine::{require, require_length};
+
 use crate::centred::{Centred, ChainMoments};
 use crate::chains::Chains;
-use crate::error::{Result, Undefined, require, require_count};
+use crate::error::{Result, Undefined};
 use crate::moments::{Deviations, mean, variance};
 use crate::quantile::median;
 use crate::ranks::NormalScores;
@@ -69,7 +71,11 @@ impl Chains<'_> {
     /// # Errors
     /// Unless there are at least two superchains, of equal size, with more than one draw in each.
     pub fn rhat_nested(&self, superchains: &[usize]) -> Result<f64> {
-        require_count("superchain labels", self.chain_count(), superchains.len())?;
+        require_length(
+            "the list of superchain labels",
+            superchains.len(),
+            self.chain_count(),
+        )?;
         let mut members = BTreeMap::<usize, Vec<usize>>::new();
         for (chain, &superchain) in superchains.iter().enumerate() {
             members.entry(superchain).or_default().push(chain);
@@ -77,7 +83,7 @@ impl Chains<'_> {
         let (count, size) = (members.len(), members[&superchains[0]].len());
         require(count > 1, "the number of superchains", 1.0, "at least 2")?;
         for chains in members.values() {
-            require_count("chains in every superchain", size, chains.len())?;
+            require_length("a superchain", chains.len(), size)?;
         }
         self.require_variation(if size == 1 { 2 } else { 1 })?;
 

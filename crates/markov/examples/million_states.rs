@@ -5,7 +5,8 @@
 use std::time::Instant;
 
 use markov::Chain;
-use rand::{RngExt, SeedableRng, rngs::StdRng};
+use rand::rngs::StdRng;
+use rand::{RngExt, SeedableRng};
 
 type Edge = (usize, usize, f64);
 

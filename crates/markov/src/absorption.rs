@@ -1,13 +1,11 @@
 //! Which closed class a chain ends in.
 
-use crate::{
-    ByState, Class, Hitting, Process, Result, Scalar, Time,
-    error::check_table,
-    graph::Graph,
-    hitting::not,
-    number::Number,
-    solve::{Side, System, map_jobs},
-};
+use crate::error::require_table_fits;
+use crate::graph::Graph;
+use crate::hitting::not;
+use crate::number::Number;
+use crate::solve::{Side, System, map_jobs};
+use crate::{ByState, Class, Hitting, Process, Result, Scalar, Time};
 
 impl<K: Time, T: Scalar> Process<K, T> {
     /// Asks about the first hit of any closed class, which is certain.
@@ -22,10 +20,10 @@ impl<K: Time, T: Scalar> Process<K, T> {
     /// ending in it.
     ///
     /// # Errors
-    /// As for [`Hitting`], and [`Error::TooLarge`](crate::Error::TooLarge) past 250 million values.
+    /// As for [`Hitting`], and [`TooLarge`](mc_core::Error::TooLarge) past 250 million values.
     pub fn absorption_probabilities(&self) -> Result<Vec<ByState<T>>> {
         let classes: Vec<_> = self.closed_classes().collect();
-        check_table(classes.len(), self.len())?;
+        require_table_fits(classes.len(), self.len())?;
         if classes.len() == 1 {
             return Ok(vec![ByState::new(&self.states, vec![T::one(); self.len()])]);
         }

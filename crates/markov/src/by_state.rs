@@ -1,11 +1,11 @@
 //! Answers that have one value for each state.
 
-use std::{
-    fmt,
-    ops::{Deref, Index, Range, RangeFrom, RangeFull, RangeTo},
-};
+use std::fmt;
+use std::ops::{Deref, Index, Range, RangeFrom, RangeFull, RangeTo};
 
-use crate::{Error, Result, Scalar, Start, State, States, number::Number, solve::Solved};
+use crate::number::Number;
+use crate::solve::Solved;
+use crate::{Error, Result, Scalar, Start, State, States};
 
 /// One value for each state. It is a slice in state order, and can be indexed by label too.
 ///

@@ -1,9 +1,7 @@
 //! Communicating classes and their periods, decided from the graph alone.
 
-use crate::{
-    Process, Scalar, Time,
-    graph::{Component, Components, Graph, UNSEEN},
-};
+use crate::graph::{Component, Components, Graph, UNSEEN};
+use crate::{Process, Scalar, Time};
 
 /// A largest set of states that can all reach each other.
 #[derive(Clone, Copy, Debug)]

@@ -1,14 +1,14 @@
 //! What only continuous time has: the jump chain, and the law at a time by uniformisation.
 
+use mc_core::engine::{require_non_negative, require_within};
 use ndarray::Array2;
 
-use crate::{
-    ByState, Chain, Generator, Result, Scalar, Start,
-    error::{check_non_negative, check_size},
-    evolution::{Stepper, prefers_squaring, product, stochastic_product, times_matrix, to_dense},
-    graph::Graph,
-    number::{add_multiple, normalise, rows_mut},
+use crate::evolution::{
+    Stepper, prefers_squaring, product, stochastic_product, times_matrix, to_dense,
 };
+use crate::graph::Graph;
+use crate::number::{add_multiple, normalise, rows_mut};
+use crate::{ByState, Chain, Generator, Result, Scalar, Start};
 
 /// The ticks counted in a short interval, which holds 1/16 of one on average at most.
 const SHORT_TERMS: usize = 12;
@@ -51,14 +51,14 @@ impl Generator {
     ///
     /// # Errors
     /// If `start` is not a state or a law, or `time` is negative or not finite, and
-    /// [`Error::TooLarge`](crate::Error::TooLarge) for more than a few minutes of work.
+    /// [`TooLarge`](mc_core::Error::TooLarge) for more than a few minutes of work.
     ///
     /// # Complexity
     /// With `t` the time multiplied by the greatest exit rate, the lesser of `t × edges` and
     /// `n³ log t`. So a small chain may be as stiff as you like.
     pub fn law_at(&self, start: impl Start<f64>, time: f64) -> Result<ByState> {
         let start = start.law_over(&self.states)?;
-        check_non_negative("the time", time)?;
+        require_non_negative("the time", time)?;
         let outflows: Vec<f64> = (0..self.len())
             .map(|state| self.graph.outflow(state))
             .collect();
@@ -69,7 +69,7 @@ impl Generator {
         if ticks == 0.0 {
             return Ok(ByState::new(&self.states, start));
         }
-        check_size("expected jumps", ticks, 1e100)?;
+        require_within("the number of expected jumps", ticks, 1e100)?;
         let uniformised = Graph::from_fn(self.len(), |from, edges| {
             edges.extend(self.graph.row(from).map(|(to, &rate)| (to, share(rate))));
             edges.push((from, 1.0 - share(outflows[from])));

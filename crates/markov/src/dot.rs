@@ -1,6 +1,7 @@
 //! The transition graph in Graphviz's language.
 
-use std::{collections::HashSet, fmt};
+use std::collections::HashSet;
+use std::fmt;
 
 use crate::{Cycle, Process, Scalar, Time};
 

@@ -1,7 +1,9 @@
 //! What can go wrong, and where.
 
+use mc_core::engine::require_within;
+
 /// The result of anything in this crate that can fail.
-pub type Result<T> = std::result::Result<T, Error>;
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a chain was refused, or a question about it has no answer. States are named by their label,
 /// or by their number from 0 if they have none.
@@ -9,22 +11,10 @@ pub type Result<T> = std::result::Result<T, Error>;
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message shows what its fields are")]
 pub enum Error {
-    /// Something that needs at least one item has none.
-    #[error("{what} is empty")]
-    Empty { what: &'static str },
-
     /// A row's length is not the number of rows.
     #[error("the matrix is not square: row {row} has {found} entries, not {expected}")]
     NotSquare {
         row: usize,
-        found: usize,
-        expected: usize,
-    },
-
-    /// A list that needs one item for each state has another length.
-    #[error("{what} has {found} entries, but the chain has {expected} states")]
-    WrongLength {
-        what: &'static str,
         found: usize,
         expected: usize,
     },
@@ -71,7 +61,7 @@ pub enum Error {
 
     /// Two states have the same label.
     #[error("the label {label:?} is used twice")]
-    DuplicateLabel { label: String },
+    RepeatedLabel { label: String },
 
     /// No state has this label or number.
     #[error("there is no state {state} among the chain's {states}")]
@@ -131,21 +121,10 @@ pub enum Error {
     #[error("the target may never be hit from state {state}, so the mean time is infinite")]
     UncertainHit { state: String },
 
-    /// A path was given a target error in place of a length.
-    #[error("a path has no error to aim at; give its length with Run::samples")]
-    PathWithoutLength,
-
-    /// A time, a tolerance or a simulation's budget is out of range, or simulated values overflow.
+    /// An argument is out of range, empty or of the wrong length, a job is past a stated limit, or
+    /// simulated values overflow.
     #[error(transparent)]
     Core(#[from] mc_core::Error),
-
-    /// A job is past a stated limit.
-    #[error("too many {what}: {}, and the limit is {}", count(*.size), count(*.limit))]
-    TooLarge {
-        what: &'static str,
-        size: f64,
-        limit: f64,
-    },
 }
 
 /// `expected + excess` without the noise of the last digits, and without hiding a tiny excess.
@@ -154,13 +133,6 @@ fn near(expected: f64, excess: f64) -> String {
         1e-11..1e4 => (((expected + excess) * 1e12).round() / 1e12).to_string(),
         _ if excess < 0.0 => format!("{expected} - {:.3e}", -excess),
         _ => format!("{expected} + {excess:.3e}"),
-    }
-}
-
-fn count(value: f64) -> String {
-    match value {
-        ..1e9 => format!("{value:.0}"),
-        _ => format!("{value:.1e}"),
     }
 }
 
@@ -178,25 +150,12 @@ fn hint(transposed: bool, expected: f64) -> String {
     }
 }
 
-pub(crate) fn check_size(what: &'static str, size: f64, limit: f64) -> Result<()> {
-    if size > limit {
-        return Err(Error::TooLarge { what, size, limit });
-    }
-    Ok(())
-}
-
-/// The check for a time or a tolerance.
-pub(crate) fn check_non_negative(name: &'static str, value: f64) -> Result<()> {
-    let valid = value >= 0.0 && value.is_finite();
-    Ok(mc_core::engine::require(
-        valid,
-        name,
-        value,
-        "finite and not negative",
-    )?)
-}
-
 /// Refuses a table of answers that would take more than 2 GB.
-pub(crate) fn check_table(rows: usize, columns: usize) -> Result<()> {
-    check_size("entries in the answer", rows as f64 * columns as f64, 2.5e8)
+pub(crate) fn require_table_fits(rows: usize, columns: usize) -> Result<()> {
+    let entries = rows as f64 * columns as f64;
+    Ok(require_within(
+        "the number of entries in the answer",
+        entries,
+        2.5e8,
+    )?)
 }

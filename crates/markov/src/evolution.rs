@@ -1,15 +1,14 @@
 //! The law of a chain after a number of steps, and of the step at which it first hits a target.
 
-use mc_core::engine::vectorize;
+use mc_core::engine::{require_within, vectorize};
 use ndarray::{Array2, ArrayView2};
 
-use crate::{
-    ByState, Chain, Discrete, Hitting, Result, Scalar, Start,
-    error::{check_size, check_table},
-    graph::Graph,
-    number::{Number, add_multiple, normalise, rows, rows_mut},
-    solve::{check_exact_cost, dense::add_product, row_bits},
-};
+use crate::error::require_table_fits;
+use crate::graph::Graph;
+use crate::number::{Number, add_multiple, normalise, rows, rows_mut};
+use crate::solve::dense::add_product;
+use crate::solve::{require_exact_cost_fits, row_bits};
+use crate::{ByState, Chain, Discrete, Hitting, Result, Scalar, Start};
 
 /// The most multiplications along edges that a question may take: a few minutes' worth.
 const MAX_WORK: f64 = 2e11;
@@ -26,7 +25,7 @@ impl<T: Scalar> Chain<T> {
     /// ```
     ///
     /// # Errors
-    /// If `start` is not a state or a law, and [`Error::TooLarge`](crate::Error::TooLarge) for more
+    /// If `start` is not a state or a law, and [`TooLarge`](mc_core::Error::TooLarge) for more
     /// than a few minutes of work.
     ///
     /// # Complexity
@@ -68,8 +67,8 @@ impl<T: Scalar> Hitting<'_, Discrete, T> {
     pub fn time_law(&self, start: impl Start<T>, steps: usize) -> Result<Vec<T>> {
         let graph = &self.process.graph;
         let mut waiting = start.law_over(&self.process.states)?;
-        check_table(steps, 1)?;
-        check_work(graph, step_work(graph) * steps as f64, steps as f64)?;
+        require_table_fits(steps, 1)?;
+        require_work_fits(graph, step_work(graph) * steps as f64, steps as f64)?;
         let targets: Vec<usize> = (0..graph.len())
             .filter(|&state| self.target[state])
             .collect();
@@ -94,16 +93,20 @@ fn step_work<T>(graph: &Graph<T>) -> f64 {
 
 /// Refuses too much work. Exact numbers grow by the digits of every distinct denominator
 /// at each of the `steps`.
-fn check_work<T: Scalar>(graph: &Graph<T>, work: f64, steps: f64) -> Result<()> {
+fn require_work_fits<T: Scalar>(graph: &Graph<T>, work: f64, steps: f64) -> Result<()> {
     if T::EXACT {
         let mut bits: Vec<f64> = (0..graph.len())
             .map(|state| row_bits(graph, state))
             .collect();
         bits.sort_by(f64::total_cmp);
         bits.dedup();
-        check_exact_cost(work, bits.iter().sum::<f64>() * steps)?;
+        require_exact_cost_fits(work, bits.iter().sum::<f64>() * steps)?;
     }
-    check_size("multiplications", work, MAX_WORK)
+    Ok(require_within(
+        "the number of multiplications",
+        work,
+        MAX_WORK,
+    )?)
 }
 
 /// Whether so many matrix `products` are cheaper than so many `steps`, unless both cost too much.
@@ -121,7 +124,7 @@ pub(crate) fn prefers_squaring<T: Scalar>(
     } * len
         * len;
     let squaring = (products + 1.0) * (product + 100.0);
-    check_work(graph, stepping.min(squaring), steps)?;
+    require_work_fits(graph, stepping.min(squaring), steps)?;
     Ok(squaring < stepping)
 }
 

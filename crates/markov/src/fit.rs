@@ -2,10 +2,12 @@
 
 use foldhash::HashMap;
 use mc_core::Estimate;
+use mc_core::engine::require_some;
 
-use crate::{
-    Chain, Error, Result, State, States, error::check_table, graph::Graph, states::Labels,
-};
+use crate::error::require_table_fits;
+use crate::graph::Graph;
+use crate::states::Labels;
+use crate::{Chain, Error, Result, State, States};
 
 /// How often each transition occurs in one or many sequences of labels.
 ///
@@ -79,11 +81,7 @@ impl Counts {
             let counts = row.into_iter().enumerate().filter(|&(_, count)| count > 0);
             seen.extend(counts.map(|(to, count)| ((from, to), count)));
         }
-        if seen.is_empty() {
-            return Err(Error::Empty {
-                what: "the list of observed transitions",
-            });
-        }
+        require_some("observed transitions", seen.len())?;
         seen.sort_unstable();
 
         let states = labels.into_states()?;
@@ -143,13 +141,13 @@ impl Counts {
     /// The chain of greatest likelihood, with the chosen row for states that are never left.
     ///
     /// # Errors
-    /// [`Error::NeverLeft`] if that is the choice, and [`Error::TooLarge`] if uniform rows would
+    /// [`Error::NeverLeft`] if that is the choice, and [`TooLarge`](mc_core::Error::TooLarge) if uniform rows would
     /// hold more than 250 million entries.
     pub fn chain(&self, never_left: NeverLeft) -> Result<Chain> {
         let len = self.states.len();
         match (never_left, self.never_left().next()) {
             (NeverLeft::Refuse, Some(state)) => return Err(self.unknown_row(state)),
-            (NeverLeft::Uniform, _) => check_table(self.never_left().count(), len)?,
+            (NeverLeft::Uniform, _) => require_table_fits(self.never_left().count(), len)?,
             _ => {}
         }
         let graph = Graph::from_fn(len, |from, edges| match self.departures[from] {

@@ -1,6 +1,9 @@
 //! The chains that Metropolis's and Hastings's rules make from a target and a proposal.
 
-use crate::{Chain, Error, Result, Scalar, graph::Graph, number::Number, reversibility::two_way};
+use crate::graph::Graph;
+use crate::number::Number;
+use crate::reversibility::two_way;
+use crate::{Chain, Error, Result, Scalar};
 
 /// How far apart a symmetric proposal's two directions may be, in proportion.
 const SYMMETRY_TOLERANCE: f64 = 1e-12;
@@ -22,7 +25,7 @@ impl<T: Scalar> Chain<T> {
     /// # Errors
     /// If the target has the wrong length, is negative or not finite somewhere, or is all 0.
     pub fn hastings(target: &[T], proposal: &Self) -> Result<Self> {
-        proposal.states.check_measure("the target", target)?;
+        proposal.states.require_measure("the target", target)?;
         let inward = proposal.graph.reversed();
         let graph = Graph::from_fn(proposal.len(), |from, edges| {
             let mut stay = proposal.graph.weight_or_zero(from, from);

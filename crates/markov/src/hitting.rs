@@ -1,10 +1,10 @@
 //! One-step analysis: what happens until a set of states is first hit.
 
-use crate::{
-    ByState, Error, Process, Result, Scalar, Start, State, Time,
-    number::Number,
-    solve::{LazySystem, Side, Solved, add_bounds},
-};
+use mc_core::engine::require_some;
+
+use crate::number::Number;
+use crate::solve::{LazySystem, Side, Solved, add_bounds};
+use crate::{ByState, Error, Process, Result, Scalar, Start, State, Time};
 
 /// Questions about the first time that a chain is in a set of target states.
 ///
@@ -38,9 +38,10 @@ impl<K: Time, T: Scalar> Process<K, T> {
     /// If there is no target, or one is unknown.
     pub fn hitting(&self, target: impl IntoIterator<Item: State>) -> Result<Hitting<'_, K, T>> {
         let target = self.states.select(target)?;
-        if !target.contains(&true) {
-            return Err(Error::Empty { what: "the target" });
-        }
+        require_some(
+            "target states",
+            target.iter().filter(|&&is_in| is_in).count(),
+        )?;
         Ok(Hitting {
             process: self,
             target,
@@ -170,7 +171,7 @@ impl<K: Time, T: Scalar> Hitting<'_, K, T> {
     /// # Errors
     /// Also if there is not one finite reward for each state, and [`Error::UndefinedReward`].
     pub fn reward(&self, rewards: &[T]) -> Result<ByState<T>> {
-        self.process.states.check_values("the reward", rewards)?;
+        self.process.states.require_finite("the reward", rewards)?;
         let rewards: Vec<T::Wide> = rewards.iter().map(T::widen).collect();
         ByState::from_solved(&self.process.states, self.total(&rewards)?)
     }

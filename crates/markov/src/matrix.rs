@@ -1,12 +1,11 @@
 //! A square table of numbers, before it is checked as a chain.
 
-use crate::{
-    Error, Result, Scalar, States,
-    error::check_size,
-    graph::Graph,
-    number::{all_weights, sum},
-    states::{Labels, is_rounding},
-};
+use mc_core::engine::require_within;
+
+use crate::graph::Graph;
+use crate::number::{all_weights, sum};
+use crate::states::{Labels, is_rounding};
+use crate::{Error, Result, Scalar, States};
 
 /// Along a chain of fractions, the digits of an answer grow with every state.
 const MAX_EXACT_STATES: f64 = 20_000.0;
@@ -113,8 +112,8 @@ impl<T: Scalar> Matrix<T> {
 
     fn within_limits(states: States, graph: Graph<T>) -> Result<Self> {
         if T::EXACT {
-            check_size(
-                "states in exact arithmetic",
+            require_within(
+                "the number of states in exact arithmetic",
                 states.len() as f64,
                 MAX_EXACT_STATES,
             )?;
@@ -123,7 +122,7 @@ impl<T: Scalar> Matrix<T> {
     }
 
     /// Refuses an entry of the row that is not a probability or a rate, unless it is `exempt`.
-    pub(crate) fn check_entries(&self, from: usize, exempt: Option<usize>) -> Result<()> {
+    pub(crate) fn require_weights(&self, from: usize, exempt: Option<usize>) -> Result<()> {
         if all_weights(self.graph.weights(from)) {
             return Ok(());
         }
@@ -142,7 +141,7 @@ impl<T: Scalar> Matrix<T> {
 
     /// By how much a row of probabilities misses 1, if that is more than rounding.
     pub(crate) fn excess(&self, row: usize) -> Result<Option<T>> {
-        self.check_entries(row, None)?;
+        self.require_weights(row, None)?;
         let excess = sum(self.graph.weights(row)).minus(&T::one());
         Ok((!is_rounding(&excess, &T::one())).then_some(excess))
     }

@@ -1,15 +1,12 @@
 //! How fast a chain forgets its start, and so how good it is as a sampler.
 
-use mc_core::engine::require;
+use mc_core::engine::{require, require_within};
 use ndarray::{Array2, ArrayView2};
 
-use crate::{
-    Chain, Process, Result, Scalar, Time,
-    by_state::narrow,
-    error::check_size,
-    evolution::{stochastic_product, to_dense},
-    number::{Number, dot, rows},
-};
+use crate::by_state::narrow;
+use crate::evolution::{stochastic_product, to_dense};
+use crate::number::{Number, dot, rows};
+use crate::{Chain, Process, Result, Scalar, Time};
 
 /// The spectral gap and the mixing time multiply dense matrices of at most this many states.
 pub(crate) const MAX_STATES: f64 = 5000.0;
@@ -38,7 +35,7 @@ impl<K: Time, T: Scalar> Process<K, T> {
     /// If there is not one finite value for each state, and as for [`stationary`](Self::stationary).
     pub fn asymptotic_variance(&self, values: &[T]) -> Result<T> {
         self.states
-            .check_values("the function to average", values)?;
+            .require_finite("the function to average", values)?;
         let recurrent = self.only_closed_class()?.states();
         let law = self.class_laws()?.values;
         let heaviest = |a: usize, b: usize| if law[b] > law[a] { b } else { a };
@@ -77,7 +74,7 @@ impl Chain {
     /// periodic or has several closed classes.
     ///
     /// # Errors
-    /// If `distance` is below 1e-12 or not below 1, and [`Error::TooLarge`](crate::Error::TooLarge) past 5000 states.
+    /// If `distance` is below 1e-12 or not below 1, and [`TooLarge`](mc_core::Error::TooLarge) past 5000 states.
     ///
     /// # Complexity
     /// About `3 log₂(answer)` dense matrix products.
@@ -92,7 +89,7 @@ impl Chain {
         if !self.converges() {
             return Ok(f64::INFINITY);
         }
-        check_size("states", self.len() as f64, MAX_STATES)?;
+        require_within("the number of states", self.len() as f64, MAX_STATES)?;
         let law = self.stationary()?;
         // A distance that is met exactly must not be missed by rounding.
         let allowed = distance + 4.0 * f64::EPSILON;
@@ -105,8 +102,8 @@ impl Chain {
         let mut kept = std::collections::VecDeque::new();
         let (mut power, mut doublings) = (to_dense(&self.graph), 0);
         while !mixed(&power) {
-            check_size(
-                "doublings of the time",
+            require_within(
+                "the number of doublings of the time",
                 doublings as f64,
                 MAX_DOUBLINGS as f64,
             )?;

@@ -3,17 +3,13 @@
 //! Watching the chain only on half of its states leaves the times within that half unchanged, so
 //! they follow by recursion. The times into it from the other half follow by back-substitution.
 
+use mc_core::engine::require_within;
 use ndarray::{Array2, ArrayView2, Axis};
 
-use crate::{
-    ByState, Process, Result, Scalar, Time,
-    error::check_size,
-    number::{Number, all_tame, rows, rows_mut},
-    solve::{
-        Solved, check_exact_work,
-        dense::{add_product, gather_back, join, quarters, reduce, spread_column},
-    },
-};
+use crate::number::{Number, all_tame, rows, rows_mut};
+use crate::solve::dense::{add_product, gather_back, join, quarters, reduce, spread_column};
+use crate::solve::{Solved, require_exact_work_fits};
+use crate::{ByState, Process, Result, Scalar, Time};
 
 const MAX_STATES: f64 = 10_000.0;
 
@@ -27,15 +23,15 @@ impl<K: Time, T: Scalar> Process<K, T> {
     /// ```
     ///
     /// # Errors
-    /// [`Error::TooLarge`](crate::Error::TooLarge) past 10,000 states, and
+    /// [`TooLarge`](mc_core::Error::TooLarge) past 10,000 states, and
     /// [`Error::Overflow`](crate::Error::Overflow).
     ///
     /// # Complexity
     /// Cubic in the states, for all pairs together.
     pub fn mean_passage_times(&self) -> Result<Vec<ByState<T>>> {
         let len = self.len();
-        check_size("states for all pairs", len as f64, MAX_STATES)?;
-        check_exact_work(&self.graph, &Vec::from_iter(0..len), (len as f64).powi(3))?;
+        require_within("the number of states for all pairs", len as f64, MAX_STATES)?;
+        require_exact_work_fits(&self.graph, &Vec::from_iter(0..len), (len as f64).powi(3))?;
         // Only an irreducible chain is free of infinite times, which plain floats cannot multiply by 0.
         if let Some(times) = self
             .is_irreducible()

@@ -1,18 +1,17 @@
 //! The validated chain, in discrete or continuous time.
 
-use std::{fmt, marker::PhantomData, ops::Range, sync::OnceLock};
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::Range;
+use std::sync::OnceLock;
 
-use crate::{
-    Matrix, Result, Scalar, State, States,
-    classes::Classes,
-    error::check_table,
-    graph::Graph,
-    solve::{
-        Tuning,
-        dense::{ENTRY_WORK, join},
-    },
-    states::is_rounding,
-};
+use crate::classes::Classes;
+use crate::error::require_table_fits;
+use crate::graph::Graph;
+use crate::solve::Tuning;
+use crate::solve::dense::{ENTRY_WORK, join};
+use crate::states::is_rounding;
+use crate::{Matrix, Result, Scalar, State, States};
 
 /// A Markov chain in discrete time: a validated matrix of transition probabilities.
 ///
@@ -197,10 +196,10 @@ impl<K: Time, T: Scalar> Process<K, T> {
     /// The whole matrix, zeros included.
     ///
     /// # Errors
-    /// [`Error::TooLarge`](crate::Error::TooLarge) past 250 million entries.
+    /// [`TooLarge`](mc_core::Error::TooLarge) past 250 million entries.
     pub fn to_rows(&self) -> Result<Vec<Vec<T>>> {
         let len = self.len();
-        check_table(len, len)?;
+        require_table_fits(len, len)?;
         let row = |from| (0..len).map(|to| self.entry_at(from, to)).collect();
         Ok((0..len).map(row).collect())
     }
@@ -220,7 +219,7 @@ fn checked_rates<T: Scalar>(matrix: &Matrix<T>) -> Result<Graph<T>> {
     let has_diagonal = (0..graph.len()).any(|state| graph.weight(state, state).is_some());
     let mut rates = Graph::new();
     for from in 0..graph.len() {
-        matrix.check_entries(from, Some(from))?;
+        matrix.require_weights(from, Some(from))?;
         let outflow = graph.outflow(from);
         let excess = outflow.plus(&graph.weight_or_zero(from, from));
         if !excess.is_finite() || has_diagonal && !is_rounding(&excess, &outflow) {

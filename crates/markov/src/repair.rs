@@ -1,12 +1,11 @@
 //! Mending rows that miss 1 because their entries were rounded.
 
-use crate::{
-    Chain, Error, Matrix, Result, Scalar,
-    error::check_non_negative,
-    graph::Graph,
-    number::{normalise, sum},
-    states::is_rounding,
-};
+use mc_core::engine::require_non_negative;
+
+use crate::graph::Graph;
+use crate::number::{normalise, sum};
+use crate::states::is_rounding;
+use crate::{Chain, Error, Matrix, Result, Scalar};
 
 /// How to bring a row's sum to 1. Neither way makes a move between two states possible or impossible.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,7 +59,7 @@ impl<T: Scalar> Chain<T> {
                 .map(|(to, p)| (to, p.clone()))
                 .collect();
             let slack = slack(row);
-            check_non_negative("the slack", slack)?;
+            require_non_negative("the slack", slack)?;
             if let Some(excess) = matrix.excess(row)? {
                 let beyond = excess.to_f64().abs() - slack;
                 if edges.is_empty() || beyond > 0.0 && !is_rounding(&beyond, &1.0) {

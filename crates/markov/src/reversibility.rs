@@ -1,11 +1,10 @@
 //! Detailed balance, and Kolmogorov's criterion, each with the witness of its failure.
 
-use crate::{
-    Process, Result, Scalar, Time,
-    error::check_non_negative,
-    graph::{Component, Graph, UNSEEN},
-    number::Number,
-};
+use mc_core::engine::require_non_negative;
+
+use crate::graph::{Component, Graph, UNSEEN};
+use crate::number::Number;
+use crate::{Process, Result, Scalar, Time};
 
 /// The relative tolerance of [`Process::is_reversible`] for `f64`: room for the rounding of a
 /// million entries round one cycle.
@@ -81,7 +80,7 @@ impl<K: Time, T: Scalar> Process<K, T> {
     /// # Complexity
     /// Linear in the edges.
     pub fn kolmogorov(&self, tolerance: f64) -> Result<Vec<Option<Cycle<T>>>> {
-        check_non_negative("the tolerance", tolerance)?;
+        require_non_negative("the tolerance", tolerance)?;
         Ok(self.check_classes(tolerance).collect())
     }
 
@@ -91,8 +90,8 @@ impl<K: Time, T: Scalar> Process<K, T> {
     /// # Errors
     /// If the law or the tolerance is negative or not finite, or the law is all 0.
     pub fn detailed_balance(&self, law: &[T], tolerance: f64) -> Result<Option<Imbalance<T>>> {
-        self.states.check_measure("the law", law)?;
-        check_non_negative("the tolerance", tolerance)?;
+        self.states.require_measure("the law", law)?;
+        require_non_negative("the tolerance", tolerance)?;
         Ok(self.imbalance(|state| law[state].widen(), tolerance))
     }
 

@@ -4,17 +4,14 @@
 //! Squaring a transition matrix subtracts nothing, and moves `|λ|ᵏ` well away from 1 first.
 
 use mc_core::Stream;
+use mc_core::engine::require_within;
 use ndarray::Array2;
 
-use crate::{
-    Chain, Class, Error, Result,
-    error::check_size,
-    evolution::{product, stochastic_product, to_dense},
-    graph::{Components, Graph},
-    mixing::{MAX_DOUBLINGS, MAX_STATES},
-    number::{Number, Wide},
-    solve,
-};
+use crate::evolution::{product, stochastic_product, to_dense};
+use crate::graph::{Components, Graph};
+use crate::mixing::{MAX_DOUBLINGS, MAX_STATES};
+use crate::number::{Number, Wide};
+use crate::{Chain, Class, Error, Result, solve};
 
 /// A chain that forgets its start in a few steps leaves only rounding. Its second eigenvalue is taken
 /// as 0 if it is then known to be below this.
@@ -36,7 +33,7 @@ impl Chain {
     /// ```
     ///
     /// # Errors
-    /// [`Error::TooLarge`] for a class of more than 5000 states, and [`Error::IllConditioned`] for
+    /// [`TooLarge`](mc_core::Error::TooLarge) for a class of more than 5000 states, and [`Error::IllConditioned`] for
     /// a chain so far from reversible that rounding decides its eigenvalues.
     ///
     /// # Complexity
@@ -47,7 +44,11 @@ impl Chain {
         }
         let mut slowest = f64::INFINITY;
         for class in self.classes() {
-            check_size("states in a class", class.states().len() as f64, MAX_STATES)?;
+            require_within(
+                "the number of states in a class",
+                class.states().len() as f64,
+                MAX_STATES,
+            )?;
             slowest = slowest.min(self.decay_rate(class)?);
         }
         Ok(gap(slowest))

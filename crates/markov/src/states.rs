@@ -1,14 +1,13 @@
 //! A chain's states, and the ways to name one or to give a law over them.
 
-use std::{borrow::Cow, sync::Arc};
+use std::borrow::Cow;
+use std::sync::Arc;
 
 use foldhash::HashMap;
+use mc_core::engine::{require_length, require_some, require_within};
 
-use crate::{
-    ByState, Error, Result, Scalar,
-    error::check_size,
-    number::{Number, sum},
-};
+use crate::number::{Number, sum};
+use crate::{ByState, Error, Result, Scalar};
 
 /// The most states that a chain may have.
 const MAX_STATES: usize = 50_000_000;
@@ -50,10 +49,8 @@ impl Labels {
 
 impl States {
     pub(crate) fn numbered(len: usize) -> Result<Self> {
-        if len == 0 {
-            return Err(Error::Empty { what: "the chain" });
-        }
-        check_size("states", len as f64, MAX_STATES as f64)?;
+        require_some("states", len)?;
+        require_within("the number of states", len as f64, MAX_STATES as f64)?;
         Ok(Self { len, labels: None })
     }
 
@@ -62,10 +59,10 @@ impl States {
         for (state, name) in names.into_iter().take(MAX_STATES + 1).enumerate() {
             if labels.number(name.as_ref()) != state {
                 let label = name.as_ref().into();
-                return Err(Error::DuplicateLabel { label });
+                return Err(Error::RepeatedLabel { label });
             }
         }
-        self.check_length("the list of labels", labels.names.len())?;
+        self.require_one_each("the list of labels", labels.names.len())?;
         labels.into_states()
     }
 
@@ -109,37 +106,36 @@ impl States {
         Ok(selected)
     }
 
-    pub(crate) fn check_length(&self, what: &'static str, found: usize) -> Result<()> {
-        let expected = self.len;
-        (found == expected).then_some(()).ok_or(Error::WrongLength {
-            what,
-            found,
-            expected,
-        })
+    pub(crate) fn require_one_each(&self, what: &'static str, found: usize) -> Result<()> {
+        Ok(require_length(what, found, self.len)?)
     }
 
     /// Checks that there is one finite value for each state.
-    pub(crate) fn check_values<T: Scalar>(&self, what: &'static str, values: &[T]) -> Result<()> {
-        self.check_each(what, values, T::is_finite, "finite")
+    pub(crate) fn require_finite<T: Scalar>(&self, what: &'static str, values: &[T]) -> Result<()> {
+        self.require_each(what, values, T::is_finite, "finite")
     }
 
     /// Checks that the values are a law up to scale.
-    pub(crate) fn check_measure<T: Scalar>(&self, what: &'static str, values: &[T]) -> Result<()> {
-        self.check_each(what, values, T::is_weight, "finite and not negative")?;
+    pub(crate) fn require_measure<T: Scalar>(
+        &self,
+        what: &'static str,
+        values: &[T],
+    ) -> Result<()> {
+        self.require_each(what, values, T::is_weight, "finite and not negative")?;
         if values.iter().all(T::is_zero) {
             return Err(Error::LawSum { what, excess: -1.0 });
         }
         Ok(())
     }
 
-    fn check_each<T: Scalar>(
+    fn require_each<T: Scalar>(
         &self,
         what: &'static str,
         values: &[T],
         valid: impl Fn(&T) -> bool,
         expected: &'static str,
     ) -> Result<()> {
-        self.check_length(what, values.len())?;
+        self.require_one_each(what, values.len())?;
         match values.iter().position(|value| !valid(value)) {
             None => Ok(()),
             Some(state) => Err(Error::InvalidValue {
@@ -276,7 +272,7 @@ impl<T: Scalar> Start<T> for &ByState<T> {
 
 fn checked_law<T: Scalar>(law: Vec<T>, states: &States) -> Result<Vec<T>> {
     let what = "the starting law";
-    states.check_measure(what, &law)?;
+    states.require_measure(what, &law)?;
     match sum(&law).minus(&T::one()) {
         excess if is_rounding(&excess, &T::one()) => Ok(law),
         excess => Err(Error::LawSum {

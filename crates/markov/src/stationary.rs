@@ -1,12 +1,10 @@
 //! Where a chain spends its time in the long run.
 
-use crate::{
-    ByState, Class, Error, Process, Result, Scalar, State, Time,
-    by_state::narrow,
-    graph::Graph,
-    number::Number,
-    solve::{self, Solved, add_bounds},
-};
+use crate::by_state::narrow;
+use crate::graph::Graph;
+use crate::number::Number;
+use crate::solve::{self, Solved, add_bounds};
+use crate::{ByState, Class, Error, Process, Result, Scalar, State, Time};
 
 impl<K: Time, T: Scalar> Process<K, T> {
     /// The stationary law, with small relative error in every entry. Transient states have exactly 0.
@@ -21,7 +19,7 @@ impl<K: Time, T: Scalar> Process<K, T> {
     /// # Errors
     /// [`Error::SeveralClosedClasses`]: use [`stationary_laws`](Self::stationary_laws). Like every
     /// solved answer, [`Error::NotConverged`] for a huge, densely linked chain that mixes badly, and
-    /// [`Error::TooLarge`] for fractions that would take too long.
+    /// [`TooLarge`](mc_core::Error::TooLarge) for fractions that would take too long.
     ///
     /// # Complexity
     /// `n³/3` multiplications for a dense chain, about `n^1.5` for a planar one, and `n` for a path.

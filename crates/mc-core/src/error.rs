@@ -17,8 +17,30 @@ pub enum Error {
         /// What it may be.
         expected: &'static str,
     },
+    /// Something that needs at least one item has none.
+    #[error("there are no {items}")]
+    Empty {
+        /// What is missing.
+        items: &'static str,
+    },
+    /// A job is past a stated limit.
+    #[error("{name} would be {}, but the limit is {}", rounded(*size), rounded(*limit))]
+    TooLarge {
+        /// What is too large.
+        name: &'static str,
+        /// Its size, or as much of it as was seen.
+        size: f64,
+        /// The most that is allowed.
+        limit: f64,
+    },
+    /// A target error was given to a job that can only run to a count.
+    #[error("{job} needs a count, `Run::samples(n)`, not a target error")]
+    NeedsCount {
+        /// Which job.
+        job: &'static str,
+    },
     /// Two sizes that must agree do not.
-    #[error("{name} has {found} entries, but needs {expected}")]
+    #[error("the length of {name} is {found}, but must be {expected}")]
     WrongLength {
         /// Which argument.
         name: &'static str,
@@ -128,50 +150,19 @@ pub enum Error {
     },
 }
 
+fn rounded(size: f64) -> String {
+    match size {
+        ..1e9 => format!("{}", size.ceil()),
+        _ => format!("{size:.2e}").replace(".00e", "e"),
+    }
+}
+
 fn place(point: &[f64]) -> String {
     match point {
         [] => String::new(),
         [x] => format!(" at {x}"),
         _ => format!(" at {point:?}"),
     }
-}
-
-/// Checks one argument, which is `value` and should be `expected`.
-///
-/// # Errors
-/// [`Error::InvalidParameter`] unless `holds`.
-pub fn require(
-    holds: bool,
-    name: impl std::fmt::Display,
-    value: f64,
-    expected: &'static str,
-) -> Result<()> {
-    if holds {
-        return Ok(());
-    }
-    Err(Error::InvalidParameter {
-        name: name.to_string(),
-        value,
-        expected,
-    })
-}
-
-pub(crate) fn require_finite(name: impl std::fmt::Display, coordinates: &[f64]) -> Result<()> {
-    coordinates.iter().enumerate().try_for_each(|(axis, &x)| {
-        let name = format_args!("coordinate {axis} of {name}");
-        require(x.is_finite(), name, x, "finite")
-    })
-}
-
-pub(crate) fn require_range(name: impl std::fmt::Display, (low, high): (f64, f64)) -> Result<()> {
-    let name = format_args!("the length of {name}");
-    require(high - low > 0.0, name, high - low, "positive")
-}
-
-pub(crate) fn require_weight(index: usize, weight: f64) -> Result<()> {
-    let is_valid = (0.0..f64::INFINITY).contains(&weight);
-    let name = format_args!("weight {index}");
-    require(is_valid, name, weight, "finite and at least 0")
 }
 
 pub(crate) fn not_a_law(fault: &'static str, point: Option<f64>) -> Error {
@@ -181,16 +172,4 @@ pub(crate) fn not_a_law(fault: &'static str, point: Option<f64>) -> Error {
 pub(crate) fn not_finite(what: &'static str, value: f64, x: f64) -> Error {
     let point = vec![x];
     Error::NotFinite { what, value, point }
-}
-
-/// An empty vector with room for `values` numbers that a caller asked to keep.
-///
-/// # Errors
-/// [`Error::TooManyToKeep`] past 2³¹ values, or if the system refuses the memory.
-pub fn allocate(values: u64) -> Result<Vec<f64>> {
-    let mut kept = Vec::new();
-    match usize::try_from(values) {
-        Ok(room) if values <= 1 << 31 && kept.try_reserve_exact(room).is_ok() => Ok(kept),
-        _ => Err(Error::TooManyToKeep { values }),
-    }
 }

@@ -35,6 +35,7 @@ mod lanes;
 pub mod law;
 mod point;
 mod rejection;
+mod require;
 mod run;
 mod simulation;
 mod stream;
@@ -57,8 +58,11 @@ pub use stream::Stream;
 /// Independent samples use [`Run::blocks`] with an [`Accumulator`](engine::Accumulator). Chains
 /// and queues use [`Run::lengthen`] with a [`TimeAverage`](engine::TimeAverage).
 pub mod engine {
-    pub use crate::error::{allocate, require};
     pub use crate::estimate::{Accumulator, Moments, Series, TimeAverage, WarmUp, tail_verdict};
     pub use crate::lanes::vectorize;
+    pub use crate::require::{
+        allocate, require, require_length, require_non_negative, require_positive, require_some,
+        require_within,
+    };
     pub use crate::run::{Block, Flat, Kept, Outcome, Process, Tally};
 }

@@ -3,9 +3,9 @@
 use std::hint::black_box;
 
 use crate::engine::{Block, vectorize};
-use crate::error::require;
 use crate::lanes::{ROUGH_LN_ERROR, rough_ln};
 use crate::point::point_in_lane;
+use crate::require::require;
 use crate::{
     Error, Estimate, JointDensity, LANES, Lanes, Mask, Point, Result, Run, Truth, View, formula,
 };

@@ -2,10 +2,9 @@
 
 use std::fmt;
 
-use mc_core::engine::{Block, Kept, allocate};
+use mc_core::engine::{Block, Kept, allocate, require_some};
 use mc_core::{Observation, Real, Run, Stream};
 
-use crate::error::require_some;
 use crate::sampler::{One, View, finite};
 use crate::{Kernel, Result, State, Step};
 
@@ -91,12 +90,10 @@ pub fn check_kernel<K: Kernel, O: Observation<K::Real>>(
     if K::HAS_HIDDEN_CHAINS {
         return Err(crate::Error::HiddenChains);
     }
-    if run.has_target() {
-        return Err(crate::Error::NeedsCount);
-    }
-    require_some("the number of figures", O::COUNT)?;
+    let count = run.count_for("checking a kernel")?;
+    require_some("figures", O::COUNT)?;
     let columns = (1 + CHECKED_STEPS.len()) * O::COUNT;
-    drop(allocate(run.cap().saturating_mul(columns as u64))?);
+    drop(allocate(count.saturating_mul(columns as u64))?);
     let simulate = |block: &mut Block| -> Result<Vec<Kept>> {
         let mut kept = vec![Kept::default(); columns];
         for first in (0..block.samples).step_by(K::Real::WIDTH) {

@@ -61,9 +61,6 @@ pub enum Error {
         "this kernel's hidden chains cannot start at exact draws; check its inner kernels one by one"
     )]
     HiddenChains,
-    /// Draws were to be kept until a target error, which only an estimate has.
-    #[error("keeping draws needs a count, `Run::samples(n)`, not a target error")]
-    NeedsCount,
     /// The chains were used again after a run that was shared, which moved only some of them.
     #[error("these chains were shared between machines, and cannot go on; make a new sampler")]
     Shared,
@@ -126,38 +123,4 @@ fn briefly(state: &dyn Debug) -> String {
         text.replace_range(end.., "…");
     }
     text
-}
-
-/// Checks that `name` has the length that the other arguments call for.
-#[inline(always)]
-pub(crate) fn require_length(name: &'static str, found: usize, expected: usize) -> Result<()> {
-    match found == expected {
-        true => Ok(()),
-        false => Err(mc_core::Error::WrongLength {
-            name,
-            found,
-            expected,
-        }
-        .into()),
-    }
-}
-
-/// Checks that `name` is positive and finite.
-pub(crate) fn require_positive(name: &str, value: f64) -> Result<()> {
-    Ok(mc_core::engine::require(
-        value > 0.0 && value.is_finite(),
-        name,
-        value,
-        "positive and finite",
-    )?)
-}
-
-/// Checks that a count is at least 1.
-pub(crate) fn require_some(name: &str, count: usize) -> Result<()> {
-    Ok(mc_core::engine::require(
-        count > 0,
-        name,
-        0.0,
-        "at least 1",
-    )?)
 }

@@ -39,8 +39,7 @@ mod state;
 mod target;
 
 pub use check::{KernelCheck, check_kernel};
-pub use diag;
-pub use diag::{Draws, Summary, Thresholds};
+pub use diag::{self, Draws, Summary, Thresholds};
 pub use error::{Error, Result};
 pub use kernel::{
     CorrelatedWalk, FromPrior, Gibbs, Hastings, HitAndRun, InPlace, Independent, Kernel, Kernels,

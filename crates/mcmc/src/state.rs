@@ -3,10 +3,10 @@
 use std::fmt::Debug;
 use std::hint::black_box;
 
+use mc_core::engine::require_length;
 use mc_core::{LANES, Lanes, Mask, Point, Real, Truth};
 
 use crate::Result;
-use crate::error::require_length;
 
 /// The states of the chains that move together, as many as `R` has lanes.
 ///

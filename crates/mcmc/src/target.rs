@@ -4,9 +4,10 @@ use std::borrow::Cow;
 use std::fmt::Debug;
 use std::marker::PhantomData;
 
+use mc_core::engine::{require_length, require_some};
 use mc_core::{Lanes, Real, Region, Truth, formula};
 
-use crate::error::{LOG_DENSITY, require_length, require_some};
+use crate::error::LOG_DENSITY;
 use crate::scale::Scale;
 use crate::{Coordinates, Error, Result, Shape, State};
 
@@ -170,7 +171,7 @@ impl<P: Shape, F: Fn(&P) -> f64 + Sync> Formula<Lanes, P::Row> for EachLane<P, F
 
 impl<R, S, F> Target<R, S, F> {
     pub(crate) fn on(support: &[(f64, f64)], ln_density: F) -> Result<Self> {
-        require_some("the dimension", support.len())?;
+        require_some("coordinates", support.len())?;
         let mut refuge = Vec::new();
         for (axis, &side) in support.iter().enumerate() {
             refuge.push(Scale::new(format_args!("coordinate {axis}"), side)?.centre());
@@ -232,7 +233,11 @@ where
 
     #[inline(always)]
     fn check(&self, state: &S) -> Result<()> {
-        require_length("a state", state.coordinates().len(), self.support.len())
+        Ok(require_length(
+            "a state",
+            state.coordinates().len(),
+            self.support.len(),
+        )?)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-pub(crate) use mc_core::engine::require;
+use mc_core::engine::require;
 
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -11,19 +11,9 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// An argument is outside its range, or a simulation could not finish.
+    /// An argument is outside its range, a job is past a limit, or a simulation could not finish.
     #[error(transparent)]
     Core(#[from] mc_core::Error),
-    /// The job is past a stated limit.
-    #[error("{what} would be {size:.3e}, but the limit is {limit:e}")]
-    TooLarge {
-        /// What is too large.
-        what: &'static str,
-        /// Its size, or as much of it as was seen.
-        size: f64,
-        /// The most that is allowed.
-        limit: f64,
-    },
     /// Lundberg's equation has no positive root.
     #[error("there is no adjustment coefficient: {reason}")]
     NoAdjustmentCoefficient {
@@ -53,7 +43,7 @@ pub enum Error {
     UnknownStation(String),
     /// A name given to two stations.
     #[error("there is already a station called {0:?}")]
-    DuplicateStation(String),
+    RepeatedStation(String),
     /// No route leads from this station out of the network.
     #[error("customers at station {0:?} can never leave the network")]
     NoWayOut(String),
@@ -83,12 +73,4 @@ pub(crate) fn require_size(name: impl Display, value: f64) -> Result<()> {
 pub(crate) fn require_level(name: impl Display, value: f64) -> Result<()> {
     let holds = value > 0.0 && value < 1.0;
     Ok(require(holds, name, value, "above 0 and below 1")?)
-}
-
-/// Refuses a job whose `size` is past its `limit`.
-pub(crate) fn require_within(what: &'static str, size: f64, limit: f64) -> Result<()> {
-    if size <= limit {
-        return Ok(());
-    }
-    Err(Error::TooLarge { what, size, limit })
 }

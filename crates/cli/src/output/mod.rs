@@ -13,7 +13,6 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use atomic_write_file::AtomicWriteFile;
 use indicatif::{ProgressBar, ProgressStyle};
-
 pub use text::{aligned, counted, listed, printable, quoted, rounded};
 
 /// Drawn on standard error, and only if that is a terminal.

@@ -11,7 +11,6 @@ use std::cell::OnceCell;
 use std::fmt::Display;
 
 use anyhow::{Error, Result, anyhow, bail};
-
 pub use number::{Mark, looks_numeric};
 pub use row::{Row, find_name};
 pub use separator::{Columns, Separator};

@@ -1,8 +1,9 @@
 //! Pearson's chi-square test, for independent draws from a discrete law.
 
+use mc_core::engine::{require, require_length, require_some};
 use statrs::function::gamma::checked_gamma_ur;
 
-use crate::error::{Error, Result, require, require_count, require_some};
+use crate::error::{Error, Result};
 
 /// The chi-square law is a poor guide to cells that expect fewer counts.
 const LEAST_EXPECTED: f64 = 5.0;
@@ -61,8 +62,12 @@ impl ChiSquareTest {
 /// If the lists differ in length, a probability is negative or they do not sum to 1 within 1e-8,
 /// or pooling leaves a single cell.
 pub fn chi_square(counts: &[u64], probabilities: &[f64]) -> Result<ChiSquareTest> {
-    require_some("cells", counts.len(), usize::MAX)?;
-    require_count("probabilities", counts.len(), probabilities.len())?;
+    require_some("cells", counts.len())?;
+    require_length(
+        "the list of probabilities",
+        probabilities.len(),
+        counts.len(),
+    )?;
     if let Some(index) = probabilities.iter().position(|p| !(0.0..=1.0).contains(p)) {
         return Err(Error::BadEntry {
             list: "the probabilities",

@@ -2,9 +2,11 @@
 
 use std::collections::VecDeque;
 
+use mc_core::engine::{require_some, require_within};
+
 use super::lattice::Lattice;
 use super::{CdfPoint, kolmogorov};
-use crate::error::{Error, Result, require_some};
+use crate::error::{Error, Result};
 use crate::sort::sorted;
 
 /// The outcome of a Kolmogorov-Smirnov test.
@@ -104,7 +106,12 @@ pub fn ks_two_sample(first: &[f64], second: &[f64]) -> Result<KsTest> {
 }
 
 fn sorted_sample(list: &'static str, sample: &[f64]) -> Result<Vec<f64>> {
-    require_some("draws", sample.len(), 1 << 30)?;
+    require_some("draws", sample.len())?;
+    require_within(
+        "the number of draws",
+        sample.len() as f64,
+        f64::from(1 << 30),
+    )?;
     match sample.iter().position(|value| !value.is_finite()) {
         Some(index) => Err(Error::BadEntry {
             list,

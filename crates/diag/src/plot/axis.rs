@@ -1,7 +1,9 @@
 //! Ranges and ticks.
 
+use mc_core::engine::require;
+
 use super::label::{number, power_of_ten};
-use crate::error::{Result, require};
+use crate::error::Result;
 
 /// Coordinates beyond this would overflow when ranges are padded.
 pub(super) const LARGEST: f64 = 1e300;

@@ -1,11 +1,12 @@
 //! The usual views of draws.
 
+use mc_core::engine::{require_length, require_some, require_within};
 use ndarray::ArrayView1;
 
 use super::{Layer, Plot, grid};
 use crate::chains::Chains;
 use crate::draws::Draws;
-use crate::error::{Result, require_count, require_some};
+use crate::error::Result;
 use crate::ranks::for_each_rank;
 use crate::sort::Order;
 
@@ -98,7 +99,11 @@ impl Chains<'_> {
     /// # Errors
     /// If the two differ in their number of draws.
     pub fn plot_scatter(&self, other: Chains<'_>) -> Result<Plot> {
-        require_count("draws", self.values.len(), other.values.len())?;
+        require_length(
+            "the other list of draws",
+            other.values.len(),
+            self.values.len(),
+        )?;
         let points = self.to_vec().into_iter().zip(other.to_vec());
         Ok(Plot::new(self.name, other.name).with_layer(Layer::points(points)))
     }
@@ -152,7 +157,12 @@ impl Draws {
             .take(MOST_PAIRED + 1)
             .map(|index| self.parameter(index));
         let chosen = chosen.collect::<Result<Vec<_>>>()?;
-        require_some("parameters in a pair plot", chosen.len(), MOST_PAIRED)?;
+        require_some("parameters to pair", chosen.len())?;
+        require_within(
+            "the number of parameters in a pair plot",
+            chosen.len() as f64,
+            MOST_PAIRED as f64,
+        )?;
         // Each panel is small, so it gets a small share of the draws.
         let step = (self.chain_count() * self.draws_per_chain()).div_ceil(1200);
         let sample = |chains: &Chains<'_>| chains.to_vec().into_iter().step_by(step).collect();

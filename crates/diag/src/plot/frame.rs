@@ -1,5 +1,6 @@
 //! Laying out a plot: margins are measured from the text that goes in them.
 
+use mc_core::engine::require;
 use svg::Node;
 use svg::node::element::{Element, Group, Path};
 
@@ -9,7 +10,7 @@ use super::label::{self, number, shortened, text};
 use super::layer::{Colour, Layer, Mark};
 use super::marks::{self, Area, Rows, spot};
 use super::path::PathData;
-use crate::error::{Error, Result, require};
+use crate::error::{Error, Result};
 
 /// The space at the edge of a plot, and the height of a line of text.
 const EDGE: f64 = 10.0;

@@ -28,13 +28,13 @@ mod layer;
 mod marks;
 mod path;
 
+use axis::AxisSpec;
 pub use layer::{Colour, Layer};
-
+use mc_core::engine::{require, require_some, require_within};
 use svg::Node;
 use svg::node::element::{Rectangle, SVG};
 
-use crate::error::{Result, require, require_some};
-use axis::AxisSpec;
+use crate::error::Result;
 
 /// The most plots in one [`grid`].
 const MOST_PANELS: usize = 400;
@@ -134,7 +134,12 @@ impl Plot {
 /// # Errors
 /// If there are no plots or no columns, and as [`Plot::to_svg`].
 pub fn grid(plots: &[Plot], columns: usize) -> Result<String> {
-    require_some("plots", plots.len(), MOST_PANELS)?;
+    require_some("plots", plots.len())?;
+    require_within(
+        "the number of plots",
+        plots.len() as f64,
+        MOST_PANELS as f64,
+    )?;
     require(columns > 0, "the number of columns", 0.0, "at least 1")?;
     let panels = plots.iter().map(frame::draw).collect::<Result<Vec<_>>>()?;
     let (width, height) = (panels.iter()).fold((0, 0), |(w, h), panel| {

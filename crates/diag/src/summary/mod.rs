@@ -4,10 +4,9 @@ mod advice;
 mod problem;
 mod table;
 
-pub use problem::{Problem, Thresholds};
-
 use mc_core::engine::tail_verdict;
 use mc_core::{Estimate, Verdict};
+pub use problem::{Problem, Thresholds};
 
 use crate::chains::Chains;
 use crate::convergence::Analysis;

@@ -1,11 +1,12 @@
 //! Working out what is wrong with a parameter's chains.
 
 use mc_core::Verdict;
+use mc_core::engine::require;
 
 use crate::centred::ChainMoments;
 use crate::chains::Chains;
 use crate::convergence::{Analysis, Convergence};
-use crate::error::{Result, Undefined, require};
+use crate::error::{Result, Undefined};
 use crate::moments::{mean, variance};
 use crate::quantile::median;
 use crate::sort::sorted;

@@ -84,7 +84,7 @@ fn mistakes_are_explained() {
         ),
         (
             two().with_names(["a"]).unwrap_err(),
-            "expected 2 parameter names, found 1",
+            "the length of the list of parameter names is 1, but must be 2",
         ),
         (
             two().with_names(["a", "a"]).unwrap_err(),

@@ -1,6 +1,7 @@
 //! Exact rational numbers as a chain's scalar.
 
-use std::{fmt, str::FromStr};
+use std::fmt;
+use std::str::FromStr;
 
 use dashu_ratio::RBig;
 

@@ -8,11 +8,10 @@ mod wide;
 
 use std::fmt::{Debug, Display};
 
-use mc_core::engine::vectorize;
-use ndarray::{ArrayView2, ArrayViewMut2};
-
 #[cfg(any(test, feature = "exact"))]
 pub use fraction::Fraction;
+use mc_core::engine::vectorize;
+use ndarray::{ArrayView2, ArrayViewMut2};
 pub(crate) use wide::Wide;
 
 use crate::Result;

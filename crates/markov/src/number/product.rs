@@ -6,7 +6,8 @@
 
 use std::cell::RefCell;
 
-use mc_core::{SimdLevel, engine::vectorize};
+use mc_core::SimdLevel;
+use mc_core::engine::vectorize;
 use ndarray::{ArrayView2, ArrayViewMut2, Axis};
 
 /// The rows of the result that are summed in registers at once.

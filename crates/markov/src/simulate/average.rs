@@ -1,18 +1,12 @@
 //! Time averages along simulated paths.
 
-use mc_core::{
-    Estimate, LANES, Lanes, Run, Stream, Verdict,
-    engine::{Process, Series, TimeAverage, vectorize},
-    formula,
-};
+use mc_core::engine::{Process, Series, TimeAverage, vectorize};
+use mc_core::{Estimate, LANES, Lanes, Run, Stream, formula};
 
 use super::{Sampler, audited};
-use crate::{
-    Chain, Error, Result, Start,
-    number::{Number, dot},
-    solve,
-    stationary::only,
-};
+use crate::number::{Number, dot};
+use crate::stationary::only;
+use crate::{Chain, Error, Result, Start, solve};
 
 /// How many rows of paths share the budget.
 const ROWS: u64 = 2;
@@ -44,7 +38,7 @@ impl Chain {
         run: &Run,
     ) -> Result<Estimate> {
         self.states
-            .check_values("the function to average", values)?;
+            .require_finite("the function to average", values)?;
         let start = start.law_over(&self.states)?;
         let starts: Vec<bool> = start.iter().map(|&probability| probability > 0.0).collect();
         let reached = self.graph.reach(&starts, |_| true);
@@ -67,7 +61,7 @@ impl Chain {
         let is_accurate = |series: &Series| estimate(series).is_ok_and(|mean| run.is_met_by(&mean));
         let outcome = run.lengthen(&mut Vec::from_iter((0..ROWS).map(row)), is_accurate)?;
         let average = estimate(&outcome.tally)?.with_stop(outcome.stop);
-        Ok(audited(average, Verdict::Drifting, || {
+        Ok(audited(average, || {
             let law = solve::stationary(&self.graph, class.component, self.tuning)?;
             let values = Vec::from_iter(class.states().iter().map(|&state| values[state]));
             Ok(dot(&values, &law.values).approximate())

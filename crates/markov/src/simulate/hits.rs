@@ -1,12 +1,10 @@
 //! Hitting probabilities and times from independent paths, each run to its end.
 
-use mc_core::{
-    Estimate, LANES, Lanes, Run, Verdict,
-    engine::{Accumulator, Block, Moments},
-};
+use mc_core::engine::{Accumulator, Block, Moments, require_within};
+use mc_core::{Estimate, LANES, Lanes, Run};
 
 use super::{Sampler, audited};
-use crate::{Discrete, Error, Hitting, Result, Start, State, error::check_size};
+use crate::{Discrete, Error, Hitting, Result, Start, State};
 
 /// A run fails after this many steps in which no path ends.
 const MAX_IDLE_STEPS: f64 = 1e9;
@@ -25,7 +23,7 @@ impl Hitting<'_, Discrete> {
     /// ```
     ///
     /// # Errors
-    /// If `avoid`, `start` or the budget is invalid, and [`Error::TooLarge`] if a billion steps end
+    /// If `avoid`, `start` or the budget is invalid, and [`TooLarge`](mc_core::Error::TooLarge) if a billion steps end
     /// no path.
     pub fn simulate_probability_before<S: State>(
         &self,
@@ -61,10 +59,7 @@ impl Hitting<'_, Discrete> {
         }
         let sampler = Sampler::new(self.process, &start)?;
         let mean = sampler.average_at_end(&self.target, |_, time| time, Moments::mean, run)?;
-        let doubt = Verdict::TooFewHits { hits: 0 };
-        Ok(audited(mean, doubt, || {
-            self.mean_time()?.average(&start[..])
-        }))
+        Ok(audited(mean, || self.mean_time()?.average(&start[..])))
     }
 }
 
@@ -96,7 +91,11 @@ impl Sampler<'_> {
                 } else {
                     idle + kept as f64
                 };
-                check_size("steps in which no path ends", idle, MAX_IDLE_STEPS)?;
+                require_within(
+                    "the number of steps in which no path ends",
+                    idle,
+                    MAX_IDLE_STEPS,
+                )?;
                 live.truncate(kept);
                 live.iter_mut()
                     .for_each(|state| *state = self.next(*state, stream));

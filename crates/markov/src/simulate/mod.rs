@@ -6,9 +6,11 @@ mod path;
 
 use std::sync::OnceLock;
 
-use mc_core::{Estimate, Law, Stream, Verdict, law::Discrete};
+use mc_core::law::Discrete;
+use mc_core::{Estimate, Law, Stream, Verdict};
 
-use crate::{Chain, Result, Start, graph::Graph};
+use crate::graph::Graph;
+use crate::{Chain, Result, Start};
 
 /// From 2⁵², a whole number is a float's low bits, which are quicker to read than a conversion.
 const STATE_ZERO: f64 = (1u64 << 52) as f64;
@@ -17,9 +19,9 @@ const STATE_ZERO: f64 = (1u64 << 52) as f64;
 ///
 /// Paths cannot show a region that none has reached, however much it matters. Only the matrix can, so
 /// an estimate stays trusted only if the chain can be solved and the two agree.
-fn audited(estimate: Estimate, doubt: Verdict, solve: impl FnOnce() -> Result<f64>) -> Estimate {
+fn audited(estimate: Estimate, solve: impl FnOnce() -> Result<f64>) -> Estimate {
     if estimate.is_trusted() && !solve().is_ok_and(|exact| estimate.agrees_with(exact)) {
-        return estimate.doubted(doubt);
+        return estimate.doubted(Verdict::Unconfirmed);
     }
     estimate
 }

@@ -4,10 +4,8 @@
 //! a time. It is then redrawn from the true state with the same random numbers, but only until the
 //! two versions meet, which usually takes a few steps. The result is exactly the sequential path.
 
-use mc_core::{
-    Run, Stream,
-    engine::{Process, allocate},
-};
+use mc_core::engine::{Process, allocate};
+use mc_core::{Run, Stream};
 use rayon::prelude::*;
 
 use super::Sampler;
@@ -37,10 +35,7 @@ impl Chain {
     /// # Errors
     /// If `start` is not a state or a law, or the budget is not a count from 1 to 2³¹.
     pub fn simulate_path(&self, start: impl Start<f64>, run: &Run) -> Result<Vec<usize>> {
-        let length = run.cap();
-        if run.has_target() {
-            return Err(Error::PathWithoutLength);
-        }
+        let length = run.count_for("a path")?;
         drop(allocate(length)?);
         let sampler = Sampler::from_start(self, start)?;
         let mut path = [Path {

@@ -1,17 +1,13 @@
 //! One strongly connected set of states, prepared by the method that suits it.
 
-use super::{
-    Side, Solved, Tuning, check_exact_work,
-    factors::{Factor, factorise, substitute},
-    iteration::Iteration,
-    plan::{Links, Plan},
-    source::{DenseSource, Source, SparseSource, isolate},
-};
-use crate::{
-    Error, Result, Scalar,
-    graph::{Component, Graph},
-    number::{Number, all_tame},
-};
+use super::factors::{Factor, factorise, substitute};
+use super::iteration::Iteration;
+use super::plan::{Links, Plan};
+use super::source::{DenseSource, Source, SparseSource, isolate};
+use super::{Side, Solved, Tuning, require_exact_work_fits};
+use crate::graph::{Component, Graph};
+use crate::number::{Number, all_tame};
+use crate::{Error, Result, Scalar};
 
 /// A graph wider than this is not even searched for an order.
 const MAX_WIDTH: usize = 50_000;
@@ -45,7 +41,7 @@ impl<T: Scalar> Block<T> {
         }
         let len = states.len();
         let edges: usize = states.members.iter().map(|&s| graph.weights(s).len()).sum();
-        let affordable = |plan: &Plan| check_exact_work(graph, states.members, plan.work());
+        let affordable = |plan: &Plan| require_exact_work_fits(graph, states.members, plan.work());
         if tuning.prefers_dense(len, edges) {
             let plan = Plan::dense(len);
             affordable(&plan)?;
@@ -63,11 +59,11 @@ impl<T: Scalar> Block<T> {
         let costly = |work: f64| tuning.iterate || work > SMALL_WORK + WORK_PER_EDGE * edges as f64;
         let looks_costly = costly((width as f64).powi(3) / 3.0);
         let mut planned = if looks_costly { None } else { plan() };
-        let mut failure = Error::TooLarge {
-            what: "states in one densely linked class of an exact chain",
+        let mut failure = Error::Core(mc_core::Error::TooLarge {
+            name: "the number of states in a densely linked class of an exact chain",
             size: len as f64,
             limit: tuning.max_entries.sqrt(),
-        };
+        });
         if !T::EXACT && planned.as_ref().is_none_or(|plan| costly(plan.work())) {
             match Iteration::new(&inner, &exits) {
                 Ok(iteration) => return Ok(Self::Iterated(Box::new(iteration))),

@@ -3,7 +3,8 @@
 use mc_core::engine::vectorize;
 
 use super::krylov::Triangles;
-use crate::{Error, Result, graph::Graph};
+use crate::graph::Graph;
+use crate::{Error, Result};
 
 /// Refinement stops at this bound on the relative error.
 const GOAL: f64 = 1e-13;

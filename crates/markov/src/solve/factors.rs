@@ -1,18 +1,14 @@
 //! A set of states reduced front by front, kept so that it can answer many questions.
 
-use std::sync::{
-    Mutex, OnceLock,
-    atomic::{AtomicUsize, Ordering},
-};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, OnceLock};
 
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 
-use super::{
-    Side,
-    dense::{ENTRY_WORK, join, reduce, spread_column},
-    plan::{Front, Plan},
-};
+use super::Side;
+use super::dense::{ENTRY_WORK, join, reduce, spread_column};
+use super::plan::{Front, Plan};
 use crate::number::{Number, add_multiple, all_tame, dot};
 
 /// Below this many multiplications, the fronts are reduced on the calling thread.

@@ -4,16 +4,12 @@
 //! well-visited state of each, its anchor, is set aside. The systems on the other states are then well
 //! conditioned however rare the exits and crossings are, and the anchors are removed last, by reduction.
 
-use super::{
-    Side, Solved, Tuning,
-    block::Block,
-    equations::{Equations, LEAST_VALUE, UNPROVEN},
-};
-use crate::{
-    Result, Scalar,
-    graph::{Components, Graph},
-    number::{Number, add_multiple, dot, normalise},
-};
+use super::block::Block;
+use super::equations::{Equations, LEAST_VALUE, UNPROVEN};
+use super::{Side, Solved, Tuning};
+use crate::graph::{Components, Graph};
+use crate::number::{Number, add_multiple, dot, normalise};
+use crate::{Result, Scalar};
 
 /// A move with less than this share of its state's outflow does not hold an island together.
 const WEAK: f64 = 1e-5;

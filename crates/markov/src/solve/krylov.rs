@@ -1,6 +1,7 @@
 //! BiCGSTAB for `(I − M) x = b`, preconditioned by a symmetric Gauss-Seidel sweep.
 
-use crate::{graph::Graph, number::dot};
+use crate::graph::Graph;
+use crate::number::dot;
 
 /// The solve gives up after this many steps without a new least residual.
 const PATIENCE: usize = 150;

@@ -20,16 +20,13 @@ mod stepping;
 
 use std::cell::OnceCell;
 
+use block::Block;
+use mc_core::engine::require_within;
 use rayon::prelude::*;
 
-use block::Block;
-
-use crate::{
-    Result, Scalar,
-    error::check_size,
-    graph::{Component, Components, Graph},
-    number::{Number, normalise},
-};
+use crate::graph::{Component, Components, Graph};
+use crate::number::{Number, normalise};
+use crate::{Result, Scalar};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Side {
@@ -92,7 +89,7 @@ pub(crate) fn add_bounds(first: Option<f64>, second: Option<f64>) -> Option<f64>
 
 /// Refuses exact arithmetic that would take more than a few minutes. An answer's digits grow to
 /// about the sum of those of the rows, and each operation costs a greatest common divisor.
-pub(crate) fn check_exact_work<T: Scalar>(
+pub(crate) fn require_exact_work_fits<T: Scalar>(
     graph: &Graph<T>,
     states: &[usize],
     work: f64,
@@ -101,7 +98,7 @@ pub(crate) fn check_exact_work<T: Scalar>(
         return Ok(());
     }
     let bits = states.iter().map(|&state| row_bits(graph, state).max(1.0));
-    check_exact_cost(work, bits.sum())
+    require_exact_cost_fits(work, bits.sum())
 }
 
 /// The length of the longest denominator in a row.
@@ -110,9 +107,13 @@ pub(crate) fn row_bits<T: Scalar>(graph: &Graph<T>, state: usize) -> f64 {
 }
 
 /// Refuses `operations` on fractions of `bits` each that would take more than a few minutes.
-pub(crate) fn check_exact_cost(operations: f64, bits: f64) -> Result<()> {
-    let what = "word operations for an exact answer";
-    check_size(what, operations * (1.0 + bits / 64.0).powf(1.5), 5e9)
+pub(crate) fn require_exact_cost_fits(operations: f64, bits: f64) -> Result<()> {
+    let what = "the number of word operations for an exact answer";
+    Ok(require_within(
+        what,
+        operations * (1.0 + bits / 64.0).powf(1.5),
+        5e9,
+    )?)
 }
 
 /// Runs `count` independent jobs of about `work` multiplications each, on all cores if that pays.

@@ -3,11 +3,9 @@
 use rayon::prelude::*;
 
 use super::plan::{Front, Plan};
-use crate::{
-    Scalar,
-    graph::{Component, Graph},
-    number::{Number, all_tame},
-};
+use crate::Scalar;
+use crate::graph::{Component, Graph};
+use crate::number::{Number, all_tame};
 
 /// From this many entries, a dense front is loaded on all cores.
 const PARALLEL_ENTRIES: usize = 1 << 18;

@@ -6,16 +6,11 @@
 
 use mc_core::engine::vectorize;
 
-use super::{
-    Solved, Tuning,
-    dense::{ENTRY_WORK, join},
-    map_jobs,
-};
-use crate::{
-    Scalar,
-    graph::Graph,
-    number::{Number, all_tame, dot, sum},
-};
+use super::dense::{ENTRY_WORK, join};
+use super::{Solved, Tuning, map_jobs};
+use crate::Scalar;
+use crate::graph::Graph;
+use crate::number::{Number, all_tame, dot, sum};
 
 /// Reduction costs about one pass for this many states.
 const STATES_PER_PASS: usize = 50;

@@ -1,6 +1,8 @@
 //! No input panics or hangs, and no NaN comes out.
 
-use proptest::{collection::vec, prelude::*, sample::select};
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::select;
 
 use super::{ITERATIVE, SPARSE, seeded, tuned};
 use crate::{

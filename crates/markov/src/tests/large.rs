@@ -1,9 +1,11 @@
 //! The methods for large chains, each against another.
 
-use rand::{RngExt, SeedableRng, rngs::StdRng};
+use rand::rngs::StdRng;
+use rand::{RngExt, SeedableRng};
 
 use super::{DENSE, ITERATIVE, SPARSE, assert_within, tuned, walk};
-use crate::{ByState, Error, Generator, Result, solve::Tuning};
+use crate::solve::Tuning;
+use crate::{ByState, Error, Generator, Result};
 
 /// A ring with four more edges from each state, to anywhere.
 fn random_graph(len: usize, spread: f64) -> Vec<(usize, usize, f64)> {

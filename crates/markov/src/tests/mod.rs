@@ -9,7 +9,8 @@ mod simulation;
 
 use proptest::test_runner::{Config, RngSeed};
 
-use crate::{Chain, Process, Scalar, Time, solve::Tuning};
+use crate::solve::Tuning;
+use crate::{Chain, Process, Scalar, Time};
 
 const DENSE: Tuning = Tuning {
     block: 2,

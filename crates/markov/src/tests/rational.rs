@@ -3,7 +3,9 @@
 use proptest::prelude::*;
 
 use super::{DENSE, SPARSE, assert_within, seeded, tuned};
-use crate::{Chain, Fraction, Result, Scalar, number::Number, solve::Tuning};
+use crate::number::Number;
+use crate::solve::Tuning;
+use crate::{Chain, Fraction, Result, Scalar};
 
 /// Moves whose probabilities span 30 orders of magnitude, each exact as a float. A row's likeliest
 /// entry takes up the rest, so that some chains are nearly periodic and others nearly still.

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use super::{prices, walk};
-use crate::{Chain, Counts, Error, Estimate, NeverLeft, Result, Run};
+use crate::{Chain, Counts, Error, Estimate, NeverLeft, Result, Run, Verdict};
 
 /// Of 400 honest 95% intervals, fewer than 362 or more than 394 cover about once in 10,000 runs.
 fn covers_honestly(exact: f64, estimate: impl Fn(u64) -> Result<Estimate>) -> bool {
@@ -136,11 +136,8 @@ fn what_no_path_reaches_is_not_overlooked() -> Result<()> {
         [0.5, 0.5, 0.0],
         [5e-10, 0.0, 1.0 - 5e-10],
     ])?;
-    assert!(
-        !split
-            .simulate_average(&[0.0, 1.0, 10.0], 0, &run)?
-            .is_trusted()
-    );
+    let average = split.simulate_average(&[0.0, 1.0, 10.0], 0, &run)?;
+    assert_eq!(average.verdict, Verdict::Unconfirmed);
     // It does no harm if it has the same average as the rest.
     assert!(
         split
@@ -154,12 +151,8 @@ fn what_no_path_reaches_is_not_overlooked() -> Result<()> {
         [0.0, 1.0, 0.0],
         [0.0, 1e-14, 1.0 - 1e-14],
     ])?;
-    assert!(
-        !detour
-            .hitting([1])?
-            .simulate_mean_time(0, &run)?
-            .is_trusted()
-    );
+    let time = detour.hitting([1])?.simulate_mean_time(0, &run)?;
+    assert_eq!(time.verdict, Verdict::Unconfirmed);
 
     let fork = Chain::from_rows([
         [0.0, 1.0 - 1e-7, 0.0, 1e-7],

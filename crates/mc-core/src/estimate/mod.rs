@@ -66,6 +66,9 @@ pub enum Verdict {
     ChainsDisagree,
     /// The chains were still moving away from their start.
     Drifting,
+    /// The model can also be solved or bounded, and that did not confirm the figure. The samples may
+    /// have missed a rare region that matters.
+    Unconfirmed,
 }
 
 impl Estimate {
@@ -259,6 +262,10 @@ impl fmt::Display for Verdict {
             Self::Drifting => write!(
                 f,
                 "not to be trusted: still drifting from the start, so run for longer"
+            ),
+            Self::Unconfirmed => write!(
+                f,
+                "not to be trusted: solving the model does not confirm it, so the paths may have missed a rare event"
             ),
         }
     }

@@ -4,7 +4,8 @@ mod weights;
 
 use weights::{Averaging, reweigh};
 
-use crate::{Error, Estimate, JointDensity, Lanes, Observation, Point, Result, Run, View, formula};
+use crate::require::require_length;
+use crate::{Estimate, JointDensity, Lanes, Observation, Point, Result, Run, View, formula};
 
 /// The mean of `function` under `target`, from weighted draws of `proposal`.
 ///
@@ -27,14 +28,7 @@ pub fn importance<Q: JointDensity, O: Observation>(
     function: impl Fn(View<Q::Point>) -> O + Sync,
     run: &Run,
 ) -> Result<O::Estimates> {
-    let (found, expected) = (proposal.dimension(), target.dimension());
-    if found != expected {
-        return Err(Error::WrongLength {
-            name: "the proposal",
-            found,
-            expected,
-        });
-    }
+    require_length("the proposal", proposal.dimension(), target.dimension())?;
     let ln_constant = target.joint_ln_constant();
     let ln_target = formula!(|point: &[Lanes]| target.joint_ln_kernel(point) + ln_constant);
     Ok(reweigh(Averaging::Plain, proposal, ln_target, function, run)?.estimates)

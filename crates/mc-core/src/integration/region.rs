@@ -1,6 +1,6 @@
 //! Boxes, and how the unit cube is laid over one.
 
-use crate::error::{require, require_range};
+use crate::require::{require, require_range};
 use crate::{Lanes, Point, Result};
 
 /// A box, as `(low, high)` for each coordinate: one pair, an array of them or a vector of them.

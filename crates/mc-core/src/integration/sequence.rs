@@ -3,7 +3,8 @@
 use std::sync::LazyLock;
 
 use rand::Rng;
-use sobol::{Sobol, params::JoeKuoD6};
+use sobol::Sobol;
+use sobol::params::JoeKuoD6;
 
 use crate::engine::{allocate, require, vectorize};
 use crate::stream::in_unit_interval;

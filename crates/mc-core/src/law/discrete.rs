@@ -1,7 +1,7 @@
 //! Weighted discrete laws, by Walker's alias method.
 
 use super::Law;
-use crate::error::{require, require_weight};
+use crate::require::{require, require_non_negative};
 use crate::{Real, Result, Stream, formula};
 
 /// A law on finitely many values. A draw takes the same time however many there are.
@@ -40,7 +40,7 @@ impl Discrete {
                 value,
                 "finite",
             )?;
-            require_weight(index, weight)?;
+            require_non_negative(format_args!("weight {index}"), weight)?;
             // Leaving zero weights out means that no rounding can ever draw them.
             if weight > 0.0 {
                 columns.push(Column {

@@ -8,7 +8,7 @@ use rand::distr::Distribution;
 use super::guide::Guide;
 use super::noise::{AnyRng, Noise};
 use super::{Density, Law};
-use crate::error::{require, require_weight};
+use crate::require::{require, require_non_negative};
 use crate::{Real, Result, Stream, Truth};
 
 /// Up to this many components, drawing a row of each and choosing beats going lane by lane.
@@ -44,7 +44,7 @@ impl<L> Mixture<L> {
     pub fn new(components: impl IntoIterator<Item = (L, f64)>) -> Result<Self> {
         let mut components: Vec<_> = components.into_iter().collect();
         for (index, &(_, weight)) in components.iter().enumerate() {
-            require_weight(index, weight)?;
+            require_non_negative(format_args!("weight {index}"), weight)?;
         }
         components.retain(|&(_, weight)| weight > 0.0);
         require(!components.is_empty(), "the total weight", 0.0, "positive")?;

@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use nalgebra::DMatrix;
 
 use super::{JointDensity, JointLaw};
-use crate::error::{require, require_finite};
+use crate::require::{require, require_finite, require_length};
 use crate::{Error, Point, Real, Result, Stream};
 
 /// The normal law with a given mean and covariance.
@@ -36,18 +36,9 @@ impl<P: Point> MultivariateNormal<P> {
     /// O(d³) here, and O(d²) a draw.
     pub fn new(mean: P, covariance: &[impl AsRef<[f64]>]) -> Result<Self> {
         let dimension = mean.coordinates().len();
-        let lengths = covariance
-            .iter()
-            .map(|row| ("a row of the covariance", row.as_ref().len()));
-        let mut lengths = [("the covariance", covariance.len())]
-            .into_iter()
-            .chain(lengths);
-        if let Some((name, found)) = lengths.find(|&(_, found)| found != dimension) {
-            return Err(Error::WrongLength {
-                name,
-                found,
-                expected: dimension,
-            });
+        require_length("the covariance", covariance.len(), dimension)?;
+        for row in covariance {
+            require_length("a row of the covariance", row.as_ref().len(), dimension)?;
         }
         let matrix = DMatrix::from_fn(dimension, dimension, |row, column| {
             covariance[row].as_ref()[column]

@@ -8,8 +8,8 @@ use rand::distr::Distribution;
 use super::named::unless;
 use super::noise::{AnyRng, Noise};
 use super::{JointDensity, JointLaw};
-use crate::error::{require, require_finite};
-use crate::{Error, Point, Real, Result, Stream};
+use crate::require::{require, require_finite, require_length};
+use crate::{Point, Real, Result, Stream};
 
 /// The most coordinates of a simplex that is given by their number alone.
 const MOST_DIMENSIONS: usize = 1 << 20;
@@ -151,14 +151,7 @@ impl<P: Point> Simplex<P> {
             "from 1 to the dimension plus 1",
         )?;
         let sparse = |(index, vertex): (usize, &P)| {
-            let (name, found) = ("a vertex", vertex.coordinates().len());
-            if found != expected {
-                return Err(Error::WrongLength {
-                    name,
-                    found,
-                    expected,
-                });
-            }
+            require_length("a vertex", vertex.coordinates().len(), expected)?;
             require_finite(format_args!("vertex {index}"), vertex.coordinates())?;
             let entries = vertex.coordinates().iter().copied().enumerate();
             Ok(entries.filter(|&(_, entry)| entry != 0.0).collect())

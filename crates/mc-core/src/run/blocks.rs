@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use super::pace::Pace;
 use super::tree::Tree;
 use super::{Kept, Outcome, Progress, Run, Stop, Tally};
-use crate::error::allocate;
+use crate::require::allocate;
 use crate::{Error, LANES, Stream};
 
 /// A run of a given count is cut into about this many blocks, if their size allows.
@@ -75,7 +75,7 @@ impl Run<'_> {
         width: usize,
         simulate: impl Fn(&mut Block, &mut [f64]) -> Result<T, E> + Sync,
     ) -> Result<(Vec<f64>, Outcome<T>), E> {
-        self.require_count("replaced by a count, for draws that are kept")?;
+        self.count_for("keeping draws")?;
         let values = self.cap.saturating_mul(width as u64);
         // Zeroed memory is first touched by the thread that fills it, but cannot be had fallibly.
         drop(allocate(values)?);

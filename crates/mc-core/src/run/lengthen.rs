@@ -48,7 +48,7 @@ impl Run<'_> {
     ) -> Result<Outcome<P::Tally>, P::Error> {
         self.validate()?;
         let chains = rows.iter().map(P::width).sum::<usize>() as u64;
-        crate::error::require(chains > 0, "the number of chains", 0.0, "at least 1")?;
+        crate::require::require(chains > 0, "the number of chains", 0.0, "at least 1")?;
         let length = self.cap.div_ceil(chains);
         let Some(sharing) = self.sharing_of::<P::Tally>() else {
             let mut rows: Vec<_> = rows.iter_mut().map(|row| (row, 0)).collect();

@@ -19,9 +19,9 @@ pub use share::Share;
 use share::Sharing;
 pub use tally::{Kept, Tally};
 
-use crate::error::require;
+use crate::require::require;
 use crate::stream::mix;
-use crate::{Estimate, Result, Stream};
+use crate::{Error, Estimate, Result, Stream};
 
 /// How a simulation is run: its seed, its budget and its progress callback.
 ///
@@ -159,6 +159,17 @@ impl<'a> Run<'a> {
         self.cap
     }
 
+    /// The budget of a `job` that has no error to aim at.
+    ///
+    /// # Errors
+    /// [`Error::NeedsCount`] if the run has a target error.
+    pub fn count_for(&self, job: &'static str) -> Result<u64> {
+        match self.target {
+            Some(_) => Err(Error::NeedsCount { job }),
+            None => Ok(self.cap),
+        }
+    }
+
     /// Whether the run may stop before its cap, at a target error.
     pub fn has_target(&self) -> bool {
         self.target.is_some()
@@ -241,15 +252,6 @@ impl<'a> Run<'a> {
     /// A run with nothing in its tally is done for its effects, which a share could not carry.
     fn sharing_of<T>(&self) -> Option<&Sharing> {
         self.sharing.as_deref().filter(|_| size_of::<T>() > 0)
-    }
-
-    fn require_count(&self, expected: &'static str) -> Result<()> {
-        match self.target {
-            Some(Target::Absolute(error) | Target::Relative(error)) => {
-                require(false, "the target error", error, expected)
-            }
-            None => Ok(()),
-        }
     }
 
     pub(crate) fn validate(&self) -> Result<()> {

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use super::flat::{flat_fields, words_of};
 use super::tree::Tree;
 use super::{Flat, Outcome, Run, Stop, Tally};
-use crate::error::require;
+use crate::require::require;
 use crate::stream::mix;
 use crate::{Error, Result};
 
@@ -200,7 +200,7 @@ impl<'a> Run<'a> {
     }
 
     fn sharing(&self, sharing: Sharing) -> Result<Self> {
-        self.require_count(SHARED_BUDGET)?;
+        self.count_for("a run across machines")?;
         Ok(Self {
             sharing: Some(Arc::new(sharing)),
             ..self.clone()
@@ -215,7 +215,7 @@ impl<'a> Run<'a> {
         probe: T,
         compute: impl FnOnce(Range<u64>) -> Result<(Tree<T>, Stop), E>,
     ) -> Result<Outcome<T>, E> {
-        self.require_count(SHARED_BUDGET)?;
+        self.count_for("a run across machines")?;
         let fingerprint = digest(&[self.seed, self.cap, tasks, digest(&words_of(&probe))]);
         let count = sharing.count();
         let first_task = |index: u64| (tasks as u128 * index as u128 / count as u128) as u64;
@@ -255,8 +255,6 @@ impl<'a> Run<'a> {
         })
     }
 }
-
-const SHARED_BUDGET: &str = "replaced by a count, for a run across machines";
 
 /// Sorts the shares, and checks that they are each part of one split, once.
 fn in_order(mut shares: Vec<Share>) -> Result<Vec<Share>> {

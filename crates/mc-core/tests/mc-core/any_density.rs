@@ -4,8 +4,9 @@ use std::f64::consts::PI;
 
 use mc_core::law::{AdaptiveRejection, Beta, Gamma, Inversion, Uniform};
 use mc_core::{Error, Lanes, Rejection, Run, expectation, sample};
+use rand::SeedableRng;
 use rand::distr::Distribution;
-use rand::{SeedableRng, rngs::StdRng};
+use rand::rngs::StdRng;
 use statrs::distribution::ContinuousCDF;
 
 use crate::judge::{DRAWS, INFINITY, LINE, UNIT, assert_agrees, draws, fits, normal_cdf};

@@ -3,8 +3,9 @@
 use approx::assert_relative_eq;
 use mc_core::law::*;
 use mc_core::{Error, Lanes, Run, Stream, expectation, formula, importance, sample, simulate};
+use rand::SeedableRng;
 use rand::distr::Distribution;
-use rand::{SeedableRng, rngs::StdRng};
+use rand::rngs::StdRng;
 use statrs::distribution::{Continuous, ContinuousCDF};
 
 use crate::judge::{DRAWS, INFINITY, assert_agrees, draws, fits, normal_cdf};

@@ -131,7 +131,7 @@ fn bad_budgets_are_refused() {
     ));
     assert!(matches!(
         sample(&law, &Run::to_relative_error(0.1)),
-        Err(Error::InvalidParameter { .. })
+        Err(Error::NeedsCount { .. })
     ));
 }
 

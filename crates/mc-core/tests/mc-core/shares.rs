@@ -122,7 +122,8 @@ fn damage_to_any_byte_is_found() {
 #[test]
 fn a_target_a_bad_index_and_a_cancelled_share_are_errors() {
     let is_invalid = |share| matches!(share, Err(Error::InvalidParameter { .. }));
-    assert!(is_invalid(Run::to_relative_error(0.1).share(0, 2, half)));
+    let aimed = Run::to_relative_error(0.1).share(0, 2, half);
+    assert!(matches!(aimed, Err(Error::NeedsCount { .. })));
     assert!(is_invalid(Run::samples(100).share(2, 2, half)));
     let cancelled = Run::samples(u64::MAX).with_progress(|_| ControlFlow::Break(()));
     assert_eq!(

@@ -2,12 +2,11 @@
 
 use std::marker::PhantomData;
 
-use mc_core::engine::require;
+use mc_core::engine::{require, require_length, require_positive, require_some};
 use mc_core::{Lanes, Mask, Stream, Truth, formula};
 
 use super::slice::shrink;
 use super::{Kernel, Step};
-use crate::error::{require_length, require_positive, require_some};
 use crate::{Coordinates, Error, Result};
 
 /// Picks a direction at random, and moves to a uniform point on the chord along it.
@@ -88,7 +87,7 @@ impl<S> HitAndRun<S, Polytope> {
                 .filter(|&(_, entry)| entry != 0.0);
             body.faces.push((entries.collect(), bound));
         }
-        require_some("the number of faces", body.faces.len())?;
+        require_some("faces", body.faces.len())?;
         Ok(Self {
             body,
             state: PhantomData,
@@ -127,7 +126,7 @@ impl<S: Coordinates<Lanes>, B: Body<S>> Kernel for HitAndRun<S, B> {
     type Memory = (S, S);
 
     fn start(&self, state: &S) -> Result<(S, S)> {
-        require_some("the dimension", state.coordinates().len())?;
+        require_some("coordinates", state.coordinates().len())?;
         self.body.check(state)?;
         Ok((state.clone(), state.clone()))
     }

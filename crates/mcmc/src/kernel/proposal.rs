@@ -1,8 +1,8 @@
 //! How a Metropolis-Hastings kernel comes by its candidates.
 
+use mc_core::engine::require_length;
 use mc_core::{JointDensity, JointLaw, Real, Stream, Truth};
 
-use crate::error::require_length;
 use crate::scale::Scale;
 use crate::{Coordinates, Error, Result, State};
 
@@ -114,7 +114,11 @@ pub struct FromPrior<L>(pub L);
 
 impl<R: Real, S: Coordinates<R>, L: JointLaw> Proposal<R, S> for FromPrior<L> {
     fn check(&self, start: &S) -> Result<()> {
-        require_length("the prior", self.0.dimension(), start.coordinates().len())
+        Ok(require_length(
+            "the prior",
+            self.0.dimension(),
+            start.coordinates().len(),
+        )?)
     }
 
     #[inline(always)]

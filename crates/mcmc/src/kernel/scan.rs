@@ -1,10 +1,10 @@
 //! Several kernels as one.
 
+use mc_core::engine::{require_length, require_some};
 use mc_core::law::Discrete;
 use mc_core::{Law, Real};
 
 use super::{Kernel, Step};
-use crate::error::{require_length, require_some};
 use crate::{Result, State};
 
 /// Applies several kernels, all in order or one at random.
@@ -66,7 +66,7 @@ impl<K: Kernels> Kernel for Scan<K> {
     const HAS_HIDDEN_CHAINS: bool = K::HAS_HIDDEN_CHAINS;
 
     fn start(&self, state: &K::State) -> Result<K::Memory> {
-        require_some("the number of kernels", self.kernels.count())?;
+        require_some("kernels", self.kernels.count())?;
         self.kernels.start(state)
     }
 

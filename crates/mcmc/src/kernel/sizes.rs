@@ -3,10 +3,9 @@
 use std::ops::Range;
 
 use mc_core::Point;
-use mc_core::engine::require;
+use mc_core::engine::{require, require_length, require_positive, require_some};
 
 use crate::Result;
-use crate::error::{require_length, require_positive, require_some};
 
 /// One positive size for a whole block, or one for each of its coordinates.
 #[derive(Clone, Debug)]
@@ -18,7 +17,7 @@ pub(super) struct Sizes {
 impl Sizes {
     pub fn new(name: &str, sizes: &impl Point) -> Result<Self> {
         let sizes = sizes.coordinates();
-        require_some("the number of sizes", sizes.len())?;
+        require_some("sizes", sizes.len())?;
         sizes
             .iter()
             .try_for_each(|&size| require_positive(name, size))?;
@@ -30,7 +29,7 @@ impl Sizes {
 
     /// Checks that they suit this block of a state with `dimension` coordinates.
     pub fn check(&self, block: &Range<usize>, dimension: usize) -> Result<()> {
-        require_some("the number of coordinates to move", block.len())?;
+        require_some("coordinates to move", block.len())?;
         require(
             block.end <= dimension,
             "the end of the block",
@@ -39,7 +38,7 @@ impl Sizes {
         )?;
         match self.later.len() {
             0 => Ok(()),
-            later => require_length("the list of sizes", 1 + later, block.len()),
+            later => Ok(require_length("the list of sizes", 1 + later, block.len())?),
         }
     }
 

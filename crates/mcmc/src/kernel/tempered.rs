@@ -1,11 +1,10 @@
 //! Parallel tempering.
 
-use mc_core::engine::require;
+use mc_core::engine::{require, require_some};
 use mc_core::{Real, Truth};
 
 use super::scan::refresh_and_step;
 use super::{Kernel, Step};
-use crate::error::require_some;
 use crate::{LogDensity, Powered, Result, State};
 
 /// Runs a kernel on ever flatter powers of the target, and swaps states between neighbouring
@@ -64,7 +63,7 @@ impl<T: LogDensity + Clone, K: Kernel<Real = T::Real, State = T::State>> Tempere
                 )?,
             ));
         }
-        require_some("the number of powers", levels.len())?;
+        require_some("powers", levels.len())?;
         Ok(Self { target, levels })
     }
 }

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
+use mc_core::engine::require_length;
 use mc_core::law::MultivariateNormal;
 use mc_core::{JointLaw, Point, Real, Stream};
 
 use super::Proposal;
 use super::sizes::Sizes;
-use crate::error::require_length;
 use crate::{Coordinates, Result};
 
 /// Adds an independent step to each coordinate.
@@ -123,11 +123,12 @@ impl CorrelatedWalk {
 
 impl<R: Real, S: Coordinates<R>> Proposal<R, S> for CorrelatedWalk {
     fn check(&self, start: &S) -> Result<()> {
-        require_length(
+        let dimension = start.coordinates().len();
+        Ok(require_length(
             "the covariance",
             self.0.dimension(),
-            start.coordinates().len(),
-        )
+            dimension,
+        )?)
     }
 
     #[inline(always)]

@@ -14,12 +14,11 @@ use std::sync::Arc;
 use course::Course;
 use diag::Thresholds;
 pub use fit::{Fit, Posterior};
-use mc_core::engine::require;
+use mc_core::engine::{require, require_some};
 use mc_core::{Lanes, Real, Run, Stream};
 pub use parameters::{Parameter, Parameters, scalar, vector};
 use space::Space;
 
-use crate::error::require_some;
 use crate::{Coordinates, Result};
 
 /// The budget of [`Model::sample`], in sweeps of one chain over all parameters.
@@ -141,7 +140,7 @@ where
             .take(4096)
             .map(|start| self.space.axes.freed(start.as_ref()));
         let starts = starts.collect::<Result<Vec<_>>>()?;
-        require_some("the number of starts", starts.len())?;
+        require_some("starts", starts.len())?;
         Ok(Self {
             starts,
             course: None,
@@ -165,9 +164,7 @@ where
     /// A log density that is NaN, with the point; no finite start; a posterior of infinite mass; a
     /// budget that is not a count. If draws had been made, [`Error::Interrupted`](crate::Error::Interrupted) holds them.
     pub fn sample_within(&mut self, run: &Run) -> Result<Fit> {
-        if run.has_target() {
-            return Err(crate::Error::NeedsCount);
-        }
+        run.count_for("sampling a model")?;
         let course = match &mut self.course {
             Some(course) => course,
             None => {

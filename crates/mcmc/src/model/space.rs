@@ -4,11 +4,11 @@ use std::collections::HashSet;
 
 use diag::Draws;
 use diag::ndarray::Array3;
-use mc_core::engine::{require, vectorize};
+use mc_core::engine::{require, require_length, vectorize};
 use mc_core::{LANES, Lanes, Real, Stream, Truth, formula};
 
 use super::Parameters;
-use crate::error::{LOG_DENSITY, require_length};
+use crate::error::LOG_DENSITY;
 use crate::scale::Scale;
 use crate::{Error, Result};
 

@@ -7,13 +7,12 @@ pub(crate) mod row;
 
 use diag::Draws;
 use diag::ndarray::{Array3, Axis, Slice};
-use mc_core::engine::{Series, WarmUp, allocate, require};
+use mc_core::engine::{Series, WarmUp, allocate, require, require_length, require_some};
 use mc_core::{Estimate, Observation, Real, Run, Stop, Stream, formula};
 pub(crate) use record::finite;
 use record::{Averager, Keeper, Recorder};
 use row::{Row, RowOf, Running};
 
-use crate::error::{require_length, require_some};
 use crate::{Coordinates, Error, Kernel, Result, State};
 
 const DEFAULT_BURN_IN: u64 = 1000;
@@ -268,7 +267,7 @@ impl<K: Kernel> Sampler<K> {
         if !self.rows.is_empty() {
             return Ok(());
         }
-        require_some("the number of starts", self.starts.len())?;
+        require_some("starts", self.starts.len())?;
         let chains = self.chains;
         require(
             (1..=MOST_CHAINS).contains(&chains),
@@ -353,11 +352,9 @@ impl<K: Kernel> Sampler<K> {
         observe: impl Fn(&K::State, &mut [K::Real]) + Sync,
         run: &Run,
     ) -> Result<Sample> {
-        if run.has_target() {
-            return Err(Error::NeedsCount);
-        }
-        require_some("the number of figures to keep", figures)?;
-        let length = run.cap().div_ceil(self.chains as u64);
+        let count = run.count_for("keeping draws")?;
+        require_some("figures to keep", figures)?;
+        let length = count.div_ceil(self.chains as u64);
         drop(allocate(
             length.saturating_mul((self.chains * figures) as u64),
         )?);

@@ -352,6 +352,9 @@ fn a_bad_draw_or_candidate_is_an_error() -> Result<()> {
     let error = Sampler::new(longer, vec![1.0; 2])
         .sample(&run(8))
         .unwrap_err();
-    assert_eq!(error.to_string(), "a state has 3 entries, but needs 2");
+    assert_eq!(
+        error.to_string(),
+        "the length of a state is 3, but must be 2"
+    );
     Ok(())
 }

@@ -1,9 +1,11 @@
 //! Checking a named law and turning it into an amount.
 
+use mc_core::engine::require;
+
 use super::Amount;
 use super::family::Family;
 use crate::Result;
-use crate::error::{require, require_scale, require_size};
+use crate::error::{require_scale, require_size};
 use crate::law::{
     Dirac, Exp, ExpMixture, Gamma, LogNormal, Lomax, Observed, Pareto, Uniform, Weibull,
 };

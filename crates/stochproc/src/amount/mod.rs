@@ -7,10 +7,11 @@ mod integrals;
 pub use convert::IntoAmount;
 use family::Family;
 pub(crate) use family::fill;
+use mc_core::engine::require;
 use mc_core::{LANES, Law, Real, Stream, formula};
 
 use crate::Result;
-use crate::error::{require, require_scale, require_size};
+use crate::error::{require_scale, require_size};
 use crate::law::Phase;
 
 /// The law of a claim or a service time: any of the [named laws](crate::law), with an optional

@@ -1,10 +1,11 @@
 //! Mixtures of exponential laws.
 
+use mc_core::engine::{require, require_within};
 use mc_core::law::Discrete;
 use mc_core::{Law, Real, Stream};
 
 use crate::Result;
-use crate::error::{require, require_scale, require_size, require_within};
+use crate::error::{require_scale, require_size};
 
 const MOST_PHASES: usize = 1000;
 

@@ -1,9 +1,10 @@
 //! The Lomax law.
 
+use mc_core::engine::require;
 use mc_core::{Law, Real, Stream};
 
 use crate::Result;
-use crate::error::{require, require_scale};
+use crate::error::require_scale;
 
 /// The Lomax, or Pareto II, law: the chance of exceeding x is (1 + x/scale)^−shape.
 ///

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use mc_core::engine::require;
 use mc_core::{Law, Real, Stream, formula};
 
 use crate::Result;
-use crate::error::{require, require_size};
+use crate::error::require_size;
 
 /// The law that gives each of a list of observed amounts the same chance.
 ///

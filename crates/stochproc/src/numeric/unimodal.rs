@@ -1,7 +1,8 @@
 //! Laws on 0, 1, 2, … that are known by the ratios of neighbouring probabilities.
 
+use mc_core::engine::require_within;
+
 use crate::Result;
-use crate::error::require_within;
 
 /// The most probabilities that one law may have.
 pub(crate) const MOST_STATES: f64 = 1e7;

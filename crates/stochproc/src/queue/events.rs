@@ -4,11 +4,11 @@ use std::cmp::Ordering;
 use std::collections::{BinaryHeap, VecDeque};
 
 use mc_core::Stream;
+use mc_core::engine::require_within;
 
 use super::Timing;
 use super::ledger::{Ledger, Sum};
 use crate::Result;
-use crate::error::require_within;
 use crate::histogram::{Bins, add};
 use crate::supply::Supply;
 

@@ -161,7 +161,7 @@ impl Mmc {
         let reached = |servers: usize| match self.with_servers(servers)?.solve() {
             Err(Error::Overloaded { .. }) => Ok(0.0),
             // With millions waiting, nobody is served in a time in which fewer than that arrive.
-            Err(Error::TooLarge { .. })
+            Err(Error::Core(mc_core::Error::TooLarge { .. }))
                 if self.load() + within * self.arrival_rate < MOST_STATES / 2.0
                     && self.with_servers(servers)?.spare_rate() < 0.0 =>
             {

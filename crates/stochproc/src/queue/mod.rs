@@ -14,6 +14,8 @@ mod single;
 mod tandem;
 mod timing;
 
+use mc_core::Verdict;
+use mc_core::engine::require;
 pub use measures::Measures;
 pub use mg1::Mg1;
 pub use mmc::{Mmc, MmcSolution};
@@ -24,9 +26,6 @@ pub use single::Queue;
 pub use tandem::{Stage, Tandem, TandemReport};
 pub use timing::{IntoTiming, Timing};
 
-use mc_core::Verdict;
-
-use crate::error::require;
 use crate::{Error, Result};
 
 /// A load this close to the number of servers differs from it only by rounding.
@@ -69,5 +68,9 @@ fn require_room(capacity: usize, servers: usize) -> Result<()> {
 
 /// Checks the last number in the system whose time share is asked for.
 fn require_occupancy(most: usize, limit: f64) -> Result<()> {
-    crate::error::require_within("the largest occupancy", most as f64, limit)
+    Ok(mc_core::engine::require_within(
+        "the largest occupancy",
+        most as f64,
+        limit,
+    )?)
 }

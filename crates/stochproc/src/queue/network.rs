@@ -1,5 +1,6 @@
 //! Open networks of stations joined by random routes.
 
+use mc_core::engine::{require, require_within};
 use mc_core::{Estimate, Run};
 use nalgebra::{DMatrix, DVector};
 
@@ -10,7 +11,6 @@ use super::scenario::steady_state;
 use super::{
     IntoTiming, Mmc, MmcSolution, QueueReport, Timing, first_doubt, require_servers, require_stable,
 };
-use crate::error::{require, require_within};
 use crate::law::Exp;
 use crate::{Error, Result};
 
@@ -93,7 +93,7 @@ impl Network {
     ) -> Result<Self> {
         let name = name.into();
         if self.names.contains(&name) {
-            return Err(Error::DuplicateStation(name));
+            return Err(Error::RepeatedStation(name));
         }
         require_servers(servers)?;
         let count = self.names.len() as f64 + 1.0;

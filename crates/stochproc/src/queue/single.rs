@@ -1,5 +1,6 @@
 //! One simulated station with any laws.
 
+use mc_core::engine::{require, require_within};
 use mc_core::{Run, Verdict};
 
 use super::events::Station;
@@ -7,7 +8,7 @@ use super::groups::Groups;
 use super::scenario::{Day, Period, steady_state};
 use super::{IntoTiming, QueueReport, Timing, require_room, require_servers, require_stable};
 use crate::Result;
-use crate::error::{require, require_size, require_within};
+use crate::error::require_size;
 use crate::law::Observed;
 
 const MOST_PERIODS: f64 = 1440.0;

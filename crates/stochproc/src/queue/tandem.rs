@@ -1,12 +1,11 @@
 //! Single servers in series, simulated on lanes.
 
-use mc_core::engine::{Kept, Series, TimeAverage, WarmUp, allocate};
+use mc_core::engine::{Kept, Series, TimeAverage, WarmUp, allocate, require, require_within};
 use mc_core::{Estimate, LANES, Lanes, Run, Stream};
 
 use super::lindley::{Lines, Visit, Watch};
 use super::{IntoTiming, Timing, first_doubt, require_occupancy, require_stable};
 use crate::Result;
-use crate::error::{require, require_within};
 
 const USUAL_ROWS: usize = 2;
 const MOST_STATIONS: f64 = 100.0;
@@ -163,9 +162,7 @@ impl Tandem {
     /// # Errors
     /// Too many to keep, or as [`mean_wait`](Self::mean_wait).
     pub fn departure_times(&self, run: &Run) -> Result<Vec<f64>> {
-        let expected = "a count, for times that are kept";
-        require(!run.has_target(), "the budget", run.cap() as f64, expected)?;
-        let watch = Departures(allocate(run.cap())?);
+        let watch = Departures(allocate(run.count_for("keeping departure times")?)?);
         let line = Lines::new(
             &self.gaps,
             &self.services,

@@ -3,10 +3,11 @@
 use std::fmt;
 use std::sync::Arc;
 
+use mc_core::engine::require;
 use mc_core::{LANES, Lanes, Law, Stream, Verdict};
 
 use crate::amount::fill;
-use crate::error::{require, require_scale, require_size};
+use crate::error::{require_scale, require_size};
 use crate::law::Triangular;
 use crate::supply::{Source, Supply};
 use crate::{IntoAmount, Result};

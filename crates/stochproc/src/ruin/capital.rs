@@ -1,15 +1,14 @@
 //! The starting surplus that holds the chance of ruin to a target.
 
-use mc_core::Run;
-use mc_core::engine::Block;
-use mc_core::formula;
+use mc_core::engine::{Block, require, require_within};
+use mc_core::{Run, formula};
 
 use super::Insurer;
 use super::closed_form::{ClosedForm, ruin_by};
 use super::horizon::quantile_of_independent;
 use super::lattice::Lattice;
 use super::walk::{Walk, collect};
-use crate::error::{require, require_level, require_size, require_within};
+use crate::error::{require_level, require_size};
 use crate::histogram::Bins;
 use crate::numeric::crossing;
 use crate::{Bounded, Method, Result};

@@ -1,10 +1,11 @@
 //! The compound Poisson process.
 
+use mc_core::engine::require_within;
 use mc_core::{Estimate, Law, Run, Stream};
 
 use super::TotalClaims;
 use super::walk::Walk;
-use crate::error::{require_scale, require_size, require_within};
+use crate::error::{require_scale, require_size};
 use crate::{Amount, IntoAmount, Result};
 
 /// Claims that come at the times of a Poisson process, with independent amounts.

@@ -1,8 +1,10 @@
 //! The whole curve ψ(u), with bounds.
 
+use mc_core::engine::{require, require_within};
+
 use super::Insurer;
 use super::lattice::Lattice;
-use crate::error::{require, require_scale, require_within};
+use crate::error::require_scale;
 use crate::{Bounded, Method, Result};
 
 /// A lattice of this size takes about a second and 600 MB.

@@ -2,12 +2,11 @@
 //!
 //! Both methods step from one low of the surplus to the next, so neither has a horizon to cut off.
 
-use mc_core::engine::{Accumulator, Block, Moments, vectorize};
+use mc_core::engine::{Accumulator, Block, Moments, require_within, vectorize};
 use mc_core::{Estimate, Lanes, Law, Run, Stream, Verdict, formula};
 
 use super::Insurer;
 use super::ladder::Ladder;
-use crate::error::require_within;
 use crate::{Bounded, Method, Result};
 
 const MOST_STEPS: f64 = 1e6;
@@ -86,14 +85,18 @@ impl Insurer {
         let bounds = self.ruin_bounds(surplus, estimate.relative_error(), CHECK_CELLS);
         let nearest = estimate.value.max(bounds.lower).min(bounds.upper);
         if !estimate.agrees_with(nearest) {
-            estimate = estimate.doubted(Verdict::TooFewHits { hits: 0 });
+            estimate = estimate.doubted(Verdict::Unconfirmed);
         }
         Ok(probability(estimate, Method::AsmussenKroese))
     }
 }
 
 fn require_steps(steps: f64) -> Result<()> {
-    require_within("the number of new lows on a path", steps, MOST_STEPS)
+    Ok(require_within(
+        "the number of new lows on a path",
+        steps,
+        MOST_STEPS,
+    )?)
 }
 
 fn probability(mut estimate: Estimate, method: Method) -> Bounded {

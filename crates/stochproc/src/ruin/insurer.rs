@@ -1,11 +1,12 @@
 //! The Cramér-Lundberg model, and its chance of ever being ruined.
 
 use mc_core::Run;
+use mc_core::engine::require;
 
 use super::CompoundPoisson;
 use super::closed_form::ClosedForm;
 use super::lattice::Lattice;
-use crate::error::{require, require_size};
+use crate::error::require_size;
 use crate::numeric::crossing;
 use crate::{Amount, Bounded, Error, IntoAmount, Method, Result};
 

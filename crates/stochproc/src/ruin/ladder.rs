@@ -46,7 +46,7 @@ impl<'a> Ladder<'a> {
             if weight * (1.0 - floor) > SLACK {
                 let count = (cells.len() + pending.len()) as f64;
                 let what = "the number of cells in the tilted law";
-                crate::error::require_within(what, count, MOST_CELLS as f64)?;
+                mc_core::engine::require_within(what, count, MOST_CELLS as f64)?;
                 let middle = point(left.0.midpoint(right.0));
                 pending.extend([(left, middle), (middle, right)]);
             } else if weight > 0.0 {

@@ -1,8 +1,9 @@
 //! The law of the total claims in a period, by FFT.
 
+use mc_core::engine::require;
 use realfft::num_complex::Complex64;
 
-use crate::error::{require, require_level, require_size};
+use crate::error::{require_level, require_size};
 use crate::numeric::{Circle, crossing, scale_geometrically};
 use crate::{Amount, Result};
 

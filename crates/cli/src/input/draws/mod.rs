@@ -8,12 +8,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use diag::Draws;
 use diag::ndarray::Array3;
+use file::DrawsFile;
 use rayon::prelude::*;
 
 use super::labels::Labels;
 use crate::output::{counted, quoted};
 use crate::table::{Columns, Format, Source, Table};
-use file::DrawsFile;
 
 /// Reads the `wanted` parameters, or all if none is named. Also counts Stan's divergent draws.
 pub fn read(paths: &[PathBuf], wanted: &[String], format: Format) -> Result<(Draws, usize)> {

@@ -5,12 +5,12 @@ mod grid;
 mod list;
 
 use anyhow::Result;
+use entry::Precision;
 use markov::{Chain, Matrix, Repair, Scalar};
 
 use super::labels::Labels;
 use crate::output::{listed, note, quoted};
 use crate::table::Table;
-use entry::Precision;
 
 /// A sum this close to 1 is 1 as far as any program that wrote the file could tell.
 const FLOAT_ROUNDING: f64 = 1e-12;

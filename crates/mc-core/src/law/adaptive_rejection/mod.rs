@@ -2,15 +2,15 @@
 
 mod hull;
 
+use hull::Piece;
 use rand::Rng;
 use rand::distr::Distribution;
 
 use super::Law;
 use super::guide::Guide;
 use super::noise::{AnyRng, Noise};
-use crate::error::{require, require_range};
+use crate::require::{require, require_range};
 use crate::{LANES, Real, Result, Stream, Truth, formula};
-use hull::Piece;
 
 /// How far the log density may pass the envelope before rounding is not to blame.
 const ROUNDING: f64 = 1e-3;

@@ -5,16 +5,16 @@ mod survey;
 
 use std::hint::{black_box, cold_path};
 
+use pieces::{DEGREE, Measure};
 use rand::Rng;
 use rand::distr::Distribution;
 
 use super::Law;
 use super::guide::Guide;
 use super::noise::{AnyRng, Noise};
-use crate::error::require_range;
 use crate::lanes::vectorize;
+use crate::require::require_range;
 use crate::{Real, Result, Stream, Truth, formula};
-use pieces::{DEGREE, Measure};
 
 /// Any law of one number, from its log density or its distribution function.
 ///
