@@ -73,6 +73,8 @@ impl Lattice {
             (1.0, KsMethod::Exact)
         } else if z * z >= VANISHES_FROM {
             (0.0, KsMethod::Exact)
+        } else if self.m == self.n && !self.has_ties() {
+            (self.exact_tail_by_reflection(), KsMethod::Exact)
         } else if self.cost_by_runs() <= MOST_POINTS.min(total * width) {
             (self.exact_tail_by_runs(), KsMethod::Exact)
         } else if total * width <= MOST_POINTS || self.n <= STAND_IN_SIZE {
@@ -156,6 +158,25 @@ impl Lattice {
         let points = 2.0 * self.gap as f64 / (self.m + self.n) as f64 + 1.0;
         let terms = 20.0 * (self.effective_size() / runs).sqrt() + 10.0;
         3.0 * runs * points * terms
+    }
+
+    /// For equal sizes with no ties, paths are counted by reflecting them in the two bounds
+    /// (Gnedenko and Korolyuk).
+    fn exact_tail_by_reflection(&self) -> f64 {
+        let (n, bound) = (self.n, self.gap / self.n);
+        // The paths that end `shift` from the diagonal, as a share of those that end on it.
+        let (mut share, mut weight, mut tail) = (1.0, 2.0, 0.0);
+        for shift in 1..=n {
+            share *= (n - shift + 1) as f64 / (n + shift) as f64;
+            if share <= tail * f64::EPSILON {
+                break;
+            }
+            if shift % bound == 0 {
+                tail += weight * share;
+                weight = -weight;
+            }
+        }
+        tail.min(1.0)
     }
 
     /// Smaller samples with the same scaled gap, and ties over the same shares of the values.
@@ -253,6 +274,21 @@ mod tests {
                 let ratio = lattice.exact_tail_by_runs() / lattice.exact_tail();
                 assert!((ratio - 1.0).abs() < 1e-9, "{m}, {n}, {z}, {run}: {ratio}");
             }
+        }
+    }
+
+    #[test]
+    fn reflection_agrees_with_the_lattice() {
+        for (n, z) in [
+            (5, 0.8),
+            (3000, 0.05),
+            (3000, 0.7),
+            (3000, 2.5),
+            (3000, 12.0),
+        ] {
+            let lattice = lattice(n, n, z, 1);
+            let ratio = lattice.exact_tail_by_reflection() / lattice.exact_tail();
+            assert!((ratio - 1.0).abs() < 1e-9, "{n}, {z}: {ratio}");
         }
     }
 
