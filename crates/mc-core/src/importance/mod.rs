@@ -83,7 +83,7 @@ impl<Q: JointDensity, F: Fn(View<Q::Point>) -> Lanes + Sync> Importance<Q, F> {
     ///
     /// # Errors
     /// An invalid budget; a weight or a weighted value that is NaN or infinite, with its point;
-    /// [`Error::NoWeight`].
+    /// [`NoWeight`](crate::Error::NoWeight).
     pub fn mean<O: Observation>(
         &self,
         function: impl Fn(View<Q::Point>) -> O + Sync,
@@ -95,7 +95,7 @@ impl<Q: JointDensity, F: Fn(View<Q::Point>) -> Lanes + Sync> Importance<Q, F> {
     /// The integral of `function` times the target as it is given, Σwf/n, which is unbiased.
     ///
     /// # Errors
-    /// As [`mean`](Self::mean), and [`Error::Overflow`] if the integral is too large for `f64`.
+    /// As [`mean`](Self::mean), and an integral too large for `f64`.
     pub fn integral<O: Observation>(
         &self,
         function: impl Fn(View<Q::Point>) -> O + Sync,
