@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use mc_core::engine::{Block, Kept, allocate, require_some};
-use mc_core::{Observation, Real, Run, Stream};
+use mc_core::engine::{Block, Kept, allocate, require_some, vectorize};
+use mc_core::{Observation, Real, Run, Stream, formula};
 
 use crate::sampler::{One, View, finite};
 use crate::{Kernel, Result, State, Step};
@@ -118,15 +118,16 @@ pub fn check_kernel<K: Kernel, O: Observation<K::Real>>(
             };
             record(&reference)?;
             let mut memory = kernel.start(&state)?;
-            for steps in 1..=CHECKED_STEPS[CHECKED_STEPS.len() - 1] {
-                kernel.step(
-                    &mut state,
-                    &mut memory,
-                    &mut Step::new(&mut block.stream, &mut []),
-                )?;
-                if CHECKED_STEPS.contains(&steps) {
-                    record(&state)?;
-                }
+            let (mut step, mut taken) = (Step::new(&mut block.stream, &mut []), 0);
+            for steps in CHECKED_STEPS {
+                vectorize(formula!(|| -> Result<()> {
+                    for _ in taken..steps {
+                        kernel.step(&mut state, &mut memory, &mut step)?;
+                    }
+                    Ok(())
+                }))?;
+                taken = steps;
+                record(&state)?;
             }
         }
         Ok(kept)

@@ -52,4 +52,4 @@ pub use mc_core::{
 pub use model::{Fit, Model, Parameter, Parameters, Posterior, scalar, vector};
 pub use sampler::{Sample, Sampler};
 pub use state::{Coordinates, Shape, State};
-pub use target::{AnyTarget, LogDensity, POSITIVE, Powered, REAL, Target};
+pub use target::{AnyTarget, DensityId, LogDensity, POSITIVE, Powered, REAL, Target};

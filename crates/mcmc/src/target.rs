@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Debug;
 use std::marker::PhantomData;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use mc_core::engine::{require_length, require_some};
 use mc_core::{Lanes, Real, Region, Truth, formula};
@@ -30,6 +31,12 @@ pub trait LogDensity: Sync {
     /// The open range of each coordinate, if the state has coordinates.
     fn support(&self) -> &[(f64, f64)] {
         &[]
+    }
+
+    /// What it shares with its clones and with no other density, if it keeps track of that.
+    #[inline(always)]
+    fn id(&self) -> Option<DensityId> {
+        None
     }
 
     /// Checks that a state has the shape that the density needs.
@@ -72,6 +79,29 @@ pub trait LogDensity: Sync {
     }
 }
 
+/// Tells when two kernels have the same target, so that one can use the other's log density.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct DensityId {
+    serial: u64,
+    power: f64,
+}
+
+impl DensityId {
+    fn fresh() -> Self {
+        static MADE: AtomicU64 = AtomicU64::new(0);
+        Self {
+            serial: MADE.fetch_add(1, Ordering::Relaxed),
+            power: 1.0,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn raised_to(mut self, power: f64) -> Self {
+        self.power *= power;
+        self
+    }
+}
+
 /// A log density written as a closure, which is called only inside the declared support.
 ///
 /// The support is an open range for each coordinate: one pair, an array of them or a vector of
@@ -91,6 +121,7 @@ pub struct Target<R, S, F> {
     /// A point inside the support.
     refuge: Vec<f64>,
     is_bounded: bool,
+    id: DensityId,
     state: PhantomData<fn(&S) -> R>,
 }
 
@@ -121,6 +152,7 @@ impl<S: Shape, F: Fn(&S) -> f64 + Sync> Target<f64, S, F> {
             support,
             refuge,
             is_bounded,
+            id,
             ..
         } = self;
         let ln_density = EachLane {
@@ -132,6 +164,7 @@ impl<S: Shape, F: Fn(&S) -> f64 + Sync> Target<f64, S, F> {
             support,
             refuge,
             is_bounded,
+            id,
             state: PhantomData,
         }
     }
@@ -181,6 +214,7 @@ impl<R, S, F> Target<R, S, F> {
             support: support.to_vec(),
             refuge,
             is_bounded: support.iter().any(|&side| side != REAL),
+            id: DensityId::fresh(),
             state: PhantomData,
         })
     }
@@ -199,11 +233,11 @@ where
     fn ln_density(&self, state: &S) -> R {
         // The distance to the nearest bound, which is not positive outside.
         let mut margin = R::from(f64::INFINITY);
-        let mut inside = Cow::Borrowed(state);
-        // A branch here would cost a fixed-size state more than it saves.
-        if !std::mem::needs_drop::<S>() || self.is_bounded {
-            let dimension = state.coordinates().len();
-            let (support, refuge) = (&self.support[..dimension], &self.refuge[..dimension]);
+        let dimension = state.coordinates().len();
+        // Branches would cost a fixed-size state more than they save.
+        let is_fixed_size = !std::mem::needs_drop::<S>();
+        if is_fixed_size || self.is_bounded {
+            let support = &self.support[..dimension];
             for (axis, &x) in state.coordinates().iter().enumerate() {
                 let (low, high) = support[axis];
                 let distance = (x - low).min(R::from(high) - x);
@@ -212,19 +246,26 @@ where
                 } else {
                     margin.min(distance)
                 };
-                // A row cannot skip some lanes, so they are sent to a harmless point.
-                if R::WIDTH > 1 {
-                    inside.to_mut().coordinates_mut()[axis] =
-                        distance.le(0.0).select(refuge[axis], x);
-                }
             }
         }
-        if R::WIDTH == 1 && margin.le(0.0).any() {
+        let outside = margin.le(0.0);
+        if R::WIDTH == 1 && outside.any() {
             return R::from(f64::NEG_INFINITY);
         }
-        margin
-            .le(0.0)
-            .select(f64::NEG_INFINITY, self.ln_density.at(&inside))
+        let mut inside = Cow::Borrowed(state);
+        // A row cannot skip some lanes, so they are sent to a harmless point.
+        if R::WIDTH > 1 && (is_fixed_size || outside.any()) {
+            let refuge = &self.refuge[..dimension];
+            for (x, &refuge) in inside.to_mut().coordinates_mut().iter_mut().zip(refuge) {
+                *x = outside.select(refuge, *x);
+            }
+        }
+        outside.select(f64::NEG_INFINITY, self.ln_density.at(&inside))
+    }
+
+    #[inline(always)]
+    fn id(&self) -> Option<DensityId> {
+        Some(self.id)
     }
 
     fn support(&self) -> &[(f64, f64)] {
@@ -249,6 +290,7 @@ where
 #[derive(Clone, Debug)]
 pub struct AnyTarget<S, F> {
     ln_density: F,
+    id: DensityId,
     state: PhantomData<fn(&S)>,
 }
 
@@ -257,6 +299,7 @@ impl<S, F: Fn(&S) -> f64> AnyTarget<S, F> {
     pub fn new(ln_density: F) -> Self {
         Self {
             ln_density,
+            id: DensityId::fresh(),
             state: PhantomData,
         }
     }
@@ -269,6 +312,11 @@ impl<S: Clone + Debug + Send + Sync, F: Fn(&S) -> f64 + Sync> LogDensity for Any
     #[inline(always)]
     fn ln_density(&self, state: &S) -> f64 {
         (self.ln_density)(state)
+    }
+
+    #[inline(always)]
+    fn id(&self) -> Option<DensityId> {
+        Some(self.id)
     }
 }
 
@@ -286,6 +334,11 @@ impl<T: LogDensity> LogDensity for Powered<T> {
     #[inline(always)]
     fn ln_density(&self, state: &T::State) -> T::Real {
         self.target.ln_density(state) * self.power
+    }
+
+    #[inline(always)]
+    fn id(&self) -> Option<DensityId> {
+        Some(self.target.id()?.raised_to(self.power))
     }
 
     fn support(&self) -> &[(f64, f64)] {

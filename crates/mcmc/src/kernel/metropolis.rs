@@ -6,7 +6,7 @@ use super::proposal::{Closure, Unconstrained};
 use super::{FromPrior, Kernel, Proposal, Proposed, Step};
 use crate::error::LOG_DENSITY;
 use crate::scale::Scale;
-use crate::{Coordinates, Error, LogDensity, REAL, Result, Shape, State, Target};
+use crate::{Coordinates, DensityId, Error, LogDensity, REAL, Result, Shape, State, Target};
 
 /// Proposes a state, and accepts it or stays put. A proposal outside the support is a rejection.
 ///
@@ -133,6 +133,14 @@ impl<T: LogDensity, Q: Proposal<T::Real, T::State>> Kernel for Metropolis<T, Q> 
     fn refresh(&self, state: &T::State, (current, _): &mut Self::Memory) -> Result<()> {
         *current = self.target.stand_at(state)?;
         Ok(())
+    }
+
+    #[inline(always)]
+    fn held_density<'a>(
+        &self,
+        (current, _): &'a mut Self::Memory,
+    ) -> Option<(DensityId, &'a mut T::Real)> {
+        Some((self.target.id()?, current))
     }
 }
 

@@ -1,6 +1,7 @@
 //! The one kernel trait, and the one accept rule.
 
 mod gibbs;
+mod handover;
 mod hit_and_run;
 mod in_place;
 mod metropolis;
@@ -22,7 +23,7 @@ pub use slice::Slice;
 pub use tempered::Tempered;
 pub use walk::{CorrelatedWalk, RandomWalk};
 
-use crate::{Result, State};
+use crate::{DensityId, Result, State};
 
 /// One step of a Markov chain that leaves its target invariant.
 ///
@@ -92,6 +93,16 @@ pub trait Kernel: Sync {
     fn refresh(&self, state: &Self::State, memory: &mut Self::Memory) -> Result<()> {
         *memory = self.start(state)?;
         Ok(())
+    }
+
+    /// The log density in the memory, and whose it is, if nothing else there needs a
+    /// [`refresh`](Self::refresh). [`Scan`] and [`Tempered`] then pass it from kernel to kernel.
+    #[inline(always)]
+    fn held_density<'a>(
+        &self,
+        _memory: &'a mut Self::Memory,
+    ) -> Option<(DensityId, &'a mut Self::Real)> {
+        None
     }
 
     /// How many acceptance rates it has: 0 if it never calls [`Step::accept`], and more than 1

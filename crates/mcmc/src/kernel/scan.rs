@@ -4,13 +4,15 @@ use mc_core::engine::{require_length, require_some};
 use mc_core::law::Discrete;
 use mc_core::{Law, Real};
 
+use super::handover::Handover;
 use super::{Kernel, Step};
 use crate::{Result, State};
 
 /// Applies several kernels, all in order or one at random.
 ///
 /// Each must leave the same joint law invariant. One that moves only a block may be given just
-/// the terms of the log density in which that block appears.
+/// the terms of the log density in which that block appears. Kernels that are given clones of one
+/// target share its evaluations.
 ///
 /// ```
 /// use mcmc::{Gibbs, Lanes, Metropolis, REAL, RandomWalk, Run, Sampler, Scan, Target, formula};
@@ -62,19 +64,19 @@ impl<K: Kernels> Scan<K> {
 impl<K: Kernels> Kernel for Scan<K> {
     type Real = K::Real;
     type State = K::State;
-    type Memory = K::Memory;
+    type Memory = (K::Memory, Handover<K::Real>);
     const HAS_HIDDEN_CHAINS: bool = K::HAS_HIDDEN_CHAINS;
 
-    fn start(&self, state: &K::State) -> Result<K::Memory> {
+    fn start(&self, state: &K::State) -> Result<Self::Memory> {
         require_some("kernels", self.kernels.count())?;
-        self.kernels.start(state)
+        Ok((self.kernels.start(state)?, Handover::empty()))
     }
 
     #[inline(always)]
     fn step(
         &self,
         state: &mut K::State,
-        memory: &mut K::Memory,
+        (memory, handover): &mut Self::Memory,
         step: &mut Step<K::Real>,
     ) -> Result<()> {
         let chosen = self
@@ -86,6 +88,7 @@ impl<K: Kernels> Kernel for Scan<K> {
                 index,
                 state,
                 memory,
+                handover,
                 &mut step.inner(self.earlier_rates[index]),
             )?;
         }
@@ -94,7 +97,8 @@ impl<K: Kernels> Kernel for Scan<K> {
 
     /// Each inner kernel is refreshed just before its step.
     #[inline(always)]
-    fn refresh(&self, _: &K::State, _: &mut K::Memory) -> Result<()> {
+    fn refresh(&self, _: &K::State, (_, handover): &mut Self::Memory) -> Result<()> {
+        *handover = Handover::empty();
         Ok(())
     }
 
@@ -134,19 +138,9 @@ pub trait Kernels: Sync {
         index: usize,
         state: &mut Self::State,
         memory: &mut Self::Memory,
+        handover: &mut Handover<Self::Real>,
         step: &mut Step<Self::Real>,
     ) -> Result<()>;
-}
-
-#[inline(always)]
-pub(super) fn refresh_and_step<K: Kernel>(
-    kernel: &K,
-    state: &mut K::State,
-    memory: &mut K::Memory,
-    step: &mut Step<K::Real>,
-) -> Result<()> {
-    kernel.refresh(state, memory)?;
-    kernel.step(state, memory, step)
 }
 
 impl<K: Kernel> Kernels for Vec<K> {
@@ -174,9 +168,10 @@ impl<K: Kernel> Kernels for Vec<K> {
         index: usize,
         state: &mut K::State,
         memory: &mut Self::Memory,
+        handover: &mut Handover<K::Real>,
         step: &mut Step<K::Real>,
     ) -> Result<()> {
-        refresh_and_step(&self[index], state, &mut memory[index], step)
+        handover.step(&self[index], state, &mut memory[index], step)
     }
 }
 
@@ -202,10 +197,10 @@ macro_rules! tuples {
             }
 
             #[inline(always)]
-            fn step(&self, index: usize, state: &mut A::State, memory: &mut Self::Memory, step: &mut Step<A::Real>) -> Result<()> {
+            fn step(&self, index: usize, state: &mut A::State, memory: &mut Self::Memory, handover: &mut Handover<A::Real>, step: &mut Step<A::Real>) -> Result<()> {
                 match index {
-                    $($index => refresh_and_step(&self.$index, state, &mut memory.$index, step),)+
-                    _ => refresh_and_step(&self.0, state, &mut memory.0, step),
+                    $($index => handover.step(&self.$index, state, &mut memory.$index, step),)+
+                    _ => handover.step(&self.0, state, &mut memory.0, step),
                 }
             }
         }

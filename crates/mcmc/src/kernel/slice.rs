@@ -6,7 +6,7 @@ use mc_core::{Point, Real, Stream, Truth, formula};
 
 use super::sizes::Sizes;
 use super::{Kernel, Step};
-use crate::{Coordinates, LogDensity, Result};
+use crate::{Coordinates, DensityId, LogDensity, Result};
 
 /// The most widths that an interval spans after stepping out.
 const MOST_WIDTHS: f64 = 100.0;
@@ -91,6 +91,11 @@ impl<R: Real, T: LogDensity<Real = R, State: Coordinates<R>>> Kernel for Slice<T
     fn refresh(&self, state: &T::State, current: &mut R) -> Result<()> {
         *current = self.target.stand_at(state)?;
         Ok(())
+    }
+
+    #[inline(always)]
+    fn held_density<'a>(&self, current: &'a mut R) -> Option<(DensityId, &'a mut R)> {
+        Some((self.target.id()?, current))
     }
 
     fn rates(&self) -> usize {

@@ -3,7 +3,7 @@
 use mc_core::engine::{require, require_some};
 use mc_core::{Real, Truth};
 
-use super::scan::refresh_and_step;
+use super::handover::Handover;
 use super::{Kernel, Step};
 use crate::{LogDensity, Powered, Result, State};
 
@@ -46,7 +46,7 @@ impl<T: LogDensity + Clone, K: Kernel<Real = T::Real, State = T::State>> Tempere
             match levels.last() {
                 None => require(power == 1.0, "the first power", power, "1")?,
                 Some(&(last, _)) => require(
-                    0.0 < power && power < last,
+                    (f64::MIN_POSITIVE..last).contains(&power),
                     "a power",
                     power,
                     "positive, and below the one before",
@@ -112,14 +112,19 @@ impl<R: Real, T: LogDensity<Real = R>, K: Kernel<Real = R, State = T::State>> Ke
         let swaps = self.levels.len() - 1;
         replicas[0].state.clone_from(state);
         let mut earlier_rates = swaps;
-        for ((_, kernel), replica) in self.levels.iter().zip(replicas.iter_mut()) {
-            refresh_and_step(
+        for ((power, kernel), replica) in self.levels.iter().zip(replicas.iter_mut()) {
+            let id = self.target.id().map(|id| id.raised_to(*power));
+            let mut handover = Handover::of(id, replica.ln_density * *power);
+            handover.step(
                 kernel,
                 &mut replica.state,
                 &mut replica.memory,
                 &mut step.inner(earlier_rates),
             )?;
-            replica.ln_density = self.target.stand_at(&replica.state)?;
+            replica.ln_density = match handover.get(id) {
+                Some(flattened) => flattened / *power,
+                None => self.target.stand_at(&replica.state)?,
+            };
             earlier_rates += kernel.rates();
         }
         // With even pairs and odd pairs in turn, a state keeps its direction along the ladder.
@@ -140,9 +145,10 @@ impl<R: Real, T: LogDensity<Real = R>, K: Kernel<Real = R, State = T::State>> Ke
         Ok(())
     }
 
-    /// Each step reads the state afresh, and the hotter replicas must not be reset.
+    /// The hotter replicas must not be reset.
     #[inline(always)]
-    fn refresh(&self, _: &T::State, _: &mut Self::Memory) -> Result<()> {
+    fn refresh(&self, state: &T::State, (replicas, _): &mut Self::Memory) -> Result<()> {
+        replicas[0].ln_density = self.target.stand_at(state)?;
         Ok(())
     }
 

@@ -136,3 +136,21 @@ fn the_format_is_pinned() -> Result<()> {
     assert_eq!(stored, [[1, 4_043_064_339], [1, 229_724_486]]);
     Ok(())
 }
+
+#[test]
+fn a_scan_resumes_to_the_same_bits_without_its_last_log_density() -> Result<()> {
+    let sampler = || -> Result<_> {
+        let target = beta_target();
+        let walk = Metropolis::new(target.clone(), RandomWalk::normal(0.3)?);
+        let scan = Scan::at_random((walk, Slice::new(target, 0.5)?), &[2.0, 1.0])?;
+        Ok(Sampler::new(scan, 0.1))
+    };
+    let mut first = sampler()?;
+    first.sample(&run(640))?;
+    let mut resumed = sampler()?.resume(&first.checkpoint()?)?;
+    assert_eq!(
+        resumed.sample(&run(6400))?.draws,
+        first.sample(&run(6400))?.draws
+    );
+    Ok(())
+}

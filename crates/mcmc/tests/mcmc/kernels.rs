@@ -1,5 +1,7 @@
 //! Each kernel against a known law, beside a broken variant that the same test catches.
 
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use mcmc::law::{Beta, Discrete, Exp, Normal, Uniform};
 use mcmc::*;
 
@@ -357,4 +359,53 @@ fn a_bad_draw_or_candidate_is_an_error() -> Result<()> {
         "the length of a state is 3, but must be 2"
     );
     Ok(())
+}
+
+#[test]
+fn kernels_with_one_target_evaluate_it_once_a_proposal() {
+    let calls = AtomicU64::new(0);
+    let target = Target::plain([REAL; 2], |&[x, y]| {
+        calls.fetch_add(1, Ordering::Relaxed);
+        -0.5 * (x * x + y * y)
+    })
+    .unwrap();
+    fn proposals(kernel: impl Kernel<Real = f64, State = [f64; 2]>, calls: &AtomicU64) -> u64 {
+        let mut sampler = Sampler::new(kernel, [0.0; 2])
+            .with_chains(1)
+            .with_burn_in(0);
+        sampler.sample(&run(1000)).unwrap();
+        calls.swap(0, Ordering::Relaxed) / 1000
+    }
+    let walk = || RandomWalk::normal(2.0).unwrap();
+    let block = |axis| Metropolis::new(target.clone(), walk().on(axis..axis + 1));
+    assert_eq!(proposals(Scan::in_order((block(0), block(1))), &calls), 2);
+    let tempered = Tempered::new(target, [1.0, 0.3, 0.1], |flattened, _| {
+        Ok(Metropolis::new(flattened, walk()))
+    });
+    assert_eq!(proposals(tempered.unwrap(), &calls), 3);
+}
+
+#[test]
+fn a_scan_hands_on_a_log_density_only_while_it_holds() {
+    let walk = || RandomWalk::normal(1.5).unwrap();
+    let joint = pair_target();
+    let move_x = || Metropolis::new(joint.clone(), walk().on(0..1));
+    let slice_y = || Slice::new(joint.clone(), 1.0).unwrap().on(1..2);
+    assert!(keeps_pair(&Scan::in_order((move_x(), slice_y()))));
+    assert!(keeps_pair(&Scan::in_order((
+        move_x(),
+        draw_y(0.8),
+        slice_y()
+    ))));
+    let inner = Scan::in_order((move_x(), slice_y()));
+    assert!(keeps_pair(&Scan::in_order((inner, draw_y(0.8)))));
+
+    // Closures of one type, for densities that differ by a constant.
+    let block = |axis: usize| {
+        let shifted = Target::new([REAL; 2], move |[x, y]| {
+            5.0 * axis as f64 - 0.5 * (x * x + ((y - 0.6 * x) / 0.8).square())
+        });
+        Metropolis::new(shifted.unwrap(), walk().on(axis..axis + 1))
+    };
+    assert!(keeps_pair(&Scan::in_order(vec![block(0), block(1)])));
 }
