@@ -69,7 +69,7 @@ impl Run<'_> {
     /// its own part of the vector that is returned.
     ///
     /// # Errors
-    /// As [`blocks`](Self::blocks); a target error for a budget; [`Error::TooLarge`].
+    /// As [`blocks`](Self::blocks); a target error for a budget; [`Error::TooManyToKeep`].
     pub fn keeping<T: Tally, E: From<Error> + Send>(
         &self,
         width: usize,
