@@ -30,7 +30,9 @@ def log_density(points: NDArray[np.float64]) -> NDArray[np.float64]:
     variance = np.exp(2 * points[:, 2])
     squares = np.einsum("ij,ij->i", residuals, residuals)
     result: NDArray[np.float64] = (
-        (1 - Y.size) * points[:, 2] - 0.5 * squares / variance - np.log1p(variance / 2.5**2)
+        (1 - Y.size) * points[:, 2]
+        - 0.5 * squares / variance
+        - np.log1p(variance / 2.5**2)
     )
     return result
 
@@ -38,12 +40,15 @@ def log_density(points: NDArray[np.float64]) -> NDArray[np.float64]:
 def sample(steps: int) -> NDArray[np.float64]:
     """Draws as walker, step, parameter."""
     np.random.seed(1)
-    starts = np.array([26, 0.6, np.log(18)]) + np.random.randn(WALKERS, 3) * [1, 0.01, 0.03]
+    mode = np.array([26, 0.6, np.log(18)])
+    starts = mode + np.random.randn(WALKERS, 3) * [1, 0.01, 0.03]
     sampler = emcee.EnsembleSampler(
         WALKERS, 3, log_density, moves=emcee.moves.DEMove(), vectorize=True
     )
     sampler.run_mcmc(starts, BURN_IN + steps)
-    draws: NDArray[np.float64] = sampler.get_chain(discard=BURN_IN).swapaxes(0, 1).copy()
+    draws: NDArray[np.float64] = (
+        sampler.get_chain(discard=BURN_IN).swapaxes(0, 1).copy()
+    )
     draws[..., 2] = np.exp(draws[..., 2])
     return draws
 
@@ -51,7 +56,10 @@ def sample(steps: int) -> NDArray[np.float64]:
 @functools.cache
 def ess_per_step() -> float:
     draws = sample(PILOT_STEPS)
-    return min(float(arviz.ess(draws[..., k], method="bulk")) for k in range(3)) / PILOT_STEPS
+    return (
+        min(float(arviz.ess(draws[..., k], method="bulk")) for k in range(3))
+        / PILOT_STEPS
+    )
 
 
 def run(size: int, clock: Clock) -> Answer:
