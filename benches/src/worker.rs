@@ -12,7 +12,8 @@ use crate::{Answer, Figure, Result};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Program {
-    Python,
+    /// With the packages that its script imports, besides the peer and NumPy.
+    Python(&'static [&'static str]),
     Rust,
 }
 
@@ -23,13 +24,15 @@ impl Program {
         let sources = benches.join("peers");
         let installed = benches.join("../target/peers");
         match self {
-            Self::Python => {
+            Self::Python(helpers) => {
                 let sources = sources.join("python");
                 let python = virtual_environment(&installed.join("venv"))?;
-                // One package at a time, so that one without a wheel leaves the others running.
+                // One peer at a time, so that one without a wheel leaves the others running.
                 finish(
                     Command::new(&python)
-                        .args(["-m", "pip", "install", "--disable-pip-version-check", peer])
+                        .args(["-m", "pip", "install", "--disable-pip-version-check"])
+                        .args([peer, "numpy"])
+                        .args(helpers)
                         .arg("--constraint")
                         .arg(sources.join("requirements.txt")),
                 )?;

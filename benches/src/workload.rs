@@ -109,7 +109,12 @@ impl Peer {
 
     /// A Python package, driven by `peers/python/<workload>_<package>.py`, on all cores.
     pub fn python(package: &'static str) -> Self {
-        Self::new(package, Rival::Outside(Program::Python))
+        Self::python_with(package, &[])
+    }
+
+    /// The same, for a script that also imports these packages.
+    pub fn python_with(package: &'static str, helpers: &'static [&'static str]) -> Self {
+        Self::new(package, Rival::Outside(Program::Python(helpers)))
     }
 
     /// A Rust crate, driven by the package in `peers/<name>/`, on all cores.

@@ -72,7 +72,7 @@ pub(super) fn workloads() -> Vec<Workload> {
         .with_scaling(),
         Workload::new("mh-adaptive", [1_000, 10_000], mh_adaptive)
             .with_unit("ESS")
-            .with_peer(Peer::python("emcee").with_target(20.0)),
+            .with_peer(Peer::python_with("emcee", &["arviz"]).with_target(20.0)),
         Workload::new("gibbs-normal", [6_400, 12_800_000], gibbs_normal)
             .with_unit("sweep")
             .with_peer(against(baseline::gibbs_normal, 4.0))
