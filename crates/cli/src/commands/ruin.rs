@@ -51,7 +51,7 @@ pub struct Options {
     #[arg(long, value_name = "C", group = "income", value_parser = argument::number)]
     premium: Option<f64>,
     /// The premium's margin over expected claims, such as 0.2 or 20%
-    #[arg(long, value_name = "L", group = "income", value_parser = argument::number)]
+    #[arg(long, value_name = "L", group = "income", allow_hyphen_values = true, value_parser = argument::number)]
     loading: Option<f64>,
     /// Give the chance of ruin from this starting surplus
     #[arg(long, value_name = "U", group = "question", value_parser = argument::number)]

@@ -6,8 +6,11 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use stochproc::Amount;
 use stochproc::law::{Dirac, Exp, Gamma, LogNormal, Lomax, Observed, Pareto, Uniform, Weibull};
 
+use super::totals::{Totals, is_labelled_total};
 use crate::output::{listed, note, quoted};
-use crate::table::{Columns, Format, Row, Source, Table, find_name, looks_numeric};
+use crate::table::{
+    Columns, Format, Row, Source, Table, find_name, looks_like_money, looks_numeric,
+};
 
 /// One way to write a law: its name, its parameters' names, and its maker.
 type Form = (
@@ -57,6 +60,9 @@ const AMOUNT_COLUMNS: &[&str] = &[
     "severity",
 ];
 
+/// Columns of numbers that are no amounts.
+const OTHER_COLUMNS: &[&str] = &["id", "year", "date"];
+
 /// Reads a law or, if `claims` is not written as one, a file.
 pub fn read(claims: &str, column: Option<&str>, format: Format) -> Result<Amount> {
     let path = Path::new(claims);
@@ -102,21 +108,22 @@ fn parse_law(name: &str, parameters: &str) -> Result<Amount> {
 }
 
 fn read_amounts(table: &Table, column: Option<&str>) -> Result<Vec<f64>> {
-    let (names, rows) = table.named_columns();
-    let mut rows = rows.peekable();
-    let first = rows
-        .peek()
+    let (names, mut rows) = table.named_columns();
+    let top: Vec<Row> = rows.by_ref().take(20).collect();
+    let first = top
+        .first()
         .ok_or_else(|| table.error("there are no claims below the header"))?;
-    let column = find_column(table, &names, first, column)?;
+    let column = find_column(table, &names, &top, column)?;
+    let is_zero = |row: &Row| row.cell(0) == "0";
+    if names == ["column 1"] && is_zero(first) && table.rows().filter(is_zero).count() == 1 {
+        let message = "this 0 may be a claim or pandas' header; head the column \"amount\"";
+        return Err(table.row_error(first, message));
+    }
 
-    let mut amounts = Vec::new();
+    let mut rows = top.into_iter().chain(rows).peekable();
+    let (mut amounts, mut totals) = (Vec::new(), Totals::default());
     while let Some(row) = rows.next() {
-        let is_total = |cell: &str| {
-            ["total", "sum"]
-                .iter()
-                .any(|word| cell.to_lowercase().starts_with(word))
-        };
-        if rows.peek().is_none() && is_total(row.cell(0)) {
+        if rows.peek().is_none() && !looks_numeric(row.cell(column)) && is_labelled_total(&row) {
             note(table.at(&row, "skipped, as a total"));
             break;
         }
@@ -126,8 +133,11 @@ fn read_amounts(table: &Table, column: Option<&str>) -> Result<Vec<f64>> {
             amount >= 0.0,
             table.cell_error(&row, column, format!("the claim {amount} is negative"))
         );
-        amounts.push(amount);
+        if totals.is_claim(table, &row, amount) {
+            amounts.push(amount);
+        }
     }
+    totals.finish()?;
     Ok(amounts)
 }
 
@@ -135,13 +145,13 @@ fn read_amounts(table: &Table, column: Option<&str>) -> Result<Vec<f64>> {
 fn find_column(
     table: &Table,
     names: &[String],
-    first: &Row,
+    top: &[Row],
     wanted: Option<&str>,
 ) -> Result<usize> {
     let find = |wanted: &[&str]| find_name(names.iter().map(String::as_str), wanted);
     let known = || listed(names.iter().map(|name| quoted(name)));
     if let Some(wanted) = wanted {
-        let column = find(&[wanted]).or_else(|| first.position(wanted));
+        let column = find(&[wanted]).or_else(|| top[0].position(wanted));
         return column.ok_or_else(|| {
             table.error(format!(
                 "there is no column {}, only {}",
@@ -150,10 +160,12 @@ fn find_column(
             ))
         });
     }
-    let named = (0..names.len()).filter(|&column| !names[column].is_empty());
-    let numeric: Vec<_> = named
-        .filter(|&column| names.len() == 1 || looks_numeric(first.cell(column)))
-        .collect();
+    let may_hold_amounts = |&column: &usize| {
+        let name = names[column].to_lowercase();
+        let has_numbers = top.iter().any(|row| looks_like_money(row.cell(column)));
+        names.len() == 1 || has_numbers && !name.is_empty() && !OTHER_COLUMNS.contains(&&*name)
+    };
+    let numeric: Vec<_> = (0..names.len()).filter(may_hold_amounts).collect();
     match (find(AMOUNT_COLUMNS), &numeric[..]) {
         (Some(column), _) => Ok(column),
         (None, &[column]) => {

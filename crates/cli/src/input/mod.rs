@@ -6,3 +6,4 @@ pub mod draws;
 pub mod labels;
 pub mod matrix;
 pub mod sequences;
+mod totals;

@@ -1,10 +1,14 @@
 //! Observed sequences of states: down a column, or along rows.
 
 use anyhow::Result;
+use foldhash::HashMap;
 
 use super::labels::{Labels, from_cell};
 use crate::output::{listed, note, quoted};
 use crate::table::{Row, Table, looks_numeric};
+
+/// How a missing state is written. `NA` must be in capitals, since `Na` is sodium.
+const MISSING: [&str; 6] = ["", "n/a", "#n/a", "<na>", "nan", "null"];
 
 /// Where in a table its sequences are.
 #[derive(clap::Args)]
@@ -15,8 +19,8 @@ pub struct Selection {
     /// The column that tells sequences apart; each keeps the order of its rows
     #[arg(long, value_name = "ID")]
     by: Option<String>,
-    /// Read each row as a sequence
-    #[arg(long, conflicts_with_all = ["column", "by"])]
+    /// Read each row as a sequence; --by then names a column to leave out
+    #[arg(long, conflicts_with = "column")]
     rows: bool,
     /// The first row is data, even if its state never occurs again
     #[arg(long)]
@@ -47,7 +51,7 @@ impl Sequences {
 
     fn push(&mut self, sequence: usize, cell: &str, ignore_case: bool) {
         self.open.resize(self.open.len().max(sequence + 1), None);
-        if matches!(cell, "" | "NA" | "#N/A") {
+        if cell == "NA" || MISSING.iter().any(|it| cell.eq_ignore_ascii_case(it)) {
             self.open[sequence] = None;
             self.missing += 1;
             return;
@@ -71,10 +75,14 @@ pub fn read(table: &Table, selection: &Selection) -> Result<Sequences> {
     let is_one_row =
         sample.len() == title + 1 && selection.column.is_none() && selection.by.is_none();
     if selection.rows || is_one_row {
-        let rows = table.rows_from(if selection.rows { 0 } else { title });
-        for (sequence, row) in rows.enumerate() {
-            row.cells()
-                .for_each(|cell| sequences.push(sequence, cell, selection.ignore_case));
+        let (top, id) = match selection.rows {
+            true => find_margins(table, &sample, selection)?,
+            false => (title, None),
+        };
+        for (sequence, row) in table.rows_from(top).enumerate() {
+            for column in (0..row.extent()).filter(|&column| Some(column) != id) {
+                sequences.push(sequence, row.cell(column), selection.ignore_case);
+            }
         }
     } else {
         let (top, named) = find_top(table, &sample, selection)?;
@@ -90,6 +98,9 @@ pub fn read(table: &Table, selection: &Selection) -> Result<Sequences> {
                 Some(by) => ids.add(row.cell(by)),
                 None => 0,
             };
+            if table.follows_empty_cell(&row) && row.len() == 1 {
+                sequences.push(sequence, "", false);
+            }
             sequences.push(sequence, row.cell(column), selection.ignore_case);
         }
     }
@@ -108,6 +119,54 @@ pub fn read(table: &Table, selection: &Selection) -> Result<Sequences> {
         )));
     }
     Ok(sequences)
+}
+
+/// With a sequence in each row: the first of them, and the column of IDs. A header's cells differ
+/// and mostly never occur again, and an ID occurs only once.
+fn find_margins(
+    table: &Table,
+    sample: &[Row],
+    selection: &Selection,
+) -> Result<(usize, Option<usize>)> {
+    if let Some(name) = selection
+        .by
+        .as_deref()
+        .filter(|name| sample[0].position(name).is_none())
+    {
+        let (top, _) = find_top(table, sample, selection)?;
+        return Ok((top + 1, sample[top].find(&[name])));
+    }
+    let by = selection
+        .by
+        .as_deref()
+        .and_then(|name| sample[0].position(name));
+    if selection.no_header || sample.len() < 3 {
+        return Ok((0, by));
+    }
+    let mut counts: HashMap<&str, usize> = HashMap::default();
+    for cell in sample.iter().flat_map(Row::cells) {
+        *counts.entry(cell).or_default() += 1;
+    }
+    let is_lone = |cell: &str| counts.get(cell) == Some(&1);
+    let is_heading = |row: &&Row| {
+        let differ = row.cells().collect::<Labels>().len() == row.extent();
+        let lone = row.cells().filter(|cell| is_lone(cell)).count();
+        differ && (2 * lone > row.extent() || row.cell(0).is_empty() && is_lone(""))
+    };
+    let headings = sample.iter().take_while(is_heading).count();
+    // Where most rows look so, there are just many states.
+    let top = if 2 * headings <= sample.len() {
+        headings
+    } else {
+        0
+    };
+    // pandas numbers its rows, below an empty corner.
+    let has_corner = top > 0 && sample[top - 1].cell(0).is_empty();
+    let has_ids = has_corner || sample[top..].iter().all(|row| is_lone(row.cell(0)));
+    if has_ids && by.is_none() {
+        note(table.error("the first column is read as IDs; if it holds states, say --no-header"));
+    }
+    Ok((top, by.or(has_ids.then_some(0))))
 }
 
 /// The table's first row, and whether a column's name shows it to be a header.
@@ -174,7 +233,13 @@ fn is_header(table: &Table, sample: &[Row], top: usize, column: usize) -> Result
     let is_lone_word = |index: usize| {
         let cell = sample.get(index).map_or("", |row| row.cell(column));
         let mut later = table.rows().skip(index + 1);
-        !cell.is_empty() && !looks_numeric(cell) && later.all(|row| row.cell(column) != cell)
+        // pandas heads an unnamed column 0.
+        let is_name = !looks_numeric(cell)
+            || cell == "0"
+                && sample
+                    .get(index + 1)
+                    .is_some_and(|next| !looks_numeric(next.cell(column)));
+        !cell.is_empty() && is_name && later.all(|row| row.cell(column) != cell)
     };
     if !is_lone_word(top) {
         return Ok(false);

@@ -11,7 +11,7 @@ use std::cell::OnceCell;
 use std::fmt::Display;
 
 use anyhow::{Error, Result, anyhow, bail};
-pub use number::{Mark, looks_numeric};
+pub use number::{Mark, looks_like_money, looks_numeric};
 pub use row::{Row, find_name};
 pub use separator::{Columns, Separator};
 pub use source::Source;
@@ -172,18 +172,35 @@ impl<'a> Table<'a> {
             })
     }
 
-    /// The mark of the first number that shows one. Failing that, a point is decimal, except
-    /// between semicolons, where it may as well group thousands.
+    /// The mark of the first number that shows one. Failing that, a point is decimal unless there
+    /// is some sign that it groups thousands.
     fn decimal_mark(&self) -> Option<Mark> {
         *self.decimal.get_or_init(|| {
             let shown = self
                 .rows()
                 .find_map(|row| row.cells().find_map(number::shown_mark));
-            let commas = || self.rows().any(|row| row.cells().any(number::has_comma));
-            shown.or_else(|| {
-                (self.separator != Separator::Semicolon && !commas()).then_some(Mark::Point)
-            })
+            shown.or_else(|| (!self.points_may_group()).then_some(Mark::Point))
         })
+    }
+
+    fn points_may_group(&self) -> bool {
+        let mut columns: Vec<number::Hints> = Vec::new();
+        for row in self.rows() {
+            if self.separator == Separator::Semicolon || row.cells().any(number::has_comma) {
+                return true;
+            }
+            columns.resize(columns.len().max(row.len()), Default::default());
+            (columns.iter_mut().zip(row.cells())).for_each(|(hints, cell)| hints.add(cell));
+        }
+        let is_comma_separated = self.separator == Separator::Comma;
+        columns
+            .iter()
+            .any(|hints| hints.suggest_thousands(is_comma_separated))
+    }
+
+    /// Whether the line above `row` is `""`, which is how pandas writes a lone missing value.
+    pub fn follows_empty_cell(&self, row: &Row) -> bool {
+        self.text[..row.start].trim_end().ends_with("\n\"\"")
     }
 
     pub fn error(&self, message: impl Display) -> Error {

@@ -83,6 +83,36 @@ pub fn looks_numeric(cell: &str) -> bool {
             .any(|word| cell.eq_ignore_ascii_case(word))
 }
 
+/// Whether the cell is meant as a number, perhaps after a currency's code, as in `R$ 1200`.
+pub fn looks_like_money(cell: &str) -> bool {
+    let is_break = |c: char| c.is_whitespace() || CURRENCIES.contains(&c);
+    let after_code = |(code, rest): (&str, &str)| code.len() <= 3 && looks_numeric(rest.trim());
+    looks_numeric(cell) || cell.split_once(is_break).is_some_and(after_code)
+}
+
+/// What a column's cells say of its numbers like 1.200.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Hints {
+    has_three_decimals: bool,
+    has_whole: bool,
+    has_money: bool,
+}
+
+impl Hints {
+    pub fn add(&mut self, cell: &str) {
+        let number = cell.trim_matches(|c: char| c.is_whitespace() || CURRENCIES.contains(&c));
+        self.has_three_decimals |= is_ambiguous(number);
+        self.has_money |= is_ambiguous(number) && number != cell;
+        self.has_whole |= matches!(number.parse(), Ok(1..1000_u16));
+    }
+
+    /// Money seldom has three decimals, and neither has a column with none in other rows. Where
+    /// commas part the columns, they are seldom the decimal mark.
+    pub fn suggest_thousands(self, is_comma_separated: bool) -> bool {
+        self.has_money || self.has_three_decimals && self.has_whole && !is_comma_separated
+    }
+}
+
 /// The number in Rust's spelling, if it is one when `mark` is the decimal mark.
 fn read(text: &str, mark: Mark) -> Option<String> {
     let (decimal, grouping) = match mark {

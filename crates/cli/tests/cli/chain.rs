@@ -60,6 +60,10 @@ fn every_way_to_write_a_matrix_gives_the_same_chain() {
         ("from,DOWN,Up\nup,0.25,0.75\ndown,0.5,0.5", ["up", "down"]),
         ("   down up\nup 0,25 0,75\ndown 0,5 0,5", ["up", "down"]),
         (
+            ",a,b,Total\na,0.75,0.25,1\nb,0.5,0.5,1\nTotal,1.25,0.75,2",
+            ["a", "b"],
+        ),
+        (
             "a,b,from,note,Total\n0.75,0.25,a,new,1\n0.5,0.5,b,,1",
             ["a", "b"],
         ),

@@ -55,6 +55,7 @@ fn judge_files(write: impl Fn(usize, &[f64]) -> String) -> Value {
 fn a_chain_column_gives_the_reference_and_a_constant_gives_a_reason() {
     let answer = json("draws -", one_table());
     check_reference(&answer["parameters"][0]);
+    check_reference(&json("draws - --parameters U", one_table())["parameters"][0]);
     let fixed = &answer["parameters"][1];
     assert!(fixed["rhat"].is_null() && fixed["rhat_reason"].is_string());
     assert_eq!(

@@ -115,6 +115,46 @@ fn amounts_are_read_as_people_write_them() {
 }
 
 #[test]
+fn totals_are_not_claims() {
+    let command = "ruin --claims - --rate 1 --loading -5% --surplus 0";
+    for claims in [
+        "id,amount\nA,1200\nB,800\nC,4000\nGrand Total,6000",
+        "id,amount\nA,1200\nB,800\nSubtotal,2000\nC,4000\nSubtotal,4000\nTotal,6001",
+        "Nr;Art;Betrag\nA;x;1200\nB;x;800\nC;y;4000\n;Gesamtergebnis;6000",
+        "amount\n1200\n800\n4000\nTotal: 6000",
+        "cause,amount\nPartial loss,1200\nPartial loss,800\nTotal loss,4000",
+        "loss type,amount\nTotal,1200\nPartial,800\nTotal,4000",
+        "1000\n2000\n3000",
+    ] {
+        close(&json(command, claims)["mean_claim"], 2000.0, 1e-12);
+    }
+    for (below, message) in [
+        (",6000", "line 5: this is the sum of the amounts above"),
+        ("Total,6000\nAverage,2000", "line 6: \"Average\" seems to"),
+        ("Total,9000", "line 5: \"Total\" seems to"),
+    ] {
+        let claims = format!("id,amount\nA,1200\nB,800\nC,4000\n{below}");
+        refused(command, claims, message);
+    }
+}
+
+#[test]
+fn doubtful_amounts_are_not_guessed() {
+    let command = "ruin --claims - --rate 1 --loading 0.1 --surplus 0";
+    for (claims, message) in [
+        ("amount\n1.200 €\n4.000 €", "--decimal"),
+        ("id\tamount\nA\t1.200\nB\t800", "--decimal"),
+        ("Jahr,paid\n2021,R$ 1200\n2022,R$ 800", "Say --column"),
+        ("year,paid\n2021,R$ 1200\n2022,R$ 800", "\"R$ 1200\" is not"),
+        ("id,paid\n1,pending\n2,800", "\"pending\" is not"),
+        ("0\n1200\n800", "pandas"),
+    ] {
+        refused(command, claims, message);
+    }
+    close(&json(command, "1.200\n2.800")["mean_claim"], 2.0, 1e-12);
+}
+
+#[test]
 fn a_miswritten_law_is_shown_its_form() {
     for (law, message) in [
         (

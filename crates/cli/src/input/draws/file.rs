@@ -141,6 +141,11 @@ impl Roles {
             let count = parameters.len();
             parameters.extend((0..names.len()).filter(|&column| is_part_of(&names[column], name)));
             if parameters.len() == count {
+                let lower = name.to_lowercase();
+                parameters
+                    .extend(all().filter(|&it| is_part_of(&names[it].to_lowercase(), &lower)));
+            }
+            if parameters.len() == count {
                 let known = listed(all().map(|column| &names[column]));
                 return Err(table.error(format!(
                     "there is no parameter {}, only {known}",

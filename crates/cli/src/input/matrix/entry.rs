@@ -45,6 +45,12 @@ pub fn is_blank(cell: &str) -> bool {
     matches!(cell, "" | "-" | "–" | "—")
 }
 
+/// The sum of those cells after a row's label that can be read.
+pub fn rough_sum(table: &Table, row: &Row) -> f64 {
+    let entry = |column| read::<f64>(table, row, column, false, &mut Precision::default()).ok();
+    (1..row.extent()).filter_map(entry).sum()
+}
+
 /// Whether these cells are bare numbers that sum to about 100.
 pub fn sum_to_100<'r>(
     table: &Table,

@@ -68,7 +68,7 @@ pub fn read<T: Scalar>(table: &Table) -> Result<Unchecked<T>> {
     })
 }
 
-/// The rows between any title and any footnotes.
+/// The rows between any title and any totals or footnotes.
 fn read_rows(table: &Table) -> Result<Vec<Row>> {
     let mut rows = Vec::new();
     for row in table.rows_below_title() {
@@ -86,7 +86,20 @@ fn read_rows(table: &Table) -> Result<Vec<Row>> {
         note(table.at(last, "skipped, as a footnote"));
         rows.pop();
     }
+    // A state may be called "Total" too, but its row sums to no more than another's.
+    if let [_, .., before, last] = &rows[..]
+        && is_total(last.cell(0))
+        && entry::rough_sum(table, last) > 1.4 * entry::rough_sum(table, before)
+    {
+        note(table.at(last, "skipped, as a total"));
+        rows.pop();
+    }
     Ok(rows)
+}
+
+fn is_total(label: &str) -> bool {
+    let totals = ["total", "grand total", "sum", "all"];
+    totals.iter().any(|total| label.eq_ignore_ascii_case(total))
 }
 
 impl<'a> Grid<'a> {
@@ -156,10 +169,7 @@ impl<'a> Grid<'a> {
 
     /// Whether a column holds remarks or the rows' totals.
     fn is_aside(&self, name: &str, column: usize) -> bool {
-        let is_total = ["total", "sum"]
-            .iter()
-            .any(|total| name.eq_ignore_ascii_case(total));
-        is_total || !self.body.iter().any(|row| looks_numeric(row.cell(column)))
+        is_total(name) || !self.body.iter().any(|row| looks_numeric(row.cell(column)))
     }
 
     fn match_by_position(&self) -> Result<States> {
