@@ -77,6 +77,16 @@ impl Moments {
         self.tails[0].pareto_k()
     }
 
+    /// The larger Pareto k of the tails whose `count` most extreme samples alone give the mean more
+    /// than this standard error. It is minus infinity if there is none.
+    pub(crate) fn decisive_pareto_k(&self, count: usize, std_error: f64) -> f64 {
+        let scatter = times_two_to(std_error, -self.exponent) * self.spread.weight;
+        let decisive = (self.tails.iter()).filter(|tail| tail.scatter_of_largest(count) > scatter);
+        decisive
+            .filter_map(Tail::pareto_k)
+            .fold(f64::NEG_INFINITY, f64::max)
+    }
+
     /// The base-2 logarithm of their mean, which need not itself be within the range of `f64`.
     pub(crate) fn log2_mean(&self) -> f64 {
         libm::log(self.spread.mean) / LN_2 + self.exponent

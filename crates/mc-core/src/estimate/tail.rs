@@ -56,6 +56,17 @@ impl Tail {
         pareto_shape(threshold, above)
     }
 
+    /// The root of the summed squares by which the `count` largest maxima exceed the next.
+    pub fn scatter_of_largest(&self, count: usize) -> f64 {
+        let mut maxima = self.maxima.clone();
+        let threshold = split_largest(&mut maxima, count);
+        maxima.retain(|&maximum| maximum > threshold);
+        // Their order depends on how the blocks were merged, and must not reach the rounding.
+        maxima.sort_unstable_by(f64::total_cmp);
+        let squares = maxima.iter().map(|x| (x - threshold) * (x - threshold));
+        squares.sum::<f64>().sqrt()
+    }
+
     fn wanted(&self) -> usize {
         MOST_FITTED.min(self.groups / 2)
     }

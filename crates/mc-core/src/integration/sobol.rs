@@ -10,6 +10,10 @@ use crate::{Estimate, LANES, Lanes, Observation, Result, Run, Stream, Verdict, f
 const FASTEST_FALL: f64 = 2.0 * std::f64::consts::SQRT_2;
 /// How many earlier doublings the error is held against.
 const REMEMBERED_DOUBLINGS: usize = 3;
+/// From this Pareto k up the variance may be infinite: a fit is lowest in runs that missed the most.
+const DOUBTFUL_SHAPE: f64 = 0.4;
+/// A tail matters if its 32 most extreme points alone give this share of the error.
+const DECISIVE_ERROR: f64 = 0.7;
 
 /// One figure's sum in each lane, for each doubling: of point 0, of 1, of 2 and 3, of 4 to 7, ….
 type Doublings = Vec<Vec<f64>>;
@@ -60,7 +64,9 @@ pub(super) fn mean<O: Observation>(
         Result::Ok(values.into_iter().zip(doublings).collect::<Vec<_>>())
     };
     let is_met = |(values, doublings): &(Moments, Doublings)| {
+        // A pole that adaptation has narrowed takes many points to show.
         values.count().is_power_of_two()
+            && values.count() >= spent / 4
             && estimate(values, doublings).is_ok_and(|mean| run.is_met_by(&mean))
     };
     let Outcome { tally, stop } = run.blocks(simulate, |figures| figures.iter().all(is_met))?;
@@ -100,8 +106,15 @@ fn estimate(values: &Moments, doublings: &Doublings) -> Result<Estimate> {
     // A jump near the edge of a cell can escape every scramble, which then agree and are all wrong.
     // It did not escape them at fewer points, so an error that falls too fast is not believed.
     let errors = estimates.iter().map(|estimate| estimate.std_error);
-    let std_error = errors.fold(0.0, |earlier, error| error.max(earlier / FASTEST_FALL));
+    let mut std_error = errors.fold(0.0, |earlier, error| error.max(earlier / FASTEST_FALL));
     let (value, plain) = (estimates[estimates.len() - 1].value, values.mean()?);
+    // At a pole, a scramble's error is that of its nearest point, and 32 such errors are too skewed
+    // to show their size. So the heavier the tail, the less gain over independent points is believed.
+    let pareto_k = values.decisive_pareto_k(LANES, DECISIVE_ERROR * std_error);
+    if pareto_k > 0.0 && plain.std_error > std_error && std_error > 0.0 {
+        let doubt = (pareto_k / DOUBTFUL_SHAPE).min(1.0);
+        std_error *= libm::pow(plain.std_error / std_error, doubt);
+    }
     let samples = (LANES as u64) << (complete - 1);
     let mut estimate = Estimate::from_std_error(value, std_error, LANES as u64 - 1, samples);
     if std_error > 0.0 {
@@ -110,6 +123,9 @@ fn estimate(values: &Moments, doublings: &Doublings) -> Result<Estimate> {
     // Scrambles of a step that differ only by rounding have not seen it either.
     if std_error <= 8.0 * f64::EPSILON * value.abs() {
         estimate = estimate.doubted(Verdict::NoVariation);
+    }
+    if pareto_k > DOUBTFUL_SHAPE {
+        estimate = estimate.doubted(Verdict::HeavyTail { pareto_k });
     }
     Ok(estimate.doubted(plain.verdict))
 }

@@ -85,6 +85,25 @@ fn a_pole_of_infinite_variance_is_never_trusted_and_wrong() {
 }
 
 #[test]
+fn a_run_to_a_target_does_not_stop_on_having_missed_a_pole() {
+    for method in [Method::Sobol, Method::Vegas] {
+        let (mut trusted, mut covering) = (0, 0);
+        for (power, seed) in (0..60).flat_map(|seed| [0.3, 0.5, 0.8].map(|power| (power, seed))) {
+            let run = Run::to_relative_error(0.01)
+                .with_cap(1 << 17)
+                .with_seed(seed);
+            let integral = integrate_by(method, UNIT, formula!(|x| x.powf(-power)), &run).unwrap();
+            trusted += u32::from(integral.is_trusted());
+            covering += u32::from(integral.is_trusted() && integral.covers(1.0 / (1.0 - power)));
+        }
+        assert!(
+            trusted >= 40 && 10 * covering >= 9 * trusted,
+            "{method:?}: {covering} of {trusted}"
+        );
+    }
+}
+
+#[test]
 fn sobol_points_fill_every_box_of_their_net() {
     let points = sobol_points(1000, 1024, 3).unwrap();
     let is_one_each = |mut cells: Vec<u32>| {
