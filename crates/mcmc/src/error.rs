@@ -37,7 +37,7 @@ pub enum Error {
     },
     /// The search for starting points found none with a finite log density.
     #[error(
-        "the log density is minus infinity at every starting point tried; declare the parameters' bounds, or give starts"
+        "the log density is minus infinity at every starting point tried; check that the data are possible, declare the parameters' bounds, or give starts"
     )]
     NoStart,
     /// A chain runs off to infinity.
@@ -55,6 +55,14 @@ pub enum Error {
         name: String,
         /// The bound.
         bound: f64,
+    },
+    /// A posterior is so narrow, for its distance from 0 or from its bounds, that rounding shows.
+    #[error(
+        "{name} varies too little for f64 to represent; leave out bounds that are far from it, or subtract its typical value"
+    )]
+    TooNarrow {
+        /// The parameter.
+        name: String,
     },
     /// [`check_kernel`](crate::check_kernel) was given a kernel that runs chains of its own.
     #[error(
@@ -90,7 +98,9 @@ pub enum Error {
 
 fn hint(what: &str) -> &'static str {
     match what {
-        LOG_DENSITY => "; if that is outside the support, declare the bounds",
+        LOG_DENSITY => {
+            "; if that is outside the support, declare the bounds, and if not, check the data"
+        }
         _ => "",
     }
 }

@@ -47,7 +47,7 @@ impl Scale {
             has_room,
             format_args!("the length of the range of {name}"),
             length,
-            "positive",
+            "positive, and finite unless an end is infinite",
         )?;
         Ok(scale)
     }

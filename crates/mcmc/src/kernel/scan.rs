@@ -29,6 +29,7 @@ use crate::{Result, State};
 pub struct Scan<K> {
     kernels: K,
     choice: Option<Discrete>,
+    weights: Vec<f64>,
     /// How many acceptance rates come before each kernel's, and last, how many there are.
     earlier_rates: Vec<usize>,
 }
@@ -43,6 +44,7 @@ impl<K: Kernels> Scan<K> {
         Self {
             kernels,
             choice: None,
+            weights: Vec::new(),
             earlier_rates,
         }
     }
@@ -56,6 +58,7 @@ impl<K: Kernels> Scan<K> {
         require_length("the list of weights", weights.len(), kernels.count())?;
         Ok(Self {
             choice: Some(Discrete::from_weights(weights)?),
+            weights: weights.to_vec(),
             ..Self::in_order(kernels)
         })
     }
@@ -79,10 +82,15 @@ impl<K: Kernels> Kernel for Scan<K> {
         (memory, handover): &mut Self::Memory,
         step: &mut Step<K::Real>,
     ) -> Result<()> {
-        let chosen = self
-            .choice
-            .as_ref()
-            .map(|law| law.draw::<f64>(step.stream) as usize);
+        let chosen = match (&self.choice, &mut step.ratios) {
+            (Some(law), None) => Some(law.draw::<f64>(step.stream) as usize),
+            // A trial run must see the weights and every kernel, however seldom it is chosen.
+            (_, Some(ratios)) => {
+                ratios.extend(self.weights.iter().map(|&weight| K::Real::from(weight)));
+                None
+            }
+            (None, None) => None,
+        };
         for index in chosen.map_or(0..self.kernels.count(), |index| index..index + 1) {
             self.kernels.step(
                 index,

@@ -77,6 +77,11 @@ where
             let is_due = self.length() == self.stage.goal || stop.is_some();
             if is_due && self.stage.warm_up.is_none() {
                 self.check_reach()?;
+                let axes = &self.sampler.kernel.space.axes;
+                if self.length() >= FIRST_ROUND {
+                    (axes.check_resolution(&self.stage.series))
+                        .map_err(|cause| self.interrupted(cause))?;
+                }
                 let posterior = self.posterior(thresholds, Stop::TargetReached)?;
                 if posterior.summary.is_converged() {
                     return Ok(Fit::Converged(posterior));
@@ -194,7 +199,14 @@ where
         let Some(warm_up) = &mut self.stage.warm_up else {
             return Ok(());
         };
-        let lesson = warm_up.learn(&self.stage.series, &mut self.sampler.kernel.directions);
+        let rows = self.sampler.rows.iter();
+        let ln_densities = rows.flat_map(|row| row.memory.ln_density.as_slice());
+        let lowest = ln_densities.copied().fold(f64::INFINITY, f64::min);
+        let lesson = warm_up.learn(
+            &self.stage.series,
+            lowest,
+            &mut self.sampler.kernel.directions,
+        );
         self.stage.goal = warm_up.window(dimension, chains);
         self.stage.series.iter_mut().for_each(Vec::clear);
 

@@ -19,6 +19,8 @@ const START_TRIES: i32 = 200;
 const RUNAWAY: f64 = 1e75;
 /// Within this fraction of a bound, only a few dozen numbers are left.
 const NEAR_BOUND: f64 = 16.0 * f64::EPSILON;
+/// Draws that span less than this fraction of their size show the gaps between numbers.
+const NARROWEST: f64 = 1000.0 * f64::EPSILON;
 
 /// The names and ranges of a model's numbers.
 #[derive(Clone, Debug)]
@@ -180,6 +182,21 @@ impl Axes {
                         Error::Improper { name }
                     });
                 }
+            }
+        }
+        Ok(())
+    }
+
+    /// Refuses free draws that take too few distinct values, as between bounds that are far off.
+    pub fn check_resolution(&self, series: &[Vec<f64>]) -> Result<()> {
+        for (axis, &scale) in self.scales.iter().enumerate() {
+            let first = series[axis][0];
+            // The exponential rounds a small number as if it were 1.
+            let size = first.abs() + f64::from(scale != Scale::Linear);
+            let mut draws = series[axis..].iter().step_by(self.scales.len()).flatten();
+            if draws.all(|y| (y - first).abs() < NARROWEST * size) {
+                let name = self.names[axis].clone();
+                return Err(Error::TooNarrow { name });
             }
         }
         Ok(())

@@ -11,6 +11,9 @@ const GROWTH: f64 = 1.15;
 const SETTLED_SHIFT: f64 = 0.3;
 /// Nor may a standard deviation change by more than this factor.
 const SETTLED_STRETCH: f64 = 1.25;
+/// Nor may the lowest chain's log density rise by more than this, plus 2√dimension. One chain that
+/// is still on its way in widens the covariance, and so hides from the other tests.
+const SETTLED_CLIMB: f64 = 6.0;
 
 /// How far warm-up has come.
 #[derive(Clone, Debug, Default)]
@@ -19,6 +22,8 @@ pub(super) struct WarmUp {
     windows: u32,
     /// The last window's mean.
     centre: Vec<f64>,
+    /// The lowest log density of any chain at the end of the last window.
+    lowest: f64,
 }
 
 /// What one window taught.
@@ -36,8 +41,13 @@ impl WarmUp {
     }
 
     /// Replaces `directions` by the Cholesky factor of the covariance in the later half of a window,
-    /// which has one series for each chain and coordinate.
-    pub fn learn(&mut self, series: &[Vec<f64>], directions: &mut DMatrix<f64>) -> Lesson {
+    /// which has one series for each chain and coordinate. `lowest` is the least log density at its end.
+    pub fn learn(
+        &mut self,
+        series: &[Vec<f64>],
+        lowest: f64,
+        directions: &mut DMatrix<f64>,
+    ) -> Lesson {
         let (dimension, half) = (directions.nrows(), series[0].len() / 2);
         let count = series.len() / dimension * half;
         let mut points = DMatrix::from_fn(dimension, count, |axis, point| {
@@ -78,7 +88,9 @@ impl WarmUp {
         }
 
         let last_centre = std::mem::replace(&mut self.centre, centre.as_slice().to_vec());
+        let climb = lowest - std::mem::replace(&mut self.lowest, lowest);
         let is_settled = !last_centre.is_empty()
+            && climb < SETTLED_CLIMB + 2.0 * (dimension as f64).sqrt()
             && (whitening * (centre - DVector::from_vec(last_centre))).amax() < SETTLED_SHIFT
             && stretch
                 .iter()

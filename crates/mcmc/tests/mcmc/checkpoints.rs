@@ -154,3 +154,18 @@ fn a_scan_resumes_to_the_same_bits_without_its_last_log_density() -> Result<()> 
     );
     Ok(())
 }
+
+#[test]
+fn a_change_to_a_seldom_chosen_kernel_is_refused() -> Result<()> {
+    let sampler = |half_width, weight| -> Result<_> {
+        let scan = Scan::at_random((beta_walk(0.2), beta_walk(half_width)), &[1.0, weight])?;
+        Ok(Sampler::new(scan, 0.1))
+    };
+    let mut first = sampler(0.5, 1e-6)?;
+    first.sample(&run(640))?;
+    let bytes = first.checkpoint()?;
+    assert!(sampler(0.5, 1e-6)?.resume(&bytes).is_ok());
+    assert!(sampler(0.6, 1e-6)?.resume(&bytes).is_err());
+    assert!(sampler(0.5, 2e-6)?.resume(&bytes).is_err());
+    Ok(())
+}

@@ -174,3 +174,30 @@ fn a_mean_under_a_heavy_tail_is_not_trusted() -> Result<()> {
     assert!(is_heavy(sampler.estimate(|&x| x, &run(200_000))?));
     Ok(())
 }
+
+#[test]
+fn warm_up_waits_for_the_last_chain_to_arrive() -> Result<()> {
+    for seed in 0..40 {
+        for (mean, sd) in [(1000.0, 1.0), (2e13, 1e10)] {
+            let mut model = Model::new(scalar("x"), |x| normal(mean, sd).at(x))?;
+            let fit = model.sample_within(&Run::samples(4_000_000).with_seed(seed))?;
+            let found = fit.converged()?.draws.parameter("x")?.sd().unwrap();
+            assert!((found / sd - 1.0).abs() < 0.05, "seed {seed}: {found}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn bounds_so_far_off_that_rounding_shows_are_an_error() {
+    let sample = |low, high| {
+        let x = scalar("x").between(low, high);
+        Model::new(x, |x| normal(0.3, 0.1).at(x))?.sample()
+    };
+    for (low, high) in [(-1e15, 1e15), (-1e16, 1e16), (-1e14, f64::INFINITY)] {
+        let message = sample(low, high).unwrap_err().to_string();
+        assert!(message.contains("x varies too little"), "{message}");
+    }
+    let posterior = sample(-1e10, 1e10).unwrap().converged().unwrap();
+    assert!(posterior.mean("x").unwrap().agrees_with(0.3));
+}
