@@ -6,7 +6,7 @@
 //! let square = [(0.0, 1.0); 2];
 //! let run = Run::samples(1_000_000).with_seed(1);
 //! let integral = integrate(square, formula!(|[x, y]| (-x * y).exp()), &run)?;
-//! println!("{integral}"); // 0.79656 ± 0.00016
+//! println!("{integral}"); // 0.79649 ± 0.00016
 //! assert!(integral.agrees_with(0.796_599_599));
 //! # Ok::<(), mc_core::Error>(())
 //! ```
