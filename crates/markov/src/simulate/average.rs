@@ -15,8 +15,8 @@ impl Chain {
     /// The long-run average of `values[state]`, from 64 paths that share the budget of steps.
     ///
     /// The error bar allows for autocorrelation, and the warm-up that the paths show is left out. Paths
-    /// cannot show states that none has found, so the estimate is trusted only if it also agrees with
-    /// the stationary law, which costs one solve.
+    /// cannot show states that none has found, so the estimate is trusted only if it and its error also
+    /// agree with the solved ones, which costs three solves.
     ///
     /// ```
     /// use markov::{Chain, Run};
@@ -63,8 +63,10 @@ impl Chain {
         let average = estimate(&outcome.tally)?.with_stop(outcome.stop);
         Ok(audited(average, || {
             let law = solve::stationary(&self.graph, class.component, self.tuning)?;
+            // It is not defined for a chain with other closed classes.
+            let variance = self.asymptotic_variance(values).unwrap_or(0.0);
             let values = Vec::from_iter(class.states().iter().map(|&state| values[state]));
-            Ok(dot(&values, &law.values).approximate())
+            Ok((dot(&values, &law.values).approximate(), variance))
         }))
     }
 }

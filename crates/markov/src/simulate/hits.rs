@@ -45,7 +45,7 @@ impl Hitting<'_, Discrete> {
     /// [`mean_time`](Self::mean_time), from `run`'s number of paths.
     ///
     /// A long detour that no path took may make up most of the mean, so the estimate is trusted only
-    /// if it also agrees with the solved time.
+    /// if it and its error also agree with the solved ones.
     ///
     /// # Errors
     /// [`Error::UncertainHit`] if the mean is infinite, and otherwise as for
@@ -59,7 +59,14 @@ impl Hitting<'_, Discrete> {
         }
         let sampler = Sampler::new(self.process, &start)?;
         let mean = sampler.average_at_end(&self.target, |_, time| time, Moments::mean, run)?;
-        Ok(audited(mean, || self.mean_time()?.average(&start[..])))
+        Ok(audited(mean, || {
+            let (times, variances) = (self.mean_time()?, self.time_variance()?);
+            let mean = times.average(&start[..])?;
+            let starts = (0..start.len()).filter(|&state| start[state] > 0.0);
+            let spread =
+                |state: usize| start[state] * (variances[state] + (times[state] - mean).powi(2));
+            Ok((mean, starts.map(spread).sum()))
+        }))
     }
 }
 

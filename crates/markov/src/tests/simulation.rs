@@ -128,6 +128,27 @@ fn endless_runs_are_refused_or_cancelled() -> Result<()> {
 }
 
 #[test]
+fn an_error_bar_that_missed_a_slow_state_is_not_trusted() -> Result<()> {
+    let chain = Chain::from_rows([
+        [0.4999, 0.5, 0.0001],
+        [0.0, 1.0, 0.0],
+        [0.0, 0.0005, 0.9995],
+    ])?;
+    let to_one = chain.hitting([1])?;
+    // About 0.2 of the 1000 paths take the detour, which makes up a sixth of the mean.
+    for seed in 0..50 {
+        let time = to_one.simulate_mean_time(0, &Run::samples(1000).with_seed(seed))?;
+        assert!(!time.is_trusted() || time.std_error > 0.5, "{time}");
+    }
+    assert!(
+        to_one
+            .simulate_mean_time(0, &Run::samples(4_000_000))?
+            .is_trusted()
+    );
+    Ok(())
+}
+
+#[test]
 fn what_no_path_reaches_is_not_overlooked() -> Result<()> {
     let run = Run::samples(100_000);
     // Half of the long run is spent in state 2, which is entered once in a billion steps.
