@@ -14,9 +14,13 @@ const FARTHEST: f64 = 1e300;
 impl Amount {
     /// The median of the amounts above 0, which is finite even if the mean is not.
     pub(crate) fn typical(&self) -> f64 {
-        let half = self.ln_survival(0.0) - std::f64::consts::LN_2;
+        self.exceeded_with(self.ln_survival(0.0) - std::f64::consts::LN_2)
+    }
+
+    /// The amount that is exceeded with this log chance.
+    pub(crate) fn exceeded_with(&self, ln_chance: f64) -> f64 {
         crossing(1e-100, self.largest().min(FARTHEST), |y| {
-            half - self.ln_survival(y)
+            ln_chance - self.ln_survival(y)
         })
     }
 

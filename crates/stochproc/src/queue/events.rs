@@ -3,10 +3,11 @@
 use std::cmp::Ordering;
 use std::collections::{BinaryHeap, VecDeque};
 
-use mc_core::Stream;
 use mc_core::engine::require_within;
+use mc_core::{Real, Stream, Verdict};
 
 use super::Timing;
+use super::groups::Groups;
 use super::ledger::{Ledger, Sum};
 use crate::Result;
 use crate::histogram::{Bins, add};
@@ -14,6 +15,8 @@ use crate::supply::Supply;
 
 /// Each of 32 chains holds its customers and its occupancy times, which this keeps under 1 GB.
 const MOST_PRESENT: usize = 250_000;
+/// Times that differ by less than this share of the clock are equal, as 0.1 + 0.2 and 0.3 are.
+const TIE: f64 = 1e-14;
 
 /// First come, first served, by identical servers.
 #[derive(Clone, Debug)]
@@ -35,6 +38,11 @@ impl Station {
             patience: None,
             routes: Vec::new(),
         }
+    }
+
+    /// What the tail of the service times does to the means in `groups`, with unlimited room.
+    pub fn verdict_on_means(&self, arrival_rate: f64, groups: &Groups) -> Verdict {
+        (self.service).verdict_on_means(arrival_rate, self.servers, &groups.mean_wait())
     }
 
     /// Waits are on the scale of the time between departures when every server is busy.
@@ -168,15 +176,12 @@ impl<'a> Floor<'a> {
 
     #[inline]
     fn run_until(&mut self, end: f64) -> Result<()> {
-        while self
-            .calendar
-            .peek()
-            .is_some_and(|event| event.key <= key(end, true))
-        {
+        let last = key(end * (1.0 + TIE), true);
+        while self.calendar.peek().is_some_and(|event| event.key <= last) {
             let Some(event) = self.calendar.pop() else {
                 break;
             };
-            let now = f64::from_bits(event.key >> 1);
+            let now = f64::from_bits((event.key >> 1).min(end.to_bits()));
             match event.key & 1 {
                 0 => self.finish(event.station, now, f64::from_bits(event.detail))?,
                 _ => self.abandon(event.station, now, event.detail),
@@ -264,7 +269,7 @@ impl<'a> Floor<'a> {
         let wait = now - customer.arrived;
         desk.busy += 1;
         end_wait(ledger, wait, customer.duration);
-        ledger.served.record(desk.bins, wait);
+        ledger.served.record(desk.bins, untied(wait, now));
         self.calendar.push(Event {
             key: key(now + customer.duration, false),
             station,
@@ -323,11 +328,17 @@ impl<'a> Floor<'a> {
         desk.present -= 1;
         end_wait(ledger, wait, 0.0);
         ledger[Sum::Abandoned] += 1.0;
-        ledger.abandoned.record(desk.bins, wait);
+        ledger.abandoned.record(desk.bins, untied(wait, now));
         while desk.line.pop_front_if(|head| head.has_abandoned).is_some() {
             desk.head += 1;
         }
     }
+}
+
+/// A wait less the clock's rounding, so that one of exactly 20 never counts as longer than 20.
+#[inline(always)]
+fn untied(wait: f64, now: f64) -> f64 {
+    Real::max(wait - TIE * now, 0.0)
 }
 
 #[inline(always)]

@@ -2,13 +2,15 @@
 
 use mc_core::{Estimate, Stop, Verdict};
 
-use super::first_doubt;
 use super::ledger::{Ledger, Sum};
+use super::{Timing, first_doubt};
 
 /// Each chain must be worth this many independent looks at the number present.
 const SAMPLES_PER_CHAIN: f64 = 10.0;
 /// The start of what is kept is drifting if it is this many standard errors from the rest.
 const DRIFT_ERRORS: f64 = 5.0;
+/// The warm-up must last this many mean sojourns, or customers from before it are still there.
+const WARM_UP_SOJOURNS: f64 = 4.0;
 
 /// One station's ledger from each of several independent chains.
 #[derive(Clone, Debug, PartialEq)]
@@ -30,7 +32,7 @@ impl Groups {
             verdict: Verdict::Trusted,
             stop: Stop::Completed,
         };
-        let present = groups.ratio(|l| l.integral(|n| n), |l| l[Sum::Time]);
+        let present = groups.present();
         let spread = |ledger: &Ledger| ledger.integral(|n| (n - present.value).powi(2));
         let variance = groups.ratio(spread, |l| l[Sum::Time]).value;
         if present.std_error > 0.0 {
@@ -39,8 +41,8 @@ impl Groups {
         groups
     }
 
-    /// From the `early` and the `later` part of each chain, after its warm-up.
-    pub fn of_steady_state(early: &[Ledger], later: &[Ledger]) -> Self {
+    /// From the `early` and the `later` part of each chain, after a warm-up as long as the first.
+    pub fn of_steady_state(early: &[Ledger], later: &[Ledger], service: &Timing) -> Self {
         let chains = early.iter().zip(later);
         let mut groups = Self::of_days(
             chains
@@ -57,7 +59,11 @@ impl Groups {
             .ledgers
             .iter()
             .any(|ledger| *ledger != groups.ledgers[0]);
-        if is_random && drift.abs() > DRIFT_ERRORS * error {
+        let warm_up = early.iter().map(|l| l[Sum::Time]).sum::<f64>() / early.len() as f64;
+        let sojourn = groups.ratio(|l| l[Sum::Sojourn], |l| l[Sum::Admitted]);
+        let is_filling = warm_up < WARM_UP_SOJOURNS * sojourn.value
+            || service.outlasts(warm_up, &groups.present());
+        if is_random && (is_filling || drift.abs() > DRIFT_ERRORS * error) {
             groups.verdict = Verdict::Drifting;
         } else if is_random && groups.worth < SAMPLES_PER_CHAIN * early.len() as f64 {
             groups.verdict = Verdict::ChainsDisagree;
@@ -78,6 +84,14 @@ impl Groups {
 
     pub fn with_stop(self, stop: Stop) -> Self {
         Self { stop, ..self }
+    }
+
+    fn present(&self) -> Estimate {
+        self.ratio(|l| l.integral(|n| n), |l| l[Sum::Time])
+    }
+
+    pub fn mean_wait(&self) -> Estimate {
+        self.ratio(|l| l[Sum::Wait], |l| l[Sum::Admitted])
     }
 
     pub fn pooled(&self) -> Ledger {

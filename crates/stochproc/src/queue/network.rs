@@ -222,16 +222,18 @@ impl Network {
     /// An invalid budget, or as [`arrival_rates`](Self::arrival_rates).
     pub fn simulate(&self, run: &Run) -> Result<NetworkReport> {
         // A jam at one station is felt at the others.
-        let loaded = self.stations.iter().zip(self.arrival_rates()?);
-        let on_means =
-            first_doubt(loaded.map(|(at, rate)| at.service.verdict_on_means(rate, at.servers)));
+        let rates = self.arrival_rates()?;
+        let on_means = |all: &[Groups]| {
+            let loaded = self.stations.iter().zip(&rates).zip(all);
+            first_doubt(loaded.map(|((at, &rate), groups)| at.verdict_on_means(rate, groups)))
+        };
         let sojourn = |all: &[Groups]| {
             Groups::joined(all)
                 .ratio(|l| l[Sum::Journey], |l| l[Sum::Exits])
-                .doubted(on_means)
+                .doubted(on_means(all))
         };
         let groups = steady_state(&self.stations, &self.sources, sojourn, run)?;
-        let mean_sojourn = sojourn(&groups);
+        let (mean_sojourn, on_means) = (sojourn(&groups), on_means(&groups));
         let reports = self.stations.iter().zip(groups);
         let reports =
             reports.map(|(station, groups)| QueueReport::new(station, groups, true, on_means));

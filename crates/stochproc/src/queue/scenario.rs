@@ -178,7 +178,9 @@ pub(super) fn steady_state(
     let count = stations.len();
     let groups = |tally: &Kept<Packed>| {
         let part = |index| column(tally, index, 2 * count);
-        let station = |index| Groups::of_steady_state(&part(index), &part(count + index));
+        let station = |index: usize| {
+            Groups::of_steady_state(&part(index), &part(count + index), &stations[index].service)
+        };
         (0..count).map(station).collect::<Vec<_>>()
     };
     let outcome = run.lengthen(&mut rows, |tally| run.is_met_by(&figure(&groups(tally))))?;

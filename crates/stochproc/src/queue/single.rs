@@ -99,7 +99,7 @@ impl Queue {
     }
 
     /// The queue whose customers are these `(arrival time, service time)` pairs. Unless they can
-    /// abandon, nothing is random: it is replayed once, and the figures are exact for this log.
+    /// abandon, nothing is random: it is replayed once, and the means and chances are exact for this log.
     ///
     /// # Errors
     /// A negative service time, or as [`from_trace`](Self::from_trace).
@@ -173,15 +173,20 @@ impl Queue {
             .clone()
             .try_for_each(|servers| require_room(capacity, servers))?;
         let can_wait = shifts.clone().any(|servers| servers < capacity);
-        let on_means = match &self.arrivals {
+        let open_rate = match &self.arrivals {
             Arrivals::Gaps(gaps) if station.capacity.is_none() && station.patience.is_none() => {
                 let rate = gaps.mean().recip();
                 require_stable("the queue", rate * station.service.mean(), station.servers)?;
-                station.service.verdict_on_means(rate, station.servers)
+                Some(rate)
             }
-            _ => Verdict::Trusted,
+            _ => None,
         };
-        let report = |groups: Groups| QueueReport::new(station, groups, can_wait, on_means);
+        let report = |groups: Groups| {
+            let on_means = open_rate.map_or(Verdict::Trusted, |rate| {
+                station.verdict_on_means(rate, &groups)
+            });
+            QueueReport::new(station, groups, can_wait, on_means)
+        };
         let figure = |groups: &Groups| match report(groups.clone()).measures() {
             measures if can_wait => measures.mean_wait,
             measures => measures.block_probability,

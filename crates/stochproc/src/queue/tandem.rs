@@ -174,10 +174,9 @@ impl Tandem {
 
     /// The mean of a figure that a heavy tail in the service times can spoil.
     fn mean(&self, series: &Series, warm_up: WarmUp) -> Result<Estimate> {
-        let verdict = |service: &Timing| service.verdict_on_means(self.gaps.mean().recip(), 1);
-        Ok(series
-            .mean(warm_up)?
-            .doubted(first_doubt(self.services.iter().map(verdict))))
+        let (mean, rate) = (series.mean(warm_up)?, self.gaps.mean().recip());
+        let verdict = |service: &Timing| service.verdict_on_means(rate, 1, &mean);
+        Ok(mean.doubted(first_doubt(self.services.iter().map(verdict))))
     }
 
     /// Simulates, and turns the series into `figures` after the longest of their warm-ups. The

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use mc_core::engine::require;
-use mc_core::{LANES, Lanes, Law, Stream, Verdict};
+use mc_core::{Estimate, LANES, Lanes, Law, Stream, Verdict};
 
 use crate::amount::fill;
 use crate::error::{require_scale, require_size};
@@ -14,6 +14,8 @@ use crate::{IntoAmount, Result};
 
 /// How many rows of draws measure a law's mean: to about 0.1%, in a millisecond or so.
 const PILOT_ROWS: usize = 1 << 15;
+/// A run's few longest services are too few to stand for the tail beyond them.
+const RARE_SERVICES: u64 = 10;
 
 /// The law of the gaps between arrivals, of service times, or of patience.
 ///
@@ -76,24 +78,52 @@ impl Timing {
         self.source.exponential_rate()
     }
 
-    /// The verdict on a steady-state mean wait, where these are the service times.
+    /// The verdict on a steady-state mean such as `seen`, where these are the service times and the
+    /// room is unlimited.
     ///
     /// A long wait needs one long service for each spare server. A jam adds its length squared to
-    /// the total wait, so that has a variance only if jams have a fourth moment.
-    pub(super) fn verdict_on_means(&self, arrival_rate: f64, servers: usize) -> Verdict {
+    /// the total wait, so that has a variance only if jams have a fourth moment. With one spare
+    /// server the wait is proportional to the mean square, of which the run must have met enough.
+    pub(super) fn verdict_on_means(
+        &self,
+        arrival_rate: f64,
+        servers: usize,
+        seen: &Estimate,
+    ) -> Verdict {
         let Source::Named(amount) = &self.source else {
             return Verdict::Trusted;
         };
         let spare = (servers as f64 - (arrival_rate * self.mean).floor()).max(1.0);
-        match 2.0 / (1.0 + spare * (amount.tail_power() - 1.0)) {
-            pareto_k @ 0.5.. => Verdict::HeavyTail { pareto_k },
-            _ => Verdict::Trusted,
+        let pareto_k = 2.0 / (1.0 + spare * (amount.tail_power() - 1.0));
+        if pareto_k >= 0.5 {
+            return Verdict::HeavyTail { pareto_k };
         }
+        let seldom_met = || {
+            let usual = amount.exceeded_with(libm::log(RARE_SERVICES as f64 / seen.samples as f64));
+            1.0 - amount.capped(usual).mean_square() / amount.mean_square()
+        };
+        if spare == 1.0 && seen.is_trusted() && is_felt(seldom_met(), seen) {
+            return Verdict::TooFewHits {
+                hits: RARE_SERVICES,
+            };
+        }
+        Verdict::Trusted
+    }
+
+    /// Whether so much of the work lies beyond this much `time` in service that a queue which started
+    /// empty then is still short of it, to the precision of `seen`.
+    pub(super) fn outlasts(&self, time: f64, seen: &Estimate) -> bool {
+        matches!(&self.source, Source::Named(amount) if is_felt(amount.area(time, f64::INFINITY) / self.mean, seen))
     }
 
     pub(super) fn supply(&self) -> Supply {
         Supply::new(self.source.clone())
     }
+}
+
+/// Whether this share of a figure is more than its standard error.
+fn is_felt(share: f64, figure: &Estimate) -> bool {
+    share > figure.relative_error().max(1e-6)
 }
 
 impl fmt::Debug for Timing {

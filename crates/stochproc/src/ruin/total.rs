@@ -17,12 +17,16 @@ const WRAP_AROUND: f64 = 1e-7;
 const CELLS_PER_CLAIM: f64 = 50.0;
 const FEWEST_CELLS: f64 = 16_384.0;
 const MOST_CELLS: f64 = 1_048_576.0;
+/// With so few amounts, each atom of the total is heavy enough to be worth the finest lattice.
+const FEW_ATOMS: usize = 100;
 
 /// The law of the total Z of the claims in a period.
 ///
 /// Each claim is shared between its two neighbours on a fine lattice, so as to keep its mean.
 /// Quantiles and shortfalls are usually right to five digits, and probabilities to about 1e-6, or
-/// to 0.1% of a small tail. Tails below 1e-10 are not resolved.
+/// to 0.1% of a small tail. Tails below 1e-10 are not resolved. Observed amounts with no common
+/// unit above a millionth of the total leave atoms off the lattice, and each is then spread over
+/// levels that agree with it to about four digits.
 ///
 /// ```
 /// use stochproc::{CompoundPoisson, law::LogNormal};
@@ -157,7 +161,7 @@ impl Window {
     fn new(count: f64, amounts: &Amount, width: f64, cells: f64) -> Self {
         let capped = amounts.capped(width);
         let (mean, square) = (capped.mean(), capped.mean_square());
-        let (mesh, atoms) = aligned(amounts, width / cells);
+        let (mesh, atoms) = aligned(amounts, width, cells);
         let cells = (width / mesh).ceil() as usize + 1;
         let variance = count * (square + mesh * mean.min(mesh / 4.0));
         let first = ((count * mean - DEVIATIONS * variance.sqrt()) / mesh)
@@ -271,16 +275,26 @@ impl Atoms {
     }
 }
 
-/// A mesh near `wanted` that has the claims' atoms on its nodes, if there is one.
-fn aligned(amounts: &Amount, wanted: f64) -> (f64, Atoms) {
-    let largest = amounts.largest();
+/// A mesh of about `cells` to the `width` that has the claims' atoms on its nodes, if there is one.
+fn aligned(amounts: &Amount, width: f64, cells: f64) -> (f64, Atoms) {
+    let (largest, wanted) = (amounts.largest(), width / cells);
     if let Some(atoms) = amounts.atoms() {
-        // Euclid's algorithm, which gives up below the mesh that is wanted.
-        let divisor = |mut a: f64, mut b: f64| {
-            while b > wanted / 4.0 {
-                (a, b) = (b, (a - (a / b).round() * b).abs());
+        let mut finest = wanted / 4.0;
+        if atoms.len() <= FEW_ATOMS {
+            finest = finest.min(width / MOST_CELLS);
+        }
+        // The continued fraction of the atom in units says how finely to divide the unit.
+        let divisor = |unit: f64, atom: f64| {
+            let (ratio, slack) = (atom / unit, 1e-13 * largest / unit);
+            let (mut rest, mut parts, mut before) = (ratio, 1.0, 0.0);
+            while unit / parts > finest {
+                if (parts * ratio - (parts * ratio).round()).abs() <= slack * parts {
+                    return Some(unit / parts);
+                }
+                rest = rest.fract().recip();
+                (parts, before) = (rest.floor() * parts + before, parts);
             }
-            (b <= 1e-9 * a).then(|| largest / (largest / a).round())
+            None
         };
         if let Some(unit) = { atoms }.try_fold(largest, divisor) {
             return (unit, Atoms::Everywhere);

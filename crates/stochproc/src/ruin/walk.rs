@@ -39,7 +39,8 @@ impl<'a> Walk<'a> {
         Ok(Self {
             amounts: claims.amounts(),
             premium: premium_rate / claims.rate(),
-            surplus,
+            // Three claims of 0.1 do not exceed 0.3.
+            surplus: surplus * (1.0 + 1e-13),
             horizon: claims.expected_count(horizon)?,
         })
     }

@@ -304,3 +304,25 @@ fn targets_overload_and_bad_draws() -> Outcome {
     );
     Ok(())
 }
+
+#[test]
+fn rounding_does_not_break_ties() -> Outcome {
+    let impatient = Queue::new(exp(2.0), exp(1.0))?.with_patience(Dirac::new(30.0)?)?;
+    assert_eq!(impatient.simulate(&run())?.wait_tail(30.0)?.value, 0.0);
+
+    let log = Queue::from_log([(0.0, 0.1), (0.1, 0.2), (0.3, 0.1)])?;
+    assert_eq!(log.simulate(&run())?.measures().wait_probability.value, 0.0);
+
+    let just_enough = Queue::new(Dirac::new(0.1)?, Dirac::new(0.3)?)?
+        .with_servers(3)?
+        .with_capacity(3)?;
+    assert_eq!(
+        just_enough
+            .simulate(&run())?
+            .measures()
+            .block_probability
+            .value,
+        0.0
+    );
+    Ok(())
+}

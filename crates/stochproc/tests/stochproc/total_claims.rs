@@ -105,3 +105,18 @@ fn heavy_tails_agree_with_simulation_and_with_one_large_claim() -> Outcome {
     }
     Ok(())
 }
+
+#[test]
+fn a_total_equal_to_the_level_does_not_exceed_it() -> Outcome {
+    let in_cents = CompoundPoisson::new(0.5, Observed::new([100.1, 250.37])?)?;
+    assert_close(
+        in_cents.total(1.0)?.cdf(100.1)?,
+        1.25 * (-0.5f64).exp(),
+        1e-6,
+    );
+
+    let tenths = CompoundPoisson::new(1.0, Dirac::new(0.1)?)?;
+    let simulated = tenths.simulate_cdf(1.0, 0.3, &Run::samples(100_000))?;
+    assert_agrees(simulated, Poisson::new(1.0)?.cdf(3));
+    Ok(())
+}
