@@ -5,8 +5,18 @@ use anyhow::{Error, Result};
 use crate::output::{note, quoted};
 use crate::table::{Row, Table};
 
-/// Parts of the labels that spreadsheets give to totals.
-const TOTAL_WORDS: [&str; 4] = ["total", "sum", "gesamt", "ergebnis"];
+/// Words in the labels that spreadsheets give to totals.
+const TOTAL_WORDS: [&str; 9] = [
+    "total",
+    "totals",
+    "subtotal",
+    "sum",
+    "summe",
+    "gesamt",
+    "gesamtsumme",
+    "ergebnis",
+    "gesamtergebnis",
+];
 /// Whole labels of rows that sum up others. One that recurs is a kind of claim.
 const SUMMARIES: [&str; 7] = [
     "total",
@@ -40,7 +50,8 @@ impl Totals {
         let is_near = |sum: f64, share: f64| sum > 0.0 && (amount - sum).abs() <= share * sum;
         let adds_up = is_near(self.sum, ROUNDING) || is_near(self.sum_since_total, ROUNDING);
         self.unlabelled = None;
-        if adds_up && is_labelled_total(row) {
+        // A second claim that equals the first is no total.
+        if self.claims > 1 && adds_up && is_labelled_total(row) {
             note(table.at(row, "skipped, as a total"));
             self.sum_since_total = 0.0;
             return false;
@@ -77,6 +88,8 @@ impl Totals {
 }
 
 pub fn is_labelled_total(row: &Row) -> bool {
-    let mut labels = row.cells().map(str::to_lowercase);
-    labels.any(|label| TOTAL_WORDS.iter().any(|word| label.contains(word)))
+    let mut words = row
+        .cells()
+        .flat_map(|cell| cell.split(|c: char| !c.is_alphabetic()));
+    words.any(|word| TOTAL_WORDS.iter().any(|it| it.eq_ignore_ascii_case(word)))
 }

@@ -124,6 +124,8 @@ fn totals_are_not_claims() {
         "amount\n1200\n800\n4000\nTotal: 6000",
         "cause,amount\nPartial loss,1200\nPartial loss,800\nTotal loss,4000",
         "loss type,amount\nTotal,1200\nPartial,800\nTotal,4000",
+        "line,amount\nConsumer,1000\nConsumer,1000\nConsumer,2000\nTrade,3000\nTrade,3000",
+        "cause,amount\nTotal loss,1000\nTotal loss,1000\nTheft,4000",
         "1000\n2000\n3000",
     ] {
         close(&json(command, claims)["mean_claim"], 2000.0, 1e-12);
