@@ -85,9 +85,8 @@ pub fn looks_numeric(cell: &str) -> bool {
 
 /// Whether the cell is meant as a number, perhaps after a currency's code, as in `R$ 1200`.
 pub fn looks_like_money(cell: &str) -> bool {
-    let is_break = |c: char| c.is_whitespace() || CURRENCIES.contains(&c);
     let after_code = |(code, rest): (&str, &str)| code.len() <= 3 && looks_numeric(rest.trim());
-    looks_numeric(cell) || cell.split_once(is_break).is_some_and(after_code)
+    looks_numeric(cell) || cell.split_once(is_padding).is_some_and(after_code)
 }
 
 /// What a column's cells say of its numbers like 1.200.
@@ -100,7 +99,7 @@ pub(super) struct Hints {
 
 impl Hints {
     pub fn add(&mut self, cell: &str) {
-        let number = cell.trim_matches(|c: char| c.is_whitespace() || CURRENCIES.contains(&c));
+        let number = cell.trim_matches(is_padding);
         self.has_three_decimals |= is_ambiguous(number);
         self.has_money |= is_ambiguous(number) && number != cell;
         self.has_whole |= matches!(number.parse(), Ok(1..1000_u16));
@@ -113,14 +112,18 @@ impl Hints {
     }
 }
 
+/// Whether a character may stand beside a number without changing it.
+fn is_padding(c: char) -> bool {
+    c.is_whitespace() || CURRENCIES.contains(&c)
+}
+
 /// The number in Rust's spelling, if it is one when `mark` is the decimal mark.
 fn read(text: &str, mark: Mark) -> Option<String> {
     let (decimal, grouping) = match mark {
         Mark::Point => ('.', ','),
         Mark::Comma => (',', '.'),
     };
-    let trim = |c: char| c.is_whitespace() || CURRENCIES.contains(&c);
-    let text = text.trim_matches(trim);
+    let text = text.trim_matches(is_padding);
     let (sign, text) = match text.strip_prefix(['-', '−']) {
         Some(rest) => ("-", rest.trim_start_matches(CURRENCIES)),
         None => ("", text.strip_prefix('+').unwrap_or(text)),

@@ -135,7 +135,7 @@ fn an_error_bar_that_missed_a_slow_state_is_not_trusted() -> Result<()> {
         [0.0, 0.0005, 0.9995],
     ])?;
     let to_one = chain.hitting([1])?;
-    // About 0.2 of the 1000 paths take the detour, which makes up a sixth of the mean.
+    // One path in 5000 takes the detour, which makes up a sixth of the mean.
     for seed in 0..50 {
         let time = to_one.simulate_mean_time(0, &Run::samples(1000).with_seed(seed))?;
         assert!(!time.is_trusted() || time.std_error > 0.5, "{time}");

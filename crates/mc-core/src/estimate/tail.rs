@@ -52,15 +52,13 @@ impl Tail {
     }
 
     pub fn pareto_k(&self) -> Option<f64> {
-        let (threshold, above) = self.peaks();
+        let (threshold, above) = self.peaks(self.wanted());
         pareto_shape(threshold, above)
     }
 
     /// The root of the summed squares by which the `count` largest maxima exceed the next.
     pub fn scatter_of_largest(&self, count: usize) -> f64 {
-        let mut maxima = self.maxima.clone();
-        let threshold = split_largest(&mut maxima, count);
-        maxima.retain(|&maximum| maximum > threshold);
+        let (threshold, mut maxima) = self.peaks(count);
         // Their order depends on how the blocks were merged, and must not reach the rounding.
         maxima.sort_unstable_by(f64::total_cmp);
         let squares = maxima.iter().map(|x| (x - threshold) * (x - threshold));
@@ -71,10 +69,10 @@ impl Tail {
         MOST_FITTED.min(self.groups / 2)
     }
 
-    /// A high threshold, and the maxima above it: as many as wanted, unless some tie with it.
-    fn peaks(&self) -> (f64, Vec<f64>) {
+    /// A high threshold, and the maxima above it: `count` of them, unless some tie with it.
+    fn peaks(&self, count: usize) -> (f64, Vec<f64>) {
         let mut above = self.maxima.clone();
-        let threshold = split_largest(&mut above, self.wanted());
+        let threshold = split_largest(&mut above, count);
         above.retain(|&maximum| maximum > threshold);
         (threshold, above)
     }
@@ -100,7 +98,7 @@ pub(super) fn verdict(tails: &[Tail; 2], all: Spread) -> Verdict {
         if !tail.maxima.iter().any(|x| share(x) > HARMLESS_SHARE) {
             continue;
         }
-        let (threshold, above) = tail.peaks();
+        let (threshold, above) = tail.peaks(tail.wanted());
         if above.len() < tail.wanted().min(ENOUGH_HITS as usize) {
             hits += above.len() as u64;
             share_of_hits += above.iter().map(share).sum::<f64>();

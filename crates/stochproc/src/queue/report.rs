@@ -75,7 +75,7 @@ impl QueueReport {
                 .ratio(|l| l[Sum::Busy] + l[Sum::Waiting], |l| l[Sum::Time])
                 .doubted(self.on_means),
             mean_waiting: only_if(self.can_wait, ratio(Sum::Waiting, Sum::Time)),
-            mean_wait: only_if(self.can_wait, ratio(Sum::Wait, Sum::Admitted)),
+            mean_wait: only_if(self.can_wait, groups.mean_wait().doubted(self.on_means)),
             mean_sojourn: ratio(Sum::Sojourn, Sum::Admitted),
         }
     }
