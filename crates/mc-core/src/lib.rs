@@ -33,6 +33,7 @@ mod importance;
 mod integration;
 mod lanes;
 pub mod law;
+pub mod numerics;
 mod point;
 mod rejection;
 mod require;

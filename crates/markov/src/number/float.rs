@@ -83,6 +83,6 @@ impl Number for f64 {
     }
 
     fn add_matrix_product(sum: ArrayViewMut2<f64>, left: ArrayView2<f64>, right: ArrayView2<f64>) {
-        super::product::add_product(sum, left, right);
+        mc_core::numerics::add_product(sum, left, right);
     }
 }

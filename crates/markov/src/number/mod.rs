@@ -3,7 +3,6 @@
 mod float;
 #[cfg(any(test, feature = "exact"))]
 mod fraction;
-mod product;
 mod wide;
 
 use std::fmt::{Debug, Display};
@@ -11,6 +10,7 @@ use std::fmt::{Debug, Display};
 #[cfg(any(test, feature = "exact"))]
 pub use fraction::Fraction;
 use mc_core::engine::vectorize;
+pub(crate) use mc_core::numerics::{rows, rows_mut};
 use ndarray::{ArrayView2, ArrayViewMut2};
 pub(crate) use wide::Wide;
 
@@ -231,17 +231,4 @@ pub(crate) fn all_weights<N: Number>(values: &[N]) -> bool {
         #[inline(always)]
         || every(values, N::is_weight),
     )
-}
-
-/// The rows of a matrix that is stored by rows.
-pub(crate) fn rows<N>(
-    matrix: ArrayView2<'_, N>,
-) -> impl DoubleEndedIterator<Item = &[N]> + ExactSizeIterator {
-    (matrix.into_outer_iter()).map(|row| row.to_slice().expect("rows are contiguous"))
-}
-
-pub(crate) fn rows_mut<'a, N>(
-    matrix: &'a mut ArrayViewMut2<N>,
-) -> impl Iterator<Item = &'a mut [N]> {
-    (matrix.outer_iter_mut()).map(|row| row.into_slice().expect("rows are contiguous"))
 }

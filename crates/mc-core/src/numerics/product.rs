@@ -6,9 +6,9 @@
 
 use std::cell::RefCell;
 
-use mc_core::SimdLevel;
-use mc_core::engine::vectorize;
 use ndarray::{ArrayView2, ArrayViewMut2, Axis};
+
+use crate::lanes::{SimdLevel, vectorize};
 
 /// The rows of the result that are summed in registers at once.
 const ROWS: usize = 6;
@@ -21,12 +21,13 @@ thread_local! {
     static PACKED: RefCell<Vec<f64>> = const { RefCell::new(Vec::new()) };
 }
 
-/// `sum += left × right`, for matrices whose rows are contiguous.
-pub(super) fn add_product(
-    mut sum: ArrayViewMut2<f64>,
-    left: ArrayView2<f64>,
-    right: ArrayView2<f64>,
-) {
+/// `sum += left × right`, with the same bits on every CPU.
+///
+/// # Panics
+/// If the shapes do not fit, or a row is not contiguous.
+pub fn add_product(mut sum: ArrayViewMut2<f64>, left: ArrayView2<f64>, right: ArrayView2<f64>) {
+    assert_eq!(left.ncols(), right.nrows(), "the factors must fit");
+    assert_eq!(sum.dim(), (left.nrows(), right.ncols()), "the sum must fit");
     if sum.is_empty() || left.is_empty() {
         return;
     }
@@ -61,7 +62,7 @@ fn add_piece<const COLUMNS: usize>(
     vectorize(
         #[inline(always)]
         || {
-            for (k, row) in super::rows(right).enumerate() {
+            for (k, row) in rows(right).enumerate() {
                 let (whole, rest) = row.as_chunks::<COLUMNS>();
                 for (panel, values) in whole.iter().enumerate() {
                     panels[panel * depth + k] = *values;
@@ -73,7 +74,7 @@ fn add_piece<const COLUMNS: usize>(
                 }
             }
 
-            let (mut lefts, mut sums) = (super::rows(left), super::rows_mut(&mut sum));
+            let (mut lefts, mut sums) = (rows(left), rows_mut(&mut sum));
             while let Some(first) = lefts.next() {
                 // Past the last row, the first is computed again and dropped.
                 let mut factors = [first; ROWS];
@@ -129,6 +130,18 @@ fn multiply<const COLUMNS: usize>(
         add(&mut z, f[k], terms);
     }
     [u, v, w, x, y, z]
+}
+
+/// The rows of a matrix, which must be stored by rows.
+pub fn rows<N>(
+    matrix: ArrayView2<'_, N>,
+) -> impl DoubleEndedIterator<Item = &[N]> + ExactSizeIterator {
+    (matrix.into_outer_iter()).map(|row| row.to_slice().expect("rows are contiguous"))
+}
+
+/// Like [`rows`], to change them.
+pub fn rows_mut<'a, N>(matrix: &'a mut ArrayViewMut2<N>) -> impl Iterator<Item = &'a mut [N]> {
+    (matrix.outer_iter_mut()).map(|row| row.into_slice().expect("rows are contiguous"))
 }
 
 #[cfg(test)]
