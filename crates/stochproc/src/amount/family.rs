@@ -98,7 +98,7 @@ impl Family {
     pub fn largest(&self) -> f64 {
         match self {
             Self::Uniform(law) => law.max(),
-            Self::Observed(law) => law.sorted()[law.sorted().len() - 1],
+            Self::Observed(law) => law.largest(),
             _ => f64::INFINITY,
         }
     }

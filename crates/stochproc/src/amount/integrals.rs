@@ -49,10 +49,7 @@ impl Amount {
         tilt: f64,
     ) -> f64 {
         match self.atoms() {
-            Some(atoms) => {
-                let count = atoms.len() as f64;
-                atoms.map(function).sum::<f64>() / count
-            }
+            Some(atoms) => atoms.map(|(atom, chance)| chance * function(atom)).sum(),
             None => self.integral(ln_slope, tilt),
         }
     }

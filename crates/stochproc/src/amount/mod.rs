@@ -184,10 +184,13 @@ impl Amount {
         }
     }
 
-    /// The equally likely amounts, in rising order, if there are finitely many.
-    pub(crate) fn atoms(&self) -> Option<impl ExactSizeIterator<Item = f64>> {
+    /// The amounts and their chances, in rising order, if there are finitely many.
+    pub(crate) fn atoms(&self) -> Option<impl ExactSizeIterator<Item = (f64, f64)>> {
         match &self.family {
-            Family::Observed(law) => Some(law.sorted().iter().map(|&value| self.paid(value))),
+            Family::Observed(law) => Some(
+                law.atoms()
+                    .map(|(value, chance)| (self.paid(value), chance)),
+            ),
             _ => None,
         }
     }
@@ -236,6 +239,7 @@ mod tests {
             Amount::new(Pareto::new(1.0, 9.0).unwrap()),
             Amount::new(Uniform::new(0.75, 3.0).unwrap()),
             Amount::new(Observed::new([0.0, 4.0, 1.0, 1.0, 0.25]).unwrap()),
+            Amount::new(Observed::weighted([(4.0, 0.1), (0.25, 3.0), (1.0, 0.7)]).unwrap()),
         ];
         let layers = |amount: Amount| {
             let excess = amount.clone().with_deductible(0.5).unwrap();

@@ -9,7 +9,7 @@
 //! | [`Pareto`] | scale, shape |
 //! | [`Lomax`] | shape, scale |
 //! | [`ExpMixture`] | pairs of weight and rate |
-//! | [`Observed`] | the amounts |
+//! | [`Observed`] | the amounts; `weighted` takes pairs of amount and weight |
 //! | [`Uniform`] | min, max |
 //! | [`Dirac`] | the constant |
 //!

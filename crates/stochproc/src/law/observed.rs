@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use mc_core::engine::require;
+use mc_core::law::Discrete;
 use mc_core::{Law, Real, Stream, formula};
 
 use crate::Result;
 use crate::error::require_size;
 
-/// The law that gives each of a list of observed amounts the same chance.
+/// The law of a list of observed amounts, equally likely or each with a weight.
 ///
 /// It never exceeds the largest of them, so it understates a heavy tail.
 ///
@@ -17,41 +18,85 @@ use crate::error::require_size;
 ///
 /// let claims = Observed::new([120.0, 80.0, 1000.0])?;
 /// assert_eq!(Amount::new(claims)?.mean(), 400.0);
+///
+/// // Three claims of 100, and one of 500.
+/// let grouped = Observed::weighted([(100.0, 3.0), (500.0, 1.0)])?;
+/// assert_eq!(Amount::new(grouped)?.mean(), 200.0);
 /// # Ok::<(), stochproc::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Observed {
     sorted: Arc<[f64]>,
-    /// For each amount, the total by which the others exceed it.
+    weights: Arc<[f64]>,
+    /// The weight of each amount and all after it, and then 0.
+    tails: Arc<[f64]>,
+    /// For each amount, the weighted total by which the others exceed it.
     excesses: Arc<[f64]>,
+    /// For drawing, unless all weights are the same.
+    unequal: Option<Arc<Discrete>>,
 }
 
 impl Observed {
-    /// The law of these amounts.
+    /// The law that gives each of these amounts the same chance.
     ///
     /// # Errors
     /// No amounts, or one outside 0 to 1e50, with its position.
     pub fn new(amounts: impl IntoIterator<Item = f64>) -> Result<Self> {
-        let mut sorted = Vec::new();
-        for (index, amount) in amounts.into_iter().enumerate() {
+        Self::weighted(amounts.into_iter().map(|amount| (amount, 1.0)))
+    }
+
+    /// The law of these `(amount, weight)` pairs. The weights may be counts, rates or
+    /// probabilities: only their ratios matter.
+    ///
+    /// # Errors
+    /// An amount or a weight outside 0 to 1e50, with its position, or no positive weight.
+    pub fn weighted(pairs: impl IntoIterator<Item = (f64, f64)>) -> Result<Self> {
+        let mut pairs: Vec<(f64, f64)> = pairs.into_iter().collect();
+        require(
+            !pairs.is_empty(),
+            "the number of amounts",
+            0.0,
+            "at least 1",
+        )?;
+        for (index, &(amount, weight)) in pairs.iter().enumerate() {
             require_size(format_args!("amount {index}"), amount)?;
-            sorted.push(amount);
+            require_size(format_args!("weight {index}"), weight)?;
         }
+        pairs.retain(|&(_, weight)| weight > 0.0);
+        require(!pairs.is_empty(), "the total weight", 0.0, "positive")?;
+        pairs.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        let unequal = if pairs.iter().all(|&(_, weight)| weight == pairs[0].1) {
+            None
+        } else {
+            Some(Arc::new(Discrete::new(pairs.iter().copied())?))
+        };
+
+        let (sorted, weights): (Vec<f64>, Vec<f64>) = pairs.into_iter().unzip();
         let count = sorted.len();
-        require(count > 0, "the number of amounts", 0.0, "at least 1")?;
-        sorted.sort_unstable_by(f64::total_cmp);
-        let mut excesses = vec![0.0; count];
+        let (mut tails, mut excesses) = (vec![0.0; count + 1], vec![0.0; count]);
+        for k in (0..count).rev() {
+            tails[k] = tails[k + 1] + weights[k];
+        }
         for k in (1..count).rev() {
-            excesses[k - 1] = excesses[k] + (sorted[k] - sorted[k - 1]) * (count - k) as f64;
+            excesses[k - 1] = excesses[k] + (sorted[k] - sorted[k - 1]) * tails[k];
         }
         Ok(Self {
             sorted: sorted.into(),
+            weights: weights.into(),
+            tails: tails.into(),
             excesses: excesses.into(),
+            unequal,
         })
     }
 
-    pub(crate) fn sorted(&self) -> &[f64] {
-        &self.sorted
+    /// Each amount with its chance, in rising order.
+    pub(crate) fn atoms(&self) -> impl ExactSizeIterator<Item = (f64, f64)> {
+        let chances = self.weights.iter().map(|weight| weight / self.tails[0]);
+        self.sorted.iter().copied().zip(chances)
+    }
+
+    pub(crate) fn largest(&self) -> f64 {
+        self.sorted[self.sorted.len() - 1]
     }
 
     fn count_up_to(&self, x: f64) -> usize {
@@ -59,31 +104,31 @@ impl Observed {
     }
 
     pub(crate) fn survival(&self, x: f64) -> f64 {
-        (self.sorted.len() - self.count_up_to(x)) as f64 / self.sorted.len() as f64
+        self.tails[self.count_up_to(x)] / self.tails[0]
     }
 
     /// The area under the survival function from `from` to `to`.
     pub(crate) fn area(&self, from: f64, to: f64) -> f64 {
-        let count = self.sorted.len();
-        let to = to.min(self.sorted[count - 1]).max(from);
+        let to = to.min(self.largest()).max(from);
         let (first, end) = (self.count_up_to(from), self.count_up_to(to));
         let total = if first == end {
-            (to - from) * (count - end) as f64
+            (to - from) * self.tails[end]
         } else {
-            (self.sorted[first] - from) * (count - first) as f64
+            (self.sorted[first] - from) * self.tails[first]
                 + (self.excesses[first] - self.excesses[end - 1])
-                + (to - self.sorted[end - 1]) * (count - end) as f64
+                + (to - self.sorted[end - 1]) * self.tails[end]
         };
-        total / count as f64
+        total / self.tails[0]
     }
 }
 
 impl Law for Observed {
     #[inline(always)]
     fn draw<R: Real>(&self, stream: &mut Stream) -> R {
-        match *self.sorted {
-            [constant] => R::from(constant),
-            ref amounts => R::from_fn(formula!(|_| amounts[stream.index(amounts.len())])),
+        match (&*self.sorted, &self.unequal) {
+            (_, Some(law)) => law.draw(stream),
+            (&[constant], _) => R::from(constant),
+            (amounts, _) => R::from_fn(formula!(|_| amounts[stream.index(amounts.len())])),
         }
     }
 }

@@ -105,8 +105,8 @@ impl Mg1 {
             };
             return Ok((0..most).map(|count| tail(count as f64)).collect());
         };
-        let (share, mut tails) = (1.0 / times.len() as f64, vec![0.0; most]);
-        for time in times {
+        let mut tails = vec![0.0; most];
+        for (time, share) in times {
             let mut beyond = 0.0;
             for (count, chance) in poisson_law(rate * time)?.into_iter().enumerate().rev() {
                 add(&mut tails, count, share * beyond);

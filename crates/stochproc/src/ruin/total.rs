@@ -284,7 +284,7 @@ fn aligned(amounts: &Amount, width: f64, cells: f64) -> (f64, Atoms) {
             finest = finest.min(width / MOST_CELLS);
         }
         // The continued fraction of the atom in units says how finely to divide the unit.
-        let divisor = |unit: f64, atom: f64| {
+        let divisor = |unit: f64, (atom, _): (f64, f64)| {
             let (ratio, slack) = (atom / unit, 1e-13 * largest / unit);
             let (mut rest, mut parts, mut before) = (ratio, 1.0, 0.0);
             while unit / parts > finest {

@@ -120,3 +120,18 @@ fn a_total_equal_to_the_level_does_not_exceed_it() -> Outcome {
     assert_agrees(simulated, Poisson::new(1.0)?.cdf(3));
     Ok(())
 }
+
+#[test]
+fn weights_count_as_repeated_amounts() -> Outcome {
+    let repeated = Observed::new([1.0, 1.0, 1.0, 2.5, 7.0, 7.0])?;
+    let weighted = Observed::weighted([(7.0, 0.2), (1e9, 0.0), (1.0, 0.3), (2.5, 0.1)])?;
+    let repeated = CompoundPoisson::new(3.0, repeated)?.total(1.0)?;
+    let weighted = CompoundPoisson::new(3.0, weighted)?.total(1.0)?;
+    assert!((weighted.mean() - 9.75).abs() < 1e-12);
+    for level in [0.5, 0.9, 0.995] {
+        assert!((weighted.quantile(level)? - repeated.quantile(level)?).abs() < 1e-9);
+    }
+    assert!(Observed::weighted([(1.0, 0.0)]).is_err());
+    assert!(Observed::weighted([(1.0, 2.0), (3.0, -1.0)]).is_err());
+    Ok(())
+}
