@@ -38,6 +38,7 @@ mod point;
 mod rejection;
 mod require;
 mod run;
+mod search;
 mod simulation;
 mod stream;
 
@@ -66,4 +67,5 @@ pub mod engine {
         require_within,
     };
     pub use crate::run::{Block, Flat, Kept, Outcome, Process, Tally};
+    pub use crate::search::{Ellipsoid, Extent, Findings, Peak, Tail, search};
 }

@@ -12,4 +12,5 @@ mod laws;
 mod no_panic;
 mod processes;
 mod runs;
+mod search;
 mod shares;
