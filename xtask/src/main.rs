@@ -1,16 +1,13 @@
 //! Reproduces the worked examples and compares speed with peers.
 
-#[cfg(feature = "benches")]
-mod bench_compare;
 mod examples;
-mod output;
+mod lesson;
 mod reproduce;
 
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 
 use clap::Parser;
-
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+use xtask::{Result, finish};
 
 /// Reproduces the worked examples and compares speed with peers.
 #[derive(Parser)]
@@ -26,22 +23,27 @@ enum Task {
         options: reproduce::Options,
     },
     /// Time each workload against its peers, and write results.json and chart.svg
-    #[cfg(feature = "benches")]
-    BenchCompare(bench_compare::Options),
+    #[command(disable_help_flag = true)]
+    BenchCompare {
+        #[arg(allow_hyphen_values = true)]
+        options: Vec<String>,
+    },
 }
 
 fn main() -> ExitCode {
-    let outcome = match Task::parse() {
+    finish(match Task::parse() {
         Task::ReproduceAll(options) => reproduce::run(None, &options),
         Task::Reproduce { name, options } => reproduce::run(Some(&name), &options),
-        #[cfg(feature = "benches")]
-        Task::BenchCompare(options) => bench_compare::run(&options),
-    };
-    match outcome {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("error: {error}");
-            ExitCode::FAILURE
-        }
-    }
+        Task::BenchCompare { options } => bench_compare(&options),
+    })
+}
+
+/// The comparison is a program of its own, so that no other task compiles the workloads.
+fn bench_compare(options: &[String]) -> Result<()> {
+    let status = Command::new(env!("CARGO"))
+        .args("run --release --quiet --bin bench-compare --features benches --".split(' '))
+        .args(options)
+        .current_dir(env!("CARGO_MANIFEST_DIR"))
+        .status()?;
+    std::process::exit(status.code().unwrap_or(1))
 }

@@ -5,20 +5,7 @@ mod monte_carlo;
 mod ruin_and_queues;
 mod samplers;
 
-use crate::Result;
-use crate::reproduce::Lesson;
-
-/// A problem with a known answer.
-pub struct Example {
-    /// Its name for `reproduce NAME`, with which its figures' ids begin.
-    pub name: &'static str,
-    pub title: &'static str,
-    /// The problem in plain text. A blank line starts a paragraph.
-    pub problem: &'static str,
-    /// The example's own file, which the report shows.
-    pub source: &'static str,
-    pub run: fn(&mut Lesson) -> Result<()>,
-}
+use crate::lesson::Example;
 
 pub struct Chapter {
     pub title: &'static str,

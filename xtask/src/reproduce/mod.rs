@@ -1,7 +1,5 @@
 //! `reproduce-all` and `reproduce NAME`: run worked examples and judge their figures.
 
-mod figure;
-mod lesson;
 mod report;
 mod table;
 
@@ -9,11 +7,10 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Instant;
 
-pub use lesson::Lesson;
+use xtask::{Result, in_target, progress_bar, write};
 
-use crate::Result;
-use crate::examples::{CHAPTERS, Example};
-use crate::output::{in_target, progress_bar, write};
+use crate::examples::CHAPTERS;
+use crate::lesson::{Example, Lesson};
 
 #[derive(clap::Args)]
 pub struct Options {

@@ -2,10 +2,9 @@
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::Lesson;
-use super::figure::{Figure, PRECISION, SOLVED_TOLERANCE, STANDARD_ERRORS};
-use super::lesson::Remark;
 use crate::examples::CHAPTERS;
+use crate::lesson::figure::{Figure, PRECISION, SOLVED_TOLERANCE, STANDARD_ERRORS};
+use crate::lesson::{Lesson, Remark};
 
 pub fn page(lessons: &[Lesson], seed: u64) -> String {
     let chapters = CHAPTERS.iter().filter_map(|chapter| {

@@ -1,6 +1,6 @@
 //! The table of figures on the terminal.
 
-use super::Lesson;
+use crate::lesson::Lesson;
 
 pub fn header() -> String {
     row("figure", ["ours", "exact", "gap", "published"], "")

@@ -4,7 +4,7 @@ use markov::Chain;
 use maud::{Markup, html};
 
 use crate::Result;
-use crate::reproduce::Lesson;
+use crate::lesson::Lesson;
 
 const WIDTH: f64 = 560.0;
 const HEIGHT: f64 = 340.0;

@@ -5,8 +5,7 @@ use markov::Chain;
 
 use super::drawing::{matrix_table, transition_graph};
 use crate::Result;
-use crate::examples::Example;
-use crate::reproduce::Lesson;
+use crate::lesson::{Example, Lesson};
 
 pub const EXAMPLE: Example = Example {
     name: "finite",

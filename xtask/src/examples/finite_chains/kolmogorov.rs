@@ -5,8 +5,7 @@ use markov::Chain;
 use super::drawing::transition_graph;
 use super::{finite, stock};
 use crate::Result;
-use crate::examples::Example;
-use crate::reproduce::Lesson;
+use crate::lesson::{Example, Lesson};
 
 pub const EXAMPLE: Example = Example {
     name: "kolmogorov",

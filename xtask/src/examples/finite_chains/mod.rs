@@ -5,6 +5,6 @@ mod finite;
 mod kolmogorov;
 mod stock;
 
-use super::Example;
+use crate::lesson::Example;
 
 pub const EXAMPLES: &[Example] = &[finite::EXAMPLE, stock::EXAMPLE, kolmogorov::EXAMPLE];

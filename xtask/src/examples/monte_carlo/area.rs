@@ -7,8 +7,7 @@ use mc_core::law::{Normal, Uniform};
 use mc_core::{Lanes, Mask, expectation, formula, sample, volume};
 
 use crate::Result;
-use crate::examples::Example;
-use crate::reproduce::Lesson;
+use crate::lesson::{Example, Lesson};
 
 pub const EXAMPLE: Example = Example {
     name: "area",

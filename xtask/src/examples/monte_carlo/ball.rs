@@ -5,8 +5,7 @@ use mc_core::law::Ball;
 use mc_core::{Lanes, expectation, formula, sample, volume};
 
 use crate::Result;
-use crate::examples::Example;
-use crate::reproduce::Lesson;
+use crate::lesson::{Example, Lesson};
 
 pub const EXAMPLE: Example = Example {
     name: "ball",

@@ -8,8 +8,7 @@ use mc_core::{Lanes, expectation, formula};
 use mcmc::{Metropolis, REAL, RandomWalk, Sampler, Target};
 
 use crate::Result;
-use crate::examples::Example;
-use crate::reproduce::Lesson;
+use crate::lesson::{Example, Lesson};
 
 pub const EXAMPLE: Example = Example {
     name: "expectation",

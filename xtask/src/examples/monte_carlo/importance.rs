@@ -5,8 +5,7 @@ use mc_core::law::Normal;
 use mc_core::{Density, Lanes, expectation, formula, importance};
 
 use crate::Result;
-use crate::examples::Example;
-use crate::reproduce::Lesson;
+use crate::lesson::{Example, Lesson};
 
 pub const EXAMPLE: Example = Example {
     name: "importance",

@@ -5,8 +5,7 @@ use mc_core::law::InverseTransform;
 use mc_core::{expectation, formula, sample};
 
 use crate::Result;
-use crate::examples::Example;
-use crate::reproduce::Lesson;
+use crate::lesson::{Example, Lesson};
 
 pub const EXAMPLE: Example = Example {
     name: "inverse",

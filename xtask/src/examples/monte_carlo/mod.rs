@@ -7,7 +7,7 @@ mod importance;
 mod inverse;
 mod rejection;
 
-use super::Example;
+use crate::lesson::Example;
 
 pub const EXAMPLES: &[Example] = &[
     area::EXAMPLE,

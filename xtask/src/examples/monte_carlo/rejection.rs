@@ -6,8 +6,7 @@ use mc_core::law::{Beta, Uniform};
 use mc_core::{Estimate, Lanes, Rejection, formula, sample};
 
 use crate::Result;
-use crate::examples::Example;
-use crate::reproduce::Lesson;
+use crate::lesson::{Example, Lesson};
 
 pub const EXAMPLE: Example = Example {
     name: "rejection",

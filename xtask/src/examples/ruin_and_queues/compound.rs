@@ -5,8 +5,7 @@ use stochproc::CompoundPoisson;
 use stochproc::law::Exp;
 
 use crate::Result;
-use crate::examples::Example;
-use crate::reproduce::Lesson;
+use crate::lesson::{Example, Lesson};
 
 pub const EXAMPLE: Example = Example {
     name: "compound",

@@ -5,7 +5,7 @@ mod queue;
 mod ruin;
 mod tandem;
 
-use super::Example;
+use crate::lesson::Example;
 
 pub const EXAMPLES: &[Example] = &[
     compound::EXAMPLE,

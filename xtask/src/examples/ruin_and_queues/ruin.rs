@@ -5,8 +5,7 @@ use stochproc::law::{Exp, Lomax};
 use stochproc::{Accuracy, Estimate, Insurer, Premium, Run};
 
 use crate::Result;
-use crate::examples::Example;
-use crate::reproduce::Lesson;
+use crate::lesson::{Example, Lesson};
 
 pub const EXAMPLE: Example = Example {
     name: "ruin",

@@ -5,8 +5,7 @@ use stochproc::Tandem;
 use stochproc::law::{Dirac, Exp};
 
 use crate::Result;
-use crate::examples::Example;
-use crate::reproduce::Lesson;
+use crate::lesson::{Example, Lesson};
 
 pub const EXAMPLE: Example = Example {
     name: "tandem",

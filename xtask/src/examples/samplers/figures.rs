@@ -4,7 +4,7 @@ use diag::plot::{Colour, Layer, Plot};
 use diag::{Chains, ks_one_sample};
 
 use crate::Result;
-use crate::reproduce::Lesson;
+use crate::lesson::Lesson;
 
 /// How many times a published run is repeated, each time as one chain.
 pub const REPEATS: usize = 1024;

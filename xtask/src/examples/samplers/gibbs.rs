@@ -6,8 +6,7 @@ use mcmc::{Density, Gibbs, Lanes, Metropolis, REAL, RandomWalk, Sampler, Scan, T
 
 use super::figures::{REPEATS, means, plot_chains};
 use crate::Result;
-use crate::examples::Example;
-use crate::reproduce::Lesson;
+use crate::lesson::{Example, Lesson};
 
 pub const EXAMPLE: Example = Example {
     name: "gibbs",

@@ -4,8 +4,7 @@ use mcmc::{Lanes, Metropolis, REAL, RandomWalk, Sampler, Target, Tempered, formu
 
 use super::figures::plot_chains;
 use crate::Result;
-use crate::examples::Example;
-use crate::reproduce::Lesson;
+use crate::lesson::{Example, Lesson};
 
 pub const EXAMPLE: Example = Example {
     name: "mixture",

@@ -10,7 +10,7 @@ mod reset;
 mod walk;
 mod weibull;
 
-use super::Example;
+use crate::lesson::Example;
 
 pub const EXAMPLES: &[Example] = &[
     walk::EXAMPLE,

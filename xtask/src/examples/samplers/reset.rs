@@ -9,8 +9,7 @@ use mcmc::{
 use super::figures::{REPEATS, ks_distances, place_published};
 use super::walk::{cdf, density};
 use crate::Result;
-use crate::examples::Example;
-use crate::reproduce::Lesson;
+use crate::lesson::{Example, Lesson};
 
 pub const EXAMPLE: Example = Example {
     name: "reset",

@@ -4,8 +4,7 @@ use mcmc::{Metropolis, RandomWalk, Sampler, Target, formula};
 
 use super::figures::{REPEATS, ks_distances, place_published, plot_chains};
 use crate::Result;
-use crate::examples::Example;
-use crate::reproduce::Lesson;
+use crate::lesson::{Example, Lesson};
 
 pub const EXAMPLE: Example = Example {
     name: "walk",

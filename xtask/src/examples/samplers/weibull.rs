@@ -5,8 +5,7 @@ use mcmc::{Lanes, Metropolis, Sampler, density, formula};
 
 use super::figures::{REPEATS, means, place_published, plot_chains};
 use crate::Result;
-use crate::examples::Example;
-use crate::reproduce::Lesson;
+use crate::lesson::{Example, Lesson};
 
 pub const EXAMPLE: Example = Example {
     name: "weibull",

@@ -2,15 +2,18 @@
 
 mod chart;
 
+use std::process::ExitCode;
+
 use benches::{ONE_THREAD, Outcome, Row, compare, workloads};
+use clap::Parser;
 use clap::builder::PossibleValuesParser;
 use serde::Serialize;
+use xtask::{Result, finish, in_target, progress_bar, write};
 
-use crate::Result;
-use crate::output::{in_target, progress_bar, write};
-
-#[derive(clap::Args)]
-pub struct Options {
+/// Times each workload against its peers, and writes results.json and chart.svg.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask bench-compare")]
+struct Options {
     /// Time only this workload; may be repeated
     #[arg(long, value_name = "WORKLOAD", value_parser = workload_names())]
     only: Vec<String>,
@@ -23,8 +26,12 @@ fn workload_names() -> PossibleValuesParser {
     PossibleValuesParser::new(workloads().iter().map(|workload| workload.name))
 }
 
+fn main() -> ExitCode {
+    finish(run(&Options::parse()))
+}
+
 /// A missed target or a missing peer is reported. Only differing answers and crashes are errors.
-pub fn run(options: &Options) -> Result<()> {
+fn run(options: &Options) -> Result<()> {
     let chosen = |names: &[String], name| names.is_empty() || names.iter().any(|n| n == name);
     let workloads = workloads();
     let pairs: Vec<_> = workloads

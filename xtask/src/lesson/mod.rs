@@ -1,4 +1,6 @@
-//! What an example writes down as it runs.
+//! An example, and what it writes down as it runs.
+
+pub(crate) mod figure;
 
 use std::fmt::Display;
 use std::time::Instant;
@@ -8,22 +10,34 @@ use mc_core::{Estimate, Run};
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 
-use super::figure::Figure;
-use crate::examples::Example;
+use crate::Result;
+use figure::Figure;
+
+/// A problem with a known answer.
+pub struct Example {
+    /// Its name for `reproduce NAME`, with which its figures' ids begin.
+    pub name: &'static str,
+    pub title: &'static str,
+    /// The problem in plain text. A blank line starts a paragraph.
+    pub problem: &'static str,
+    /// The example's own file, which the report shows.
+    pub source: &'static str,
+    pub run: fn(&mut Lesson) -> Result<()>,
+}
 
 /// The figures, notes and plots of one example. All text is plain text, and is escaped.
 pub struct Lesson {
-    pub(super) example: &'static Example,
-    pub(super) figures: Vec<Figure>,
-    pub(super) remarks: Vec<Remark>,
+    pub(crate) example: &'static Example,
+    pub(crate) figures: Vec<Figure>,
+    pub(crate) remarks: Vec<Remark>,
     /// Captions and SVG.
-    pub(super) plots: Vec<(String, String)>,
-    pub(super) seconds: f64,
+    pub(crate) plots: Vec<(String, String)>,
+    pub(crate) seconds: f64,
     seeds: StdRng,
 }
 
 /// What stands between a lesson's figures and its plots, in the order written.
-pub(super) enum Remark {
+pub(crate) enum Remark {
     Note(String),
     Check { claim: String, holds: bool },
     Table(Vec<Vec<String>>),
@@ -31,7 +45,7 @@ pub(super) enum Remark {
 
 impl Lesson {
     /// Runs an example. An error counts against it, and does not stop the others.
-    pub(super) fn of(example: &'static Example, seed: u64) -> Self {
+    pub(crate) fn of(example: &'static Example, seed: u64) -> Self {
         // The name is part of the key, so an example gives the same figures alone as with the rest.
         let mut key = seed.to_le_bytes().into_iter().chain(example.name.bytes());
         let mut lesson = Self {
@@ -111,7 +125,7 @@ impl Lesson {
     }
 
     /// Adds a plot.
-    pub fn plot(&mut self, caption: impl Into<String>, plot: Plot) -> crate::Result<()> {
+    pub fn plot(&mut self, caption: impl Into<String>, plot: Plot) -> Result<()> {
         self.picture(caption, plot.to_svg()?);
         Ok(())
     }
@@ -122,7 +136,7 @@ impl Lesson {
     }
 
     /// Every rule broken and every claim that failed.
-    pub(super) fn faults(&self) -> Vec<String> {
+    pub(crate) fn faults(&self) -> Vec<String> {
         let figures = self.figures.iter();
         let figures = figures.filter_map(|f| Some(format!("{} {}", f.id, f.fault()?)));
         let claims = self.remarks.iter().filter_map(|remark| match remark {

@@ -13,9 +13,9 @@ pub const SOLVED_TOLERANCE: f64 = 1e-12;
 /// Our value of a figure beside the exact one: an entry of `results.json`.
 #[derive(Serialize)]
 pub struct Figure {
-    pub(super) id: &'static str,
+    pub(crate) id: &'static str,
     #[serde(skip)]
-    pub(super) label: &'static str,
+    pub(crate) label: &'static str,
     value: f64,
     std_error: Option<f64>,
     exact: f64,
@@ -27,7 +27,7 @@ pub struct Figure {
 }
 
 impl Figure {
-    pub(super) fn simulated(
+    pub(crate) fn simulated(
         id: &'static str,
         label: &'static str,
         estimate: Estimate,
@@ -40,7 +40,7 @@ impl Figure {
         }
     }
 
-    pub(super) fn solved(id: &'static str, label: &'static str, value: f64, exact: f64) -> Self {
+    pub(crate) fn solved(id: &'static str, label: &'static str, value: f64, exact: f64) -> Self {
         Self {
             id,
             label,
@@ -66,7 +66,7 @@ impl Figure {
     }
 
     /// The rule that the figure breaks, if any. Each test is written so that NaN fails it.
-    pub(super) fn fault(&self) -> Option<String> {
+    pub(crate) fn fault(&self) -> Option<String> {
         let gap = (self.value - self.exact).abs();
         let Some(std_error) = self.std_error else {
             let exact = gap <= SOLVED_TOLERANCE * self.exact.abs();
@@ -88,7 +88,7 @@ impl Figure {
     }
 
     /// Ours, exact, their gap and the published value, as the table and the report show them.
-    pub(super) fn cells(&self) -> [String; 4] {
+    pub(crate) fn cells(&self) -> [String; 4] {
         let gap = self.value - self.exact;
         let (ours, gap) = match &self.estimate {
             Some(estimate) => (

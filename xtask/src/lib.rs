@@ -1,11 +1,20 @@
-//! Files and progress bars, as both tasks make them.
+//! Errors, files and progress bars, as both tasks make them.
 
 use std::path::{Path, PathBuf};
+use std::process::ExitCode;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::Result;
+/// The outcome of a task, or of a part of one.
+pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+/// Prints the error that ended a task, if one did.
+pub fn finish(outcome: Result<()>) -> ExitCode {
+    outcome
+        .inspect_err(|error| eprintln!("error: {error}"))
+        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
 
 /// A folder in the workspace's `target/`, wherever the task was started.
 pub fn in_target(folder: &str) -> PathBuf {
