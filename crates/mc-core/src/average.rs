@@ -1,7 +1,7 @@
 //! The loop behind every average of independent samples.
 
 use crate::control::Controls;
-use crate::engine::{Accumulator, Block, Moments, Outcome, vectorize};
+use crate::engine::{Accumulator, Block, Moments, Outcome, fuse};
 use crate::point::point_in_lane;
 use crate::{Error, Estimate, Lanes, Observation, Point, Result, Run, Stream, Truth, formula};
 
@@ -53,7 +53,7 @@ pub(crate) fn observe_block<P: Point, S, O: Observation>(
     observe: &impl Fn(&mut S, &mut Stream, &mut [Lanes]) -> O,
 ) -> Result<(Vec<Moments>, S)> {
     let (mut figures, mut state) = (vec![Accumulator::default(); O::COUNT], start());
-    vectorize(formula!(|| {
+    fuse(formula!(|| {
         let mut point = P::zeros::<Lanes>(dimension);
         for live in block.rows() {
             let observation = (*observe)(&mut state, &mut block.stream, point.as_mut());

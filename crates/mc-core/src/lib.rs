@@ -61,7 +61,7 @@ pub use stream::Stream;
 /// and queues use [`Run::lengthen`] with a [`TimeAverage`](engine::TimeAverage).
 pub mod engine {
     pub use crate::estimate::{Accumulator, Moments, Series, TimeAverage, WarmUp, tail_verdict};
-    pub use crate::lanes::vectorize;
+    pub use crate::lanes::{fuse, vectorize};
     pub use crate::require::{
         allocate, require, require_length, require_non_negative, require_positive, require_some,
         require_within,

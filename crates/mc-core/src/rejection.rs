@@ -2,7 +2,7 @@
 
 use std::hint::black_box;
 
-use crate::engine::{Block, vectorize};
+use crate::engine::{Block, fuse};
 use crate::lanes::{ROUGH_LN_ERROR, rough_ln};
 use crate::point::point_in_lane;
 use crate::require::require;
@@ -69,8 +69,7 @@ impl<Q: JointDensity, F: Fn(View<Q::Point>) -> Lanes + Sync> Rejection<Q, F> {
     /// [`Error::EnvelopeTooLow`] or a NaN density, with the point; [`Error::TooFewAccepted`]
     /// below one try in a million; an invalid budget; too many draws to keep.
     pub fn sample(&self, run: &Run) -> Result<Accepted> {
-        let fill =
-            |block: &mut Block, kept: &mut [f64]| vectorize(formula!(|| self.fill(block, kept)));
+        let fill = |block: &mut Block, kept: &mut [f64]| fuse(formula!(|| self.fill(block, kept)));
         let (draws, outcome) = run.keeping(self.proposal.dimension(), fill)?;
         let (hits, tries) = outcome.tally;
         Ok(Accepted {

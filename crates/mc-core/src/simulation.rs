@@ -1,7 +1,7 @@
 //! Averages over independent draws.
 
 use crate::average::average;
-use crate::engine::{Block, vectorize};
+use crate::engine::{Block, fuse};
 use crate::point::figures_like;
 use crate::{
     Error, JointLaw, LANES, Lanes, Observation, Point, Result, Run, Stream, Truth, View, formula,
@@ -91,7 +91,7 @@ impl<O: Observation> Observation for AtDraw<O> {
 pub fn sample<L: JointLaw>(law: &L, run: &Run) -> Result<Vec<f64>> {
     let dimension = law.dimension();
     let fill = |block: &mut Block, kept: &mut [f64]| {
-        vectorize(formula!(|| {
+        fuse(formula!(|| {
             let mut point = L::Point::zeros::<Lanes>(dimension);
             let point = point.as_mut();
             for row in kept.chunks_mut(LANES * dimension.max(1)) {

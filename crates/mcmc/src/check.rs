@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use mc_core::engine::{Block, Kept, allocate, require_some, vectorize};
+use mc_core::engine::{Block, Kept, allocate, fuse, require_some};
 use mc_core::{Observation, Real, Run, Stream, formula};
 
 use crate::sampler::{One, View, finite};
@@ -120,7 +120,7 @@ pub fn check_kernel<K: Kernel, O: Observation<K::Real>>(
             let mut memory = kernel.start(&state)?;
             let (mut step, mut taken) = (Step::new(&mut block.stream, &mut []), 0);
             for steps in CHECKED_STEPS {
-                vectorize(formula!(|| -> Result<()> {
+                fuse(formula!(|| -> Result<()> {
                     for _ in taken..steps {
                         kernel.step(&mut state, &mut memory, &mut step)?;
                     }

@@ -12,7 +12,7 @@ pub use sequence::sobol_points;
 
 use crate::average::average;
 use crate::control::Controls;
-use crate::engine::vectorize;
+use crate::engine::fuse;
 use crate::point::Weighted;
 use crate::{Estimate, Lanes, Mask, Observation, Point, Result, Run, Stream, View, formula};
 
@@ -98,7 +98,7 @@ pub fn integrate_by<B: Region, O: Observation>(
         average::<B::Point, O>(dimension, WHAT, observe, &run)
     } else {
         let on_unit_cube = |unit: &[Lanes], point: &mut [Lanes]| {
-            vectorize(formula!(|| {
+            fuse(formula!(|| {
                 let stretch = region::place(region.sides(), unit, point);
                 Weighted(integrand(B::Point::view(point)), stretch)
             }))

@@ -3,7 +3,7 @@
 use super::grid::{BINS, Grid};
 use super::{OnUnitCube, WHAT, sobol};
 use crate::average::observe_block;
-use crate::engine::{Block, Moments, Outcome, vectorize};
+use crate::engine::{Block, Moments, Outcome, fuse};
 use crate::point::Weighted;
 use crate::{Estimate, LANES, Lanes, Observation, Point, Result, Run, Stop, Stream, formula};
 
@@ -57,7 +57,7 @@ pub(super) fn mean<P: Point, O: Observation>(
         foreseen = needs.fold(0.0, f64::max);
     }
     let through_grids = |uniform: &[Lanes], point: &mut [Lanes]| {
-        vectorize(formula!(|| {
+        fuse(formula!(|| {
             let (mut unit, mut weight) = (P::zeros::<Lanes>(dimension), Lanes::splat(1.0));
             for ((grid, unit), &uniform) in grids.iter().zip(unit.as_mut()).zip(uniform) {
                 *unit = grid.draw(uniform, &mut weight, &mut [0; LANES]);

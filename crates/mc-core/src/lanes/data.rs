@@ -1,6 +1,6 @@
 //! Lanes over the rows of a data set.
 
-use super::{LANES, Lanes, Mask, vectorize};
+use super::{LANES, Lanes, Mask, fuse};
 use crate::formula;
 
 /// Sums a formula over the rows of a data set, 32 rows at a time.
@@ -20,7 +20,7 @@ pub fn sum_over<const N: usize>(columns: [&[f64]; N], term: impl Fn([Lanes; N]) 
     if columns.iter().any(|column| column.len() != rows) {
         return f64::NAN;
     }
-    vectorize(formula!(|| {
+    fuse(formula!(|| {
         let mut sum = Lanes::splat(0.0);
         let mut values = [Lanes::splat(0.0); N];
         let whole = rows - rows % LANES;

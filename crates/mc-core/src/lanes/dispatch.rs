@@ -4,6 +4,8 @@ use std::sync::atomic::{AtomicU8, Ordering};
 
 use fearless_simd::Level;
 
+use super::LANES;
+
 /// A set of vector instructions. The level changes the speed and never a result.
 ///
 /// The best level that the CPU has is used, unless the environment variable `ERGODIC_SIMD` is
@@ -87,8 +89,48 @@ pub fn vectorize<T>(work: impl FnOnce() -> T) -> T {
     at_baseline(work)
 }
 
+/// [`vectorize`] for work that consists of operations on [`Lanes`](super::Lanes), such as a loop
+/// around a user's formula.
+///
+/// A debug build compiles it once and not three times, since there each operation picks its own
+/// instructions.
+#[inline(always)]
+pub fn fuse<T>(work: impl FnOnce() -> T) -> T {
+    if cfg!(debug_assertions) {
+        at_baseline(work)
+    } else {
+        vectorize(work)
+    }
+}
+
 /// Out of line, so that callers on newer CPUs do not set up this copy's stack frame.
 #[inline(never)]
 fn at_baseline<T>(work: impl FnOnce() -> T) -> T {
     work()
+}
+
+/// Fills a row from each lane's index: the one loop behind every operation on lanes.
+///
+/// A release build inlines it, so that a formula becomes one run of vector instructions. That is
+/// most of what a formula costs to compile, so a debug build compiles each operation once instead,
+/// at every level, and calls it.
+#[cfg(debug_assertions)]
+#[inline(never)]
+pub(super) fn row_of<T: Copy + Default>(lane: impl FnMut(usize) -> T) -> [T; LANES] {
+    vectorize(crate::formula!(move || fill_row(lane)))
+}
+
+#[cfg(not(debug_assertions))]
+pub(super) use fill_row as row_of;
+
+/// `array::from_fn` is not always inlined, which would leave this loop unvectorised.
+#[inline(always)]
+pub(super) fn fill_row<T: Copy + Default>(mut lane: impl FnMut(usize) -> T) -> [T; LANES] {
+    let mut row = [T::default(); LANES];
+    let mut index = 0;
+    while index < LANES {
+        row[index] = lane(index);
+        index += 1;
+    }
+    row
 }

@@ -3,6 +3,7 @@
 use std::hint::black_box;
 use std::ops::{BitAnd, BitOr, Not};
 
+use super::dispatch::row_of;
 use super::{LANES, Lanes};
 use crate::formula;
 
@@ -16,13 +17,7 @@ impl Mask {
     /// Fills each lane from its index.
     #[inline(always)]
     pub fn from_fn(mut lane: impl FnMut(usize) -> bool) -> Self {
-        let mut words = [0; LANES];
-        let mut index = 0;
-        while index < LANES {
-            words[index] = -i64::from(lane(index));
-            index += 1;
-        }
-        Self(words)
+        Self(row_of(formula!(|index| -i64::from(lane(index)))))
     }
 
     /// Whether one lane is true. Panics unless `lane` is below [`LANES`].

@@ -9,7 +9,7 @@ mod operators;
 mod real;
 
 pub use data::sum_over;
-pub use dispatch::{SimdLevel, vectorize};
+pub use dispatch::{SimdLevel, fuse, vectorize};
 pub(crate) use elementary::{ROUGH_LN_ERROR, exponential_of, rough_ln, sin_cos_of_turns};
 pub use mask::Mask;
 pub use real::{Real, Truth};
@@ -65,15 +65,8 @@ impl Lanes {
 
     /// Fills each lane from its index.
     #[inline(always)]
-    pub fn from_fn(mut lane: impl FnMut(usize) -> f64) -> Self {
-        // `array::from_fn` is not always inlined, which would leave this loop unvectorised.
-        let mut values = [0.0; LANES];
-        let mut index = 0;
-        while index < LANES {
-            values[index] = lane(index);
-            index += 1;
-        }
-        Self(values)
+    pub fn from_fn(lane: impl FnMut(usize) -> f64) -> Self {
+        Self(dispatch::row_of(lane))
     }
 
     /// Calls a plain function on each lane, for whatever has no lane form.

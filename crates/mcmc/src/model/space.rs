@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use diag::Draws;
 use diag::ndarray::Array3;
-use mc_core::engine::{require, require_length, vectorize};
+use mc_core::engine::{fuse, require, require_length};
 use mc_core::{LANES, Lanes, Real, Stream, Truth, formula};
 
 use super::Parameters;
@@ -213,7 +213,7 @@ impl Axes {
             if scale == Scale::Linear {
                 continue;
             }
-            vectorize(formula!(|| {
+            fuse(formula!(|| {
                 for chunk in series.chunks_mut(LANES) {
                     let mut free = [0.0; LANES];
                     free[..chunk.len()].copy_from_slice(chunk);

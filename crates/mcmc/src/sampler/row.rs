@@ -1,6 +1,6 @@
 //! The chains that one thread advances together.
 
-use mc_core::engine::{Process, Series, TimeAverage, vectorize};
+use mc_core::engine::{Process, Series, TimeAverage, fuse};
 use mc_core::{Real, Stream, formula};
 
 use super::record::Recorder;
@@ -77,7 +77,7 @@ impl<K: Kernel, Rec: Recorder<K::Real, K::State>> Running<'_, K, Rec> {
 
     #[inline(never)]
     fn take_steps(&mut self, steps: u64) -> Result<()> {
-        vectorize(formula!(|| self.step_and_record(steps)))
+        fuse(formula!(|| self.step_and_record(steps)))
     }
 
     #[inline(always)]
