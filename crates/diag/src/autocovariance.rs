@@ -7,9 +7,8 @@
 use std::hint::black_box;
 
 use mc_core::engine::vectorize;
+use mc_core::numerics::{Complex64, Fft};
 use mc_core::{LANES, Lanes, formula};
-use realfft::RealFftPlanner;
-use realfft::num_complex::Complex;
 
 use crate::centred::Centred;
 use crate::chains::Chains;
@@ -22,8 +21,6 @@ const PASS: usize = 4;
 const STRETCH: usize = 64 * LANES;
 /// Summing this many lags costs about as much as the FFTs.
 const MOST_SUMMED_LAGS: usize = 320;
-
-const SIZED: &str = "the buffers were made by the plan";
 
 /// The autocorrelation of several chains about their common mean, which stays high at every lag
 /// if they disagree.
@@ -122,38 +119,19 @@ fn add_rows(sums: &mut [Lanes; PASS], early: &[f64], late: &[f64]) -> usize {
     rows * LANES
 }
 
-/// The sums of products at `lags` lags or a few more, by blocks of that length.
+/// The sums of products at `lags` lags or more, by blocks of that length.
 ///
 /// Such a product pairs a draw with one in its own block or the next. With blocks padded to twice
 /// their length, moving the next block into the padding flips the sign of its odd frequencies, so
 /// each block is transformed once, and the spectra of all are summed before a single inverse.
 fn transform_products(centred: &Centred, lags: usize) -> Vec<f64> {
-    // Five to eight times a power of two transforms quickly, and wastes little memory.
-    let block = lags.next_multiple_of(lags.next_power_of_two().div_ceil(8));
-    let mut spectrum = total_spectrum(centred, block);
-    let inverse = RealFftPlanner::new().plan_fft_inverse(2 * block);
-    let mut sums = inverse.make_output_vec();
-    inverse.process(&mut spectrum, &mut sums).expect(SIZED);
-    sums.truncate(block);
-    sums.iter_mut().for_each(|sum| *sum /= 2.0 * block as f64);
-    sums
-}
-
-fn total_spectrum(centred: &Centred, block: usize) -> Vec<Complex<f64>> {
-    let forward = RealFftPlanner::new().plan_fft_forward(2 * block);
-    let (mut padded, mut scratch) = (forward.make_input_vec(), forward.make_scratch_vec());
-    let (mut total, mut current) = (forward.make_output_vec(), forward.make_output_vec());
-    let mut previous = Vec::new();
+    let mut fft = Fft::new(2 * lags);
+    let block = fft.points() / 2;
+    let mut total = vec![Complex64::ZERO; block + 1];
     for chain in centred.chains() {
-        for (index, draws) in chain.chunks(block).enumerate() {
-            if index > 0 {
-                previous.clone_from(&current);
-            }
-            padded[..draws.len()].copy_from_slice(draws);
-            padded[draws.len()..].fill(0.0);
-            forward
-                .process_with_scratch(&mut padded, &mut current, &mut scratch)
-                .expect(SIZED);
+        let mut previous: Vec<Complex64> = Vec::new();
+        for draws in chain.chunks(block) {
+            let current = fft.forward(draws);
             for (total, current) in total.iter_mut().zip(&current) {
                 *total += current.norm_sqr();
             }
@@ -162,10 +140,11 @@ fn total_spectrum(centred: &Centred, block: usize) -> Vec<Complex<f64>> {
                 *total += previous.conj() * current * sign;
                 sign = -sign;
             }
+            previous = current;
         }
-        previous.clear();
     }
-    total
+    let sums = fft.inverse(total).into_iter().take(block);
+    sums.map(|sum| sum / (2.0 * block as f64)).collect()
 }
 
 impl Chains<'_> {
@@ -185,7 +164,7 @@ impl Chains<'_> {
             return Err(Undefined::FewValues);
         }
         let lags = max_lag.min(length - 1) + 1;
-        let sums = transform_products(&centred, lags.max(64));
+        let sums = transform_products(&centred, lags);
         Ok(sums[..lags].iter().map(|sum| sum / sums[0]).collect())
     }
 }
@@ -207,7 +186,7 @@ mod tests {
             };
             let summed =
                 [(0, 1), (PASS, 70)].map(|(lag, passes)| sum_products(&centred, lag, passes));
-            let by_blocks = [1, 7, 16, 300].map(|block| transform_products(&centred, block));
+            let by_blocks = [1, 3000].map(|block| transform_products(&centred, block));
             for sums in by_blocks.into_iter().chain([summed.concat()]) {
                 for (lag, sum) in sums.into_iter().enumerate() {
                     assert!((sum - by_definition(lag)).abs() < 1e-9, "{length}, {lag}");

@@ -19,7 +19,6 @@
 //! - The `plot` feature adds the `plot` module, which draws SVG.
 
 mod autocovariance;
-mod beta;
 mod centred;
 mod chains;
 mod convergence;

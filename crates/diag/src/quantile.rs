@@ -2,7 +2,8 @@
 
 use mc_core::engine::require;
 
-use crate::beta::beta_quantile;
+use mc_core::numerics::beta_quantile;
+
 use crate::chains::Chains;
 use crate::error::{Result, Undefined};
 use crate::ess::{self, Ess};

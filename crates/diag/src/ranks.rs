@@ -1,9 +1,9 @@
 //! Rank normalisation: each draw is replaced by the normal quantile of its rank.
 
-use std::f64::consts::{SQRT_2, TAU};
+use std::f64::consts::TAU;
 use std::hint::select_unpredictable;
 
-use statrs::function::erf::erfc_inv;
+use mc_core::numerics::normal_quantile;
 
 use crate::centred::{Centred, ChainMoments};
 use crate::parallel::Threads;
@@ -31,7 +31,7 @@ impl NormalScores {
         let (tail, centre) = lower_half.split_at_mut(size.min(FIRST_EXTENDED));
         // Blom's probability for the rank r from 1 is (r − 3/8) / (size + 1/4).
         let quantile = |twice_rank: usize| {
-            -SQRT_2 * erfc_inv((twice_rank as f64 + 1.25) / (size as f64 + 0.25))
+            normal_quantile((twice_rank as f64 + 1.25) / (2.0 * size as f64 + 0.5))
         };
         for (twice_rank, score) in tail.iter_mut().enumerate() {
             *score = quantile(twice_rank);
@@ -147,7 +147,7 @@ mod tests {
             let scores = NormalScores::new(Split::new(1, length));
             for twice_rank in 0..length {
                 let blom = (twice_rank as f64 / 2.0 + 0.625) / (length as f64 + 0.25);
-                assert!((scores.score(twice_rank) + SQRT_2 * erfc_inv(2.0 * blom)).abs() < 1e-13);
+                assert!((scores.score(twice_rank) - normal_quantile(blom)).abs() < 1e-13);
             }
             assert_eq!(scores.score(length - 1), 0.0);
         }

@@ -1,7 +1,6 @@
 //! Control variates.
 
-use nalgebra::DMatrix;
-
+use crate::numerics::Cholesky;
 use crate::point::figures_like;
 use crate::{LANES, Lanes, Observation, Run, Stream};
 
@@ -100,11 +99,20 @@ fn least_squares(mut columns: Vec<Vec<f64>>, figures: usize) -> Option<Vec<f64>>
     let scales: Vec<f64> = columns.iter_mut().map(|c| standardise(c)).collect();
     let product = |a: usize, b: usize| columns[a].iter().zip(&columns[b]).map(|(x, y)| x * y).sum();
     let controls = columns.len() - figures;
-    let mut gram = DMatrix::from_fn(controls, controls, |a, b| product(figures + a, figures + b));
-    gram.fill_diagonal(1.0 + RIDGE);
-    let products = DMatrix::from_fn(controls, figures, |a, figure| product(figures + a, figure));
-    let fitted = gram.cholesky()?.solve(&products);
-    let unscaled = |figure, a| fitted[(a, figure)] * scales[figure] / scales[figures + a];
+    let gram = Cholesky::new(controls, |a, b| match a == b {
+        true => 1.0 + RIDGE,
+        false => product(figures + a, figures + b),
+    })?;
+    let fit = |figure| {
+        gram.solve(
+            (0..controls)
+                .map(|a| product(figures + a, figure))
+                .collect(),
+        )
+    };
+    let fitted: Vec<Vec<f64>> = (0..figures).map(fit).collect();
+    let unscaled =
+        |figure: usize, a: usize| fitted[figure][a] * scales[figure] / scales[figures + a];
     let pairs = (0..figures).flat_map(|figure| (0..controls).map(move |a| (figure, a)));
     let coefficients = pairs.map(|(figure, a)| unscaled(figure, a));
     coefficients.map(|c| c.is_finite().then_some(c)).collect()

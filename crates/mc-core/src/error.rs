@@ -62,6 +62,14 @@ pub enum Error {
     /// Every value was finite, but their sum or their variance is not.
     #[error("the values are too large for their variance to be computed; rescale them")]
     Overflow,
+    /// A numerical integral did not settle.
+    #[error("an integral has not converged: it stands at {total:e}, with an error of {error:.1e}")]
+    NotConverged {
+        /// Its last value.
+        total: f64,
+        /// How far that may be out.
+        error: f64,
+    },
     /// A covariance matrix differs from its transpose.
     #[error("the covariance is not symmetric at row {row}, column {column}")]
     NotSymmetric {

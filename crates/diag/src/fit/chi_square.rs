@@ -1,7 +1,7 @@
 //! Pearson's chi-square test, for independent draws from a discrete law.
 
 use mc_core::engine::{require, require_length, require_some};
-use statrs::function::gamma::checked_gamma_ur;
+use mc_core::numerics::IncompleteGamma;
 
 use crate::error::{Error, Result};
 
@@ -27,9 +27,8 @@ impl ChiSquareTest {
             return Err(Error::TooFewCells { cells, needed });
         }
         let degrees_of_freedom = cells.saturating_sub(needed - 1);
-        // statrs refuses the two ends of the range.
-        let p_value = checked_gamma_ur(degrees_of_freedom as f64 / 2.0, statistic / 2.0)
-            .unwrap_or(f64::from(statistic.is_finite()));
+        let sides = IncompleteGamma::new(degrees_of_freedom as f64 / 2.0, statistic / 2.0);
+        let p_value = libm::exp(sides.ln_above);
         Ok(Self {
             statistic,
             degrees_of_freedom,

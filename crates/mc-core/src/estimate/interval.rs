@@ -1,8 +1,7 @@
 //! The ends of 95% intervals.
 
-use statrs::distribution::{ContinuousCDF, StudentsT};
-
 use super::ENOUGH_HITS;
+use crate::numerics::{beta_quantile, crossing};
 
 const TAIL: f64 = 0.025;
 const NORMAL_QUANTILE: f64 = 1.959_963_984_540_054;
@@ -10,8 +9,8 @@ const NORMAL_QUANTILE: f64 = 1.959_963_984_540_054;
 /// The 97.5% point of Student's law, to five digits.
 pub(super) fn student_quantile(degrees_of_freedom: u64) -> f64 {
     let nu = degrees_of_freedom as f64;
-    match StudentsT::new(0.0, 1.0, nu) {
-        Ok(student) if nu < 30.0 => student.inverse_cdf(1.0 - TAIL),
+    match degrees_of_freedom {
+        1..30 => (nu / beta_quantile(nu / 2.0, 0.5, 2.0 * TAIL) - nu).sqrt(),
         // The Cornish-Fisher expansion in 1/ν, which takes nanoseconds.
         _ => NORMAL_QUANTILE + (2.372_271 + (2.822_499 + 2.555_85 / nu) / nu) / nu,
     }
@@ -56,22 +55,13 @@ fn where_cdf_is(level: f64, hits: u64, trials: f64) -> f64 {
         sum
     };
     // Under 30 hits, no bound lies beyond 60 expected hits.
-    let (mut low, mut high) = (0.0, f64::min(60.0 / trials, 1.0));
-    for _ in 0..52 {
-        let middle = (low + high) / 2.0;
-        if cdf(middle) > level {
-            low = middle
-        } else {
-            high = middle
-        }
-    }
-    high
+    crossing(0.0, f64::min(60.0 / trials, 1.0), |p| level - cdf(p))
 }
 
 #[cfg(test)]
 mod tests {
     use approx::assert_relative_eq;
-    use statrs::distribution::Beta;
+    use statrs::distribution::{Beta, ContinuousCDF};
 
     use super::*;
 

@@ -2,9 +2,8 @@
 
 use std::f64::consts::TAU;
 
-use nalgebra::DMatrix;
-
 use super::{JointDensity, JointLaw};
+use crate::numerics::Cholesky;
 use crate::require::{require, require_finite, require_length};
 use crate::{Error, Point, Real, Result, Stream};
 
@@ -21,8 +20,7 @@ use crate::{Error, Point, Real, Result, Stream};
 #[derive(Clone, Debug, PartialEq)]
 pub struct MultivariateNormal<P> {
     mean: P,
-    /// Row k of the lower-triangular factor, up to its diagonal.
-    factor: Vec<Vec<f64>>,
+    factor: Cholesky,
 }
 
 impl<P: Point> MultivariateNormal<P> {
@@ -40,35 +38,25 @@ impl<P: Point> MultivariateNormal<P> {
         for row in covariance {
             require_length("a row of the covariance", row.as_ref().len(), dimension)?;
         }
-        let matrix = DMatrix::from_fn(dimension, dimension, |row, column| {
-            covariance[row].as_ref()[column]
-        });
+        let matrix = |row: usize, column: usize| covariance[row].as_ref()[column];
         require_finite("the mean", mean.coordinates())?;
         for row in 0..dimension {
             for column in 0..dimension {
-                let entry = matrix[(row, column)];
+                let entry = matrix(row, column);
                 require(
                     entry.is_finite(),
                     format_args!("covariance ({row}, {column})"),
                     entry,
                     "finite",
                 )?;
-                let scale = matrix[(row, row)].sqrt() * matrix[(column, column)].sqrt();
-                if (entry - matrix[(column, row)]).abs() > 1e-10 * scale {
+                let scale = matrix(row, row).sqrt() * matrix(column, column).sqrt();
+                if (entry - matrix(column, row)).abs() > 1e-10 * scale {
                     return Err(Error::NotSymmetric { row, column });
                 }
             }
         }
-        let lower = matrix
-            .cholesky()
-            .ok_or(Error::NotPositiveDefinite)?
-            .unpack();
-        let factor =
-            (0..dimension).map(|row| (0..=row).map(|column| lower[(row, column)]).collect());
-        Ok(Self {
-            mean,
-            factor: factor.collect(),
-        })
+        let factor = Cholesky::new(dimension, matrix).ok_or(Error::NotPositiveDefinite)?;
+        Ok(Self { mean, factor })
     }
 }
 
@@ -76,7 +64,7 @@ impl<P: Point> JointLaw for MultivariateNormal<P> {
     type Point = P;
 
     fn dimension(&self) -> usize {
-        self.factor.len()
+        self.factor.rows().len()
     }
 
     #[inline(always)]
@@ -85,7 +73,7 @@ impl<P: Point> JointLaw for MultivariateNormal<P> {
             *coordinate = stream.normal();
         }
         // From the last row up, each coordinate needs only noise that is still in place.
-        for (row, weights) in self.factor.iter().enumerate().rev() {
+        for (row, weights) in self.factor.rows().iter().enumerate().rev() {
             let mut sum = R::from(0.0);
             for (&noise, &weight) in point.iter().zip(weights) {
                 sum += noise * weight;
@@ -100,7 +88,7 @@ impl<P: Point> JointDensity for MultivariateNormal<P> {
     fn joint_ln_kernel<R: Real>(&self, point: &[R]) -> R {
         let mut noise = P::zeros::<R>(self.dimension());
         let (noise, mut squares) = (noise.as_mut(), R::from(0.0));
-        for (row, weights) in self.factor.iter().enumerate() {
+        for (row, weights) in self.factor.rows().iter().enumerate() {
             let mut rest = point[row] - self.mean.coordinates()[row];
             for (&earlier, &weight) in noise[..row].iter().zip(weights) {
                 rest -= earlier * weight;
@@ -112,7 +100,7 @@ impl<P: Point> JointDensity for MultivariateNormal<P> {
     }
 
     fn joint_ln_constant(&self) -> f64 {
-        let diagonal = self.factor.iter().filter_map(|row| row.last());
+        let diagonal = self.factor.rows().iter().filter_map(|row| row.last());
         diagonal.map(|entry| -libm::log(entry * TAU.sqrt())).sum()
     }
 }

@@ -1,5 +1,19 @@
 //! The numerical methods that the crates share. Each gives the same bits on every CPU.
 
+mod cholesky;
+#[cfg(feature = "fft")]
+mod fft;
+mod incomplete;
+mod normal;
 mod product;
+mod quadrature;
+mod root;
 
+pub use cholesky::Cholesky;
+#[cfg(feature = "fft")]
+pub use fft::{Complex64, Fft};
+pub use incomplete::{IncompleteGamma, beta_cdf, beta_quantile};
+pub use normal::{normal_quantile, normal_tail};
 pub use product::{add_product, rows, rows_mut};
+pub use quadrature::quadrature;
+pub use root::{crossing, least_integer};

@@ -1,12 +1,10 @@
 //! What each family of laws contributes: its tail, the area under that, and its draws.
 
-use std::f64::consts::FRAC_1_SQRT_2;
-
 use mc_core::engine::vectorize;
+use mc_core::numerics::{IncompleteGamma, normal_tail};
 use mc_core::{Law, Real, Stream, formula};
 
 use crate::law::{Exp, ExpMixture, Gamma, LogNormal, Lomax, Observed, Uniform, Weibull};
-use crate::numeric::IncompleteGamma;
 
 /// The law of a loss, before any deductible or limit.
 #[derive(Clone, Debug, PartialEq)]
@@ -139,8 +137,4 @@ pub(crate) fn fill<R: Real>(law: &impl Law, stream: &mut Stream, draws: &mut [f6
 
 fn standardised(law: &LogNormal, x: f64) -> f64 {
     (libm::log(x) - law.location()) / law.scale()
-}
-
-fn normal_tail(z: f64) -> f64 {
-    libm::erfc(z * FRAC_1_SQRT_2) / 2.0
 }

@@ -1,11 +1,12 @@
 //! Means of functions of an amount.
 
 use mc_core::engine::vectorize;
+use mc_core::numerics::{crossing, quadrature};
 use mc_core::{LANES, Lanes, formula};
 
 use super::Amount;
 use super::family::Family;
-use crate::numeric::{crossing, integrate};
+use crate::Result;
 
 /// The logarithm of a density too small to count beside any other.
 const NEGLIGIBLE: f64 = -800.0;
@@ -47,18 +48,17 @@ impl Amount {
         function: impl Fn(f64) -> f64,
         ln_slope: impl Fn(f64) -> f64,
         tilt: f64,
-    ) -> f64 {
+    ) -> Result<f64> {
         match self.atoms() {
-            Some(atoms) => atoms.map(|(atom, chance)| chance * function(atom)).sum(),
+            Some(atoms) => Ok(atoms.map(|(atom, chance)| chance * function(atom)).sum()),
             None => self.integral(ln_slope, tilt),
         }
     }
 
     /// The integral of the survival function times exp(`ln_slope`), where there are no atoms.
-    pub(crate) fn integral(&self, ln_slope: impl Fn(f64) -> f64, tilt: f64) -> f64 {
-        integrate(&self.edges(tilt), |y| {
-            libm::exp(ln_slope(y) + self.ln_survival(y))
-        })
+    pub(crate) fn integral(&self, ln_slope: impl Fn(f64) -> f64, tilt: f64) -> Result<f64> {
+        let integrand = |y| libm::exp(ln_slope(y) + self.ln_survival(y));
+        Ok(quadrature(&self.edges(tilt), &integrand)?)
     }
 
     /// Writes the mean excess of the amount over each multiple of `mesh`, from the `first` on.
@@ -78,10 +78,10 @@ impl Amount {
     }
 
     /// The mean of the square, which may be infinite.
-    pub(crate) fn mean_square(&self) -> f64 {
+    pub(crate) fn mean_square(&self) -> Result<f64> {
         match &self.family {
             // Its tail can fall too slowly for any quadrature to reach the end.
-            Family::Lomax(law) if self.is_heavy_tailed() => law.square_of_excess(self.offset()),
+            Family::Lomax(law) if self.is_heavy_tailed() => Ok(law.square_of_excess(self.offset())),
             _ => self.mean_of(|y| y * y, |y| libm::log(2.0 * y), 0.0),
         }
     }

@@ -222,11 +222,11 @@ impl Law for Amount {
 #[cfg(test)]
 mod tests {
     use approx::assert_relative_eq;
+    use mc_core::numerics::quadrature;
     use mc_core::{Run, expectation};
 
     use super::*;
     use crate::law::*;
-    use crate::numeric::integrate;
 
     fn every_law() -> Vec<Amount> {
         let plain = [
@@ -255,7 +255,7 @@ mod tests {
                 let edges: Vec<_> = (0..=128)
                     .map(|k| from + (to - from) * k as f64 / 128.0)
                     .collect();
-                let integral = integrate(&edges, |y| amount.ln_survival(y).exp());
+                let integral = quadrature(&edges, &|y| amount.ln_survival(y).exp()).unwrap();
                 let area = amount.area(from, to);
                 assert_relative_eq!(area, integral, max_relative = 1e-11, epsilon = 0.0);
             }
@@ -269,7 +269,10 @@ mod tests {
             let run = Run::samples(100_000);
             let [mean, square] = expectation(&amount, |y| [y, y * y], &run).unwrap();
             assert!(mean.agrees_with(amount.mean()), "{amount:?}: {mean}");
-            assert!(square.agrees_with(amount.mean_square()), "{amount:?}");
+            assert!(
+                square.agrees_with(amount.mean_square().unwrap()),
+                "{amount:?}"
+            );
             assert!(!mean.agrees_with(amount.mean() * 1.1), "{amount:?}");
         }
     }
@@ -286,7 +289,7 @@ mod tests {
     #[test]
     fn a_limit_far_below_the_mean_costs_no_digits() {
         let wild = Amount::new(LogNormal::new(0.0, 9.0).unwrap()).unwrap();
-        let integral = integrate(&[0.0, 2.0], |y| wild.ln_survival(y).exp());
+        let integral = quadrature(&[0.0, 2.0], &|y| wild.ln_survival(y).exp()).unwrap();
         assert_relative_eq!(wild.capped(2.0).mean(), integral, max_relative = 1e-12);
     }
 }

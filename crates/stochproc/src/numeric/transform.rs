@@ -4,49 +4,24 @@
 //! that of convergence damps them, at the price of magnifying the rounding in late coefficients.
 
 use std::f64::consts::PI;
-use std::sync::{Arc, Mutex};
 
-use realfft::num_complex::Complex64;
-use realfft::{RealFftPlanner, RealToComplex};
+use mc_core::numerics::{Complex64, Fft};
 
 /// Powers and roots of unity are products of two factors, one of them from a table this long.
 const TABLE: usize = 256;
 
-/// A plan this long takes 6 MB. Longer ones are not kept.
-const LONGEST_KEPT: usize = 1 << 19;
-
-type Plan = Arc<dyn RealToComplex<f64>>;
-
-/// Planning costs as much as two transforms, and one length tends to be asked for again and again,
-/// so the last plan is kept.
-fn plan(points: usize) -> Plan {
-    static LAST: Mutex<Option<Plan>> = Mutex::new(None);
-    let last = LAST.lock().ok().and_then(|last| last.clone());
-    last.filter(|plan| plan.len() == points).unwrap_or_else(|| {
-        let plan = RealFftPlanner::new().plan_fft_forward(points);
-        if points <= LONGEST_KEPT
-            && let Ok(mut last) = LAST.lock()
-        {
-            *last = Some(plan.clone());
-        }
-        plan
-    })
-}
-
 /// Equally spaced points z on a circle about 0.
 pub(crate) struct Circle {
     ln_radius: f64,
-    forward: Plan,
+    points: usize,
 }
 
 impl Circle {
     /// At least `points` points on the unit circle.
     pub fn new(points: usize) -> Self {
-        let sizes = [2, 6, 10, 18].map(|odd| odd * points.div_ceil(odd).next_power_of_two());
-        let points = sizes.into_iter().fold(usize::MAX, usize::min);
         Self {
             ln_radius: 0.0,
-            forward: plan(points),
+            points: Fft::length_for(points),
         }
     }
 
@@ -58,7 +33,7 @@ impl Circle {
     }
 
     pub fn points(&self) -> usize {
-        self.forward.len()
+        self.points
     }
 
     pub fn ln_radius(&self) -> f64 {
@@ -69,32 +44,13 @@ impl Circle {
     pub fn evaluate(&self, mut coefficients: Vec<f64>) -> (Vec<Complex64>, f64) {
         scale_geometrically(&mut coefficients, 1.0, self.ln_radius);
         let size = coefficients.iter().map(|x| x * x).sum::<f64>().sqrt();
-        coefficients.resize(self.points(), 0.0);
-        let mut values = self.forward.make_output_vec();
-        let outcome = self.forward.process(&mut coefficients, &mut values);
-        outcome.expect("the buffers have the plan's lengths");
-        (values, size)
+        (Fft::new(self.points).forward(&coefficients), size)
     }
 
     /// The coefficients of the series with these values on half of the circle, each still
     /// multiplied by the number of points and by its power of the radius.
-    pub fn interpolate(&self, mut values: Vec<Complex64>) -> Vec<f64> {
-        // The real part less the imaginary is Hartley's transform, which is its own inverse. So
-        // the forward plan serves both ways.
-        let unfold = |values: &[Complex64], reals: &mut [f64]| {
-            for (real, value) in reals.iter_mut().rev().zip(&values[1..]) {
-                *real = value.re + value.im;
-            }
-            for (real, value) in reals.iter_mut().zip(values) {
-                *real = value.re - value.im;
-            }
-        };
-        let mut reals = self.forward.make_input_vec();
-        unfold(&values, &mut reals);
-        let outcome = self.forward.process(&mut reals, &mut values);
-        outcome.expect("the buffers have the plan's lengths");
-        unfold(&values, &mut reals);
-        reals
+    pub fn interpolate(&self, values: Vec<Complex64>) -> Vec<f64> {
+        Fft::new(self.points).inverse(values)
     }
 
     /// Calls `visit` with each value and with 1 − z there, which keeps its

@@ -20,6 +20,8 @@ use crate::{Bounded, Insurer, IntoAmount, Premium, Result};
 pub struct Mg1 {
     /// The wait exceeds t exactly as often as this insurer, paid at rate 1, is ruined from t.
     dual: Insurer,
+    /// Of a service time.
+    mean_square: f64,
 }
 
 impl Mg1 {
@@ -31,15 +33,16 @@ impl Mg1 {
         require_scale("the arrival rate", arrival_rate)?;
         let service = service.into_amount()?;
         require_stable("the queue", arrival_rate * service.mean(), 1)?;
+        let mean_square = service.mean_square()?;
         let dual = Insurer::new(arrival_rate, service, Premium::Rate(1.0))?;
-        Ok(Self { dual })
+        Ok(Self { dual, mean_square })
     }
 
     /// The means, by Pollaczek and Khinchine. They are infinite if the service time's variance is.
     pub fn measures(&self) -> Measures {
         let (rate, service) = (self.dual.claims().rate(), self.dual.claims().amounts());
         let (busy, idle) = self.dual.first_ruin();
-        let mean_wait = rate * service.mean_square() / (2.0 * idle);
+        let mean_wait = rate * self.mean_square / (2.0 * idle);
         Measures {
             utilisation: busy,
             throughput: rate,
@@ -103,7 +106,7 @@ impl Mg1 {
                 let ln_slope = |time| ln_constant + count * libm::log(rate * time) - rate * time;
                 service.integral(ln_slope, 0.0)
             };
-            return Ok((0..most).map(|count| tail(count as f64)).collect());
+            return (0..most).map(|count| tail(count as f64)).collect();
         };
         let mut tails = vec![0.0; most];
         for (time, share) in times {

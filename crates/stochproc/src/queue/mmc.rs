@@ -1,8 +1,10 @@
 //! Queues with Poisson arrivals and exponential times: M/M/c, M/M/c/K and Erlang A.
 
+use mc_core::numerics::{crossing, least_integer};
+
 use super::{Measures, require_occupancy, require_room, require_servers, require_stable};
 use crate::error::{require_level, require_scale, require_size};
-use crate::numeric::{MOST_STATES, crossing, law_from_ratios};
+use crate::numeric::{MOST_STATES, law_from_ratios};
 use crate::{Error, Result};
 
 /// A first-come, first-served queue with Poisson arrivals and exponential service, and optionally
@@ -179,15 +181,7 @@ impl Mmc {
             }
             (too_few, enough, step) = (enough, (enough + step).min(capacity), 2 * step);
         }
-        while enough - too_few > 1 {
-            let middle = too_few.midpoint(enough);
-            *(if reached(middle)? < level {
-                &mut too_few
-            } else {
-                &mut enough
-            }) = middle;
-        }
-        Ok(enough)
+        least_integer(too_few, enough, |servers| Ok(reached(servers)? >= level))
     }
 
     fn is_plain(&self) -> bool {

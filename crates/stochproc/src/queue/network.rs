@@ -2,7 +2,6 @@
 
 use mc_core::engine::{require, require_within};
 use mc_core::{Estimate, Run};
-use nalgebra::{DMatrix, DVector};
 
 use super::events::Station;
 use super::groups::Groups;
@@ -166,19 +165,31 @@ impl Network {
         let count = self.stations.len();
         require(count > 0, "the number of stations", 0.0, "at least 1")?;
         self.require_open()?;
-        let (mut balance, mut inflow) = (DMatrix::identity(count, count), DVector::zeros(count));
+        // Each row gives a station's rate from those of all stations, and last from outside.
+        let mut rows = vec![vec![0.0; count + 1]; count];
         for (from, to, chance) in self.routes() {
-            balance[(to, from)] -= chance;
+            rows[to][from] += chance;
         }
         for (station, gaps) in &self.sources {
-            inflow[*station] += gaps.mean().recip();
+            rows[*station][count] += gaps.mean().recip();
         }
-        let rates: Option<DVector<f64>> = balance.lu().solve(&inflow);
-        let visits = rates
-            .as_ref()
-            .map_or(f64::INFINITY, |rates| rates.abs().sum() / inflow.sum());
-        require_within("the number of visits a customer", visits, MOST_VISITS)?;
-        let rates: Vec<f64> = rates.iter().flatten().copied().collect();
+        let inflow: f64 = rows.iter().map(|row| row[count]).sum();
+        for station in 0..count {
+            let leaving = 1.0 - std::mem::take(&mut rows[station][station]);
+            rows[station].iter_mut().for_each(|term| *term /= leaving);
+            let solved = rows[station].clone();
+            for row in &mut rows {
+                let share = std::mem::take(&mut row[station]);
+                (row.iter_mut().zip(&solved)).for_each(|(term, part)| *term += share * part);
+            }
+        }
+        let rates: Vec<f64> = rows.iter().map(|row| row[count]).collect();
+        let visits = rates.iter().map(|rate| rate.abs()).sum::<f64>() / inflow;
+        require_within(
+            "the number of visits a customer",
+            visits.min(f64::INFINITY),
+            MOST_VISITS,
+        )?;
         for ((name, station), rate) in self.names.iter().zip(&self.stations).zip(&rates) {
             let (load, servers) = (rate * station.service.mean(), station.servers);
             let is_full = (load / servers as f64 - 1.0).abs() < ROUNDING;

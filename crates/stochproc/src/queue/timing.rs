@@ -100,7 +100,10 @@ impl Timing {
         }
         let seldom_met = || {
             let usual = amount.exceeded_with(libm::log(RARE_SERVICES as f64 / seen.samples as f64));
-            1.0 - amount.capped(usual).mean_square() / amount.mean_square()
+            match (amount.capped(usual).mean_square(), amount.mean_square()) {
+                (Ok(usual), Ok(all)) => 1.0 - usual / all,
+                _ => 1.0,
+            }
         };
         if spare == 1.0 && seen.is_trusted() && is_felt(seldom_met(), seen) {
             return Verdict::TooFewHits {

@@ -1,6 +1,7 @@
 //! The starting surplus that holds the chance of ruin to a target.
 
 use mc_core::engine::{Block, require, require_within};
+use mc_core::numerics::crossing;
 use mc_core::{Run, formula};
 
 use super::Insurer;
@@ -10,7 +11,6 @@ use super::lattice::Lattice;
 use super::walk::{Walk, collect};
 use crate::error::{require_level, require_size};
 use crate::histogram::Bins;
-use crate::numeric::crossing;
 use crate::{Bounded, Method, Result};
 
 /// Bounds are refined until they are this close, as a fraction of the capital.

@@ -1,9 +1,11 @@
 //! Ruin probabilities for claims built from exponentials. Every sum here has only positive terms,
 //! so small probabilities keep their digits.
 
+use mc_core::numerics::crossing;
+
 use super::Insurer;
 use crate::law::Phase;
-use crate::numeric::{crossing, poisson_law};
+use crate::numeric::poisson_law;
 
 /// Past this many terms, another method is quicker.
 const MOST_TERMS: f64 = 2e6;

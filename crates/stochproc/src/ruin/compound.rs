@@ -62,10 +62,7 @@ impl CompoundPoisson {
     /// # Complexity
     /// Milliseconds, growing as the square root of the expected number of claims.
     pub fn total(&self, horizon: f64) -> Result<TotalClaims> {
-        Ok(TotalClaims::new(
-            self.expected_count(horizon)?,
-            &self.amounts,
-        ))
+        TotalClaims::new(self.expected_count(horizon)?, &self.amounts)
     }
 
     /// The chance that the claims up to `horizon` total at most `level`. The budget counts paths.

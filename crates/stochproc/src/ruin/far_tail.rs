@@ -49,7 +49,7 @@ impl Insurer {
             return Ok(Bounded::from_formula(0.0));
         }
         // Tilting lengthens the steps, so their plain mean bounds their number.
-        require_steps(surplus * 2.0 * amounts.mean() / amounts.mean_square())?;
+        require_steps(surplus * 2.0 * amounts.mean() / amounts.mean_square()?)?;
         let ladder = Ladder::new(amounts, tilt, amounts.mean() * (1.0 + self.loading()))?;
         let weight = formula!(|stream: &mut Stream| {
             let mut left = Lanes::splat(surplus);

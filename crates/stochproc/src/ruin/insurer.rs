@@ -2,12 +2,12 @@
 
 use mc_core::Run;
 use mc_core::engine::require;
+use mc_core::numerics::crossing;
 
 use super::CompoundPoisson;
 use super::closed_form::ClosedForm;
 use super::lattice::Lattice;
 use crate::error::require_size;
-use crate::numeric::crossing;
 use crate::{Amount, Bounded, Error, IntoAmount, Method, Result};
 
 /// Bounds are refined until they are this close, as a fraction of the probability.
@@ -168,9 +168,11 @@ impl Insurer {
         let profit = self.loading * amounts.mean();
         let misfit = |r: f64| {
             let ln_slope = |y: f64| r * y + libm::log(-libm::expm1(-r * y));
-            libm::log(amounts.mean_of(|y| exp_remainder(r * y) / r, ln_slope, r) / profit)
+            let cost = amounts.mean_of(|y| exp_remainder(r * y) / r, ln_slope, r);
+            // Only a rate near that at which the tail falls, or past it, defeats the quadrature.
+            cost.map_or(f64::INFINITY, |cost| libm::log(cost / profit))
         };
-        let most = 2.0 * profit / amounts.mean_square();
+        let most = 2.0 * profit / amounts.mean_square()?;
         let root = crossing(most.min(1.0 / amounts.mean()) * 1e-100, most, misfit);
         if misfit(root).abs() < 1e-6 {
             return Ok(root);

@@ -4,8 +4,10 @@
 //! surplus passes the last. Rounding them down, and then up, to a lattice bounds ψ from both sides.
 //! If T(z) generates their tail and ρ is ψ(0), then ρT / (1 − ρ + ρ(1 − z)T) generates ψ.
 
+use std::convert::Infallible;
+
+use mc_core::numerics::{Complex64, least_integer};
 use rayon::prelude::*;
-use realfft::num_complex::Complex64;
 
 use super::Insurer;
 use crate::Bounded;
@@ -15,8 +17,8 @@ use crate::numeric::{Circle, power_series, scale_geometrically};
 const WRAP_AROUND: f64 = 1e-7;
 /// A relative allowance for the rounding in the claim law's own functions.
 const LAW_ERROR: f64 = 1e-9;
-/// Tilting by more than this over the whole lattice would overflow.
-const STEEPEST: f64 = 690.0;
+/// Tilting by this much over the whole lattice would overflow.
+const STEEPEST: usize = 691;
 /// Smaller lattices are done sooner than a thread pool wakes.
 const PARALLEL_CELLS: usize = 1 << 13;
 
@@ -35,11 +37,10 @@ impl Lattice {
     /// For an insurer with a net profit.
     pub fn new(insurer: &Insurer, mesh: f64, cells: usize) -> Self {
         let (ruin, safety) = insurer.first_ruin();
-        let plan = || Circle::new(cells + cells * 2 / 5 + 2);
-        let (circle, tail) = both(cells, plan, || ladder_tail(insurer, mesh, cells));
+        let tail = ladder_tail(insurer, mesh, cells);
         // Tilting makes ψ about level, so that rounding is small beside it however far it falls.
         let tilt = lattice_adjustment(&tail, insurer.loading());
-        let circle = circle.damped(tilt, WRAP_AROUND);
+        let circle = Circle::new(cells + cells * 2 / 5 + 2).damped(tilt, WRAP_AROUND);
         let (spectrum, size) = circle.evaluate(tail);
         let solve = |side, spectrum| {
             let series = Series {
@@ -51,11 +52,11 @@ impl Lattice {
             series.bounds(spectrum, size, tilt, cells)
         };
         let copy = spectrum.clone();
-        let (lower, upper) = both(
-            cells,
-            || solve(Side::Lower, copy),
-            || solve(Side::Upper, spectrum),
-        );
+        let (lower, upper) = (|| solve(Side::Lower, copy), || solve(Side::Upper, spectrum));
+        let (lower, upper) = match cells > PARALLEL_CELLS {
+            true => rayon::join(lower, upper),
+            false => (lower(), upper()),
+        };
         Self { mesh, lower, upper }
     }
 
@@ -89,23 +90,9 @@ impl Lattice {
     }
 }
 
-/// Does two jobs, side by side if the lattice is large enough to gain by that.
-fn both<A: Send, B: Send>(
-    cells: usize,
-    first: impl FnOnce() -> A + Send,
-    second: impl FnOnce() -> B + Send,
-) -> (A, B) {
-    match cells > PARALLEL_CELLS {
-        true => rayon::join(first, second),
-        false => (first(), second()),
-    }
-}
-
 /// The chance that a ladder height exceeds each node, but with 0 in place of the leading 1.
 fn ladder_tail(insurer: &Insurer, mesh: f64, cells: usize) -> Vec<f64> {
-    // With room for the transform to pad it.
-    let (amounts, mut tail) = (insurer.amounts(), vec![0.0; 2 * cells]);
-    tail.truncate(cells + 1);
+    let (amounts, mut tail) = (insurer.amounts(), vec![0.0; cells + 1]);
     let mean = amounts.mean();
     let fill = |(chunk, values): (usize, &mut [f64])| {
         amounts.mean_excesses(chunk * PARALLEL_CELLS + 1, mesh, values);
@@ -124,16 +111,10 @@ fn ladder_tail(insurer: &Insurer, mesh: f64, cells: usize) -> Vec<f64> {
 /// A little less than the adjustment coefficient, for one cell, of the heights rounded up. Heights
 /// end with the lattice, so even a heavy tail has one.
 fn lattice_adjustment(tail: &[f64], loading: f64) -> f64 {
-    let (mut low, mut high) = (0.0, STEEPEST / tail.len() as f64);
+    let tilt = |fall: usize| fall as f64 / tail.len() as f64;
     let is_safe = |tilt: f64| libm::expm1(tilt) * (1.0 + power_series(tail, tilt)) <= loading;
-    if is_safe(high) {
-        return high;
-    }
-    while (high - low) * tail.len() as f64 > 1.0 {
-        let middle = low.midpoint(high);
-        *(if is_safe(middle) { &mut low } else { &mut high }) = middle;
-    }
-    low
+    let Ok(too_steep) = least_integer::<Infallible>(0, STEEPEST, |fall| Ok(!is_safe(tilt(fall))));
+    tilt(too_steep - 1)
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -1,10 +1,10 @@
 //! The law of the total claims in a period, by FFT.
 
 use mc_core::engine::require;
-use realfft::num_complex::Complex64;
+use mc_core::numerics::{Complex64, crossing};
 
 use crate::error::{require_level, require_size};
-use crate::numeric::{Circle, crossing, scale_geometrically};
+use crate::numeric::{Circle, scale_geometrically};
 use crate::{Amount, Result};
 
 /// A window starts this many deviations below the mean. Less than 1e-17 lies below that.
@@ -45,29 +45,29 @@ pub struct TotalClaims {
 }
 
 impl TotalClaims {
-    pub(super) fn new(count: f64, amounts: &Amount) -> Self {
+    pub(super) fn new(count: f64, amounts: &Amount) -> Result<Self> {
         let times_count = |moment: f64| if count > 0.0 { count * moment } else { 0.0 };
         let typical = amounts.typical();
-        let (mut width, mut cells) = body(count, amounts, typical);
-        let mut windows = vec![Window::new(count, amounts, width, cells)];
+        let (mut width, mut cells) = body(count, amounts, typical)?;
+        let mut windows = vec![Window::new(count, amounts, width, cells)?];
         // Small totals need a finer lattice than the body's, if there are any.
         let mut narrow = width;
         while narrow > typical && windows[0].tail(0.0) - windows[0].tail(narrow / 32.0) > LAST_TAIL
         {
             narrow /= WIDENING;
-            windows.insert(0, Window::new(count, amounts, narrow, FEWEST_CELLS));
+            windows.insert(0, Window::new(count, amounts, narrow, FEWEST_CELLS)?);
         }
         while windows[windows.len() - 1].tail(f64::INFINITY) > LAST_TAIL && width < 1e150 {
             width *= WIDENING;
-            windows.push(Window::new(count, amounts, width, cells));
+            windows.push(Window::new(count, amounts, width, cells)?);
             // The further out, the smoother the tail.
             cells = (cells / 4.0).max(FEWEST_CELLS);
         }
-        Self {
+        Ok(Self {
             mean: times_count(amounts.mean()),
-            variance: times_count(amounts.mean_square()),
+            variance: times_count(amounts.mean_square()?),
             windows,
-        }
+        })
     }
 
     /// The mean, which may be infinite.
@@ -130,16 +130,16 @@ impl TotalClaims {
 }
 
 /// The width of a window that holds the body of the law, and the cells that it needs.
-fn body(count: f64, amounts: &Amount, typical: f64) -> (f64, f64) {
+fn body(count: f64, amounts: &Amount, typical: f64) -> Result<(f64, f64)> {
     let mut width = typical;
     loop {
         let capped = amounts.capped(width);
-        let deviation = (count * capped.mean_square()).sqrt();
+        let deviation = (count * capped.mean_square()?).sqrt();
         let needed = 2.0 * (count * capped.mean()).min(DEVIATIONS * deviation);
         if width >= needed {
-            let claim = (capped.mean_square() / libm::exp(amounts.ln_survival(0.0))).sqrt();
+            let claim = (capped.mean_square()? / libm::exp(amounts.ln_survival(0.0))).sqrt();
             let cells = CELLS_PER_CLAIM * width / claim;
-            return (width, cells.clamp(FEWEST_CELLS, MOST_CELLS));
+            return Ok((width, cells.clamp(FEWEST_CELLS, MOST_CELLS)));
         }
         width = 1.1 * needed;
     }
@@ -158,9 +158,9 @@ struct Window {
 }
 
 impl Window {
-    fn new(count: f64, amounts: &Amount, width: f64, cells: f64) -> Self {
+    fn new(count: f64, amounts: &Amount, width: f64, cells: f64) -> Result<Self> {
         let capped = amounts.capped(width);
-        let (mean, square) = (capped.mean(), capped.mean_square());
+        let (mean, square) = (capped.mean(), capped.mean_square()?);
         let (mesh, atoms) = aligned(amounts, width, cells);
         let cells = (width / mesh).ceil() as usize + 1;
         let variance = count * (square + mesh * mean.min(mesh / 4.0));
@@ -186,12 +186,12 @@ impl Window {
         };
         let masses = lattice_law(count, amounts, mesh, first, cells);
         let tails = masses.into_iter().enumerate().map(node).collect();
-        Self {
+        Ok(Self {
             mesh,
             first,
             tails,
             lift,
-        }
+        })
     }
 
     fn end(&self) -> f64 {

@@ -5,7 +5,7 @@
 ///
 /// It is the Illinois method, but every third step halves the number of floats left, so that it
 /// ends within 200 steps over any range.
-pub(crate) fn crossing(low: f64, high: f64, mut function: impl FnMut(f64) -> f64) -> f64 {
+pub fn crossing(low: f64, high: f64, mut function: impl FnMut(f64) -> f64) -> f64 {
     let mut ends = [(low.abs(), f64::NEG_INFINITY), (high, f64::INFINITY)];
     let mut last_side = None;
     for step in 1.. {
@@ -30,6 +30,27 @@ pub(crate) fn crossing(low: f64, high: f64, mut function: impl FnMut(f64) -> f64
         }
     }
     ends[1].0
+}
+
+/// The least integer above `low` and below `high` that `will_do`, or else `high`, by bisection.
+/// All that are larger than one that will do must do too.
+///
+/// # Errors
+/// The first that `will_do` gives.
+pub fn least_integer<E>(
+    mut low: usize,
+    mut high: usize,
+    mut will_do: impl FnMut(usize) -> Result<bool, E>,
+) -> Result<usize, E> {
+    while low + 1 < high {
+        let middle = low.midpoint(high);
+        *(if will_do(middle)? {
+            &mut high
+        } else {
+            &mut low
+        }) = middle;
+    }
+    Ok(high)
 }
 
 #[cfg(test)]

@@ -1,5 +1,7 @@
 //! Adaptive Gauss-Legendre quadrature of a function that is nowhere negative.
 
+use crate::{Error, Result};
+
 /// The positive nodes of the eight-point rule, with their weights.
 const RULE: [(f64, f64); 4] = [
     (0.183_434_642_495_649_8, 0.362_683_783_378_362),
@@ -8,8 +10,10 @@ const RULE: [(f64, f64); 4] = [
     (0.960_289_856_497_536_3, 0.101_228_536_290_376_26),
 ];
 const TOLERANCE: f64 = 1e-14;
-/// Rounding in the function can keep the tolerance out of reach.
-const MOST_SPLITS: usize = 200;
+/// Rounding in the function can keep the tolerance out of reach. After so many splits, this will do.
+const PATIENCE: usize = 200;
+const ACCEPTABLE: f64 = 1e-9;
+const MOST_SPLITS: usize = 2000;
 
 struct Panel {
     ends: [f64; 2],
@@ -19,7 +23,10 @@ struct Panel {
 
 /// The integral from the first of `edges` to the last. The edges must be close enough that no
 /// peak lies unseen between two.
-pub(crate) fn integrate(edges: &[f64], function: impl Fn(f64) -> f64) -> f64 {
+///
+/// # Errors
+/// [`Error::NotConverged`] unless it settles to nine digits.
+pub fn quadrature(edges: &[f64], function: &dyn Fn(f64) -> f64) -> Result<f64> {
     let rule = |a: f64, b: f64| {
         let (middle, half) = (a.midpoint(b), (b - a) / 2.0);
         let pair = |node: f64| function(middle - half * node) + function(middle + half * node);
@@ -33,22 +40,26 @@ pub(crate) fn integrate(edges: &[f64], function: impl Fn(f64) -> f64) -> f64 {
             error: (halves[0] + halves[1] - whole).abs(),
         }
     };
-    let total = |panels: &[Panel]| panels.iter().flat_map(|panel| panel.halves).sum::<f64>();
     let whole = |ends: &[f64]| panel(ends[0], ends[1], rule(ends[0], ends[1]));
     let mut panels: Vec<_> = edges.windows(2).map(whole).collect();
-    for _ in 0..MOST_SPLITS {
-        let allowed = TOLERANCE * total(&panels);
-        let failing = (0..panels.len()).filter(|&k| panels[k].error > allowed);
-        let Some(worst) = failing.max_by(|&j, &k| panels[j].error.total_cmp(&panels[k].error))
-        else {
-            break;
+    let mut splits = 0;
+    loop {
+        let total: f64 = panels.iter().flat_map(|panel| panel.halves).sum();
+        let error: f64 = panels.iter().map(|panel| panel.error).sum();
+        if total.is_nan() || splits == MOST_SPLITS {
+            return Err(Error::NotConverged { total, error });
+        }
+        let failing = (0..panels.len()).filter(|&k| panels[k].error > TOLERANCE * total);
+        let worst = match failing.max_by(|&j, &k| panels[j].error.total_cmp(&panels[k].error)) {
+            Some(worst) if splits < PATIENCE || error > ACCEPTABLE * total => worst,
+            _ => return Ok(total),
         };
+        splits += 1;
         let Panel { ends, halves, .. } = panels.swap_remove(worst);
         let middle = ends[0].midpoint(ends[1]);
         panels.push(panel(ends[0], middle, halves[0]));
         panels.push(panel(middle, ends[1], halves[1]));
     }
-    total(&panels)
 }
 
 #[cfg(test)]
@@ -59,9 +70,18 @@ mod tests {
 
     #[test]
     fn copes_with_a_cusp_and_a_kink() {
-        let cusp = integrate(&[0.0, 1.0], f64::sqrt);
-        let kink = integrate(&[0.0, 1.0], |x| (x - 0.3).abs());
+        let cusp = quadrature(&[0.0, 1.0], &f64::sqrt).unwrap();
+        let kink = quadrature(&[0.0, 1.0], &|x| (x - 0.3).abs()).unwrap();
         assert_relative_eq!(cusp, 2.0 / 3.0, max_relative = 1e-13);
         assert_relative_eq!(kink, 0.29, max_relative = 1e-13);
+    }
+
+    #[test]
+    fn goes_on_until_it_is_right_or_says_that_it_is_not() {
+        let teeth = |count: f64| quadrature(&[0.0, 1.0], &|x| (x * count).sin().abs());
+        let some = teeth(41.0 * std::f64::consts::PI).unwrap();
+        assert_relative_eq!(some, std::f64::consts::FRAC_2_PI, max_relative = 1e-8);
+        assert!(matches!(teeth(1e7), Err(Error::NotConverged { .. })));
+        assert!(quadrature(&[0.0, 1.0], &|x| (x - 0.5).sqrt()).is_err());
     }
 }
