@@ -84,6 +84,12 @@ pub enum Undefined {
     /// 0/1 variable is the usual case: no draw is above its 95% point.
     #[error("the draws take too few distinct values")]
     FewValues,
+    /// Some draws are NaN or infinite. See [`Summary::with_not_finite`](crate::Summary::with_not_finite).
+    #[error("it is NaN, infinite or missing in {count} of the draws")]
+    NotFinite {
+        /// How many are.
+        count: usize,
+    },
     /// The chains are too short.
     #[error("it takes {needed} draws a chain, and there are {found}")]
     TooFewDraws {

@@ -27,7 +27,11 @@ impl Summary {
         let paragraph = |mut kind: Vec<(&ParameterSummary, &Problem)>| {
             kind.sort_by(|a, b| {
                 let gravity = |(row, problem): &(&ParameterSummary, &Problem)| {
-                    (problem.more_draws(), row.rhat.map_or(0, f64::to_bits))
+                    let draws = match problem {
+                        Problem::Transient { draws, .. } => Some(*draws),
+                        _ => problem.more_draws(),
+                    };
+                    (draws, row.rhat.map_or(0, f64::to_bits))
                 };
                 gravity(b).cmp(&gravity(a))
             });
@@ -68,6 +72,15 @@ impl Summary {
                 "the chains are still drifting{rhat}. Drop more of the start, or lengthen the \
                  warm-up."
             ),
+            Problem::Transient { chains, draws } => format!(
+                "{} far out at the start, enough to change the mean or the sd. Drop the first \
+                 {draws} draws of each chain, or lengthen the warm-up.",
+                subject(chains)
+            ),
+            Problem::Periodic { period } => format!(
+                "the draws' memory comes back with a period of {period}, so the ESS is too high. \
+                 If the rows interleave {period} walkers or chains, split them."
+            ),
             Problem::NotMixed { more_draws } => format!(
                 "the chains have not mixed{rhat}. Run about {more_draws} more draws a chain. If \
                  R-hat does not fall, look for separate modes or reparameterise."
@@ -89,7 +102,7 @@ impl Summary {
 }
 
 /// "a", "a and b", "a, b and c", ... "a, b, c, d, e and 9 more".
-fn list<'a>(names: impl ExactSizeIterator<Item = &'a String>) -> Option<String> {
+pub(super) fn list<'a>(names: impl ExactSizeIterator<Item = &'a String>) -> Option<String> {
     let count = names.len();
     let mut names: Vec<String> = names.take(LISTED).map(|name| printable(name)).collect();
     let last = if count > LISTED {

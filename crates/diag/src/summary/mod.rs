@@ -1,8 +1,10 @@
 //! The summary: estimates, their precision, and a verdict in plain words.
 
 mod advice;
+mod period;
 mod problem;
 mod table;
+mod transient;
 
 use mc_core::engine::tail_verdict;
 use mc_core::{Estimate, Verdict};
@@ -91,6 +93,12 @@ impl ParameterSummary {
         }
     }
 
+    /// Whether every draw of every chain has the same value. That is no
+    /// [`problem`](Self::problem) while another parameter moves.
+    pub fn is_constant(&self) -> bool {
+        self.ess_bulk == Err(Undefined::Constant)
+    }
+
     /// The mean with its error bar, and a verdict that reflects any [`problem`](Self::problem)
     /// and a tail so heavy that the variance seems infinite.
     pub fn estimate(&self) -> Estimate {
@@ -104,10 +112,11 @@ impl ParameterSummary {
         };
         let mut estimate = Estimate::from_std_error(self.mean, std_error, freedom, self.draws);
         estimate.effective_samples = ess;
-        let problem = self
-            .problem
-            .as_ref()
-            .map_or(Verdict::Trusted, Problem::verdict);
+        let problem = match (&self.problem, self.ess_bulk) {
+            (Some(problem), _) => problem.verdict(),
+            (None, Err(reason)) => Problem::Undefined(reason).verdict(),
+            (None, Ok(_)) => Verdict::Trusted,
+        };
         estimate.doubted(problem).doubted(self.tails)
     }
 }
@@ -132,9 +141,15 @@ impl Draws {
 
     /// Summarises every parameter, with a verdict by other thresholds.
     pub fn summary_against(&self, thresholds: Thresholds) -> Summary {
+        let mut parameters =
+            self.analyse(|chains, analysis| ParameterSummary::new(chains, analysis, thresholds));
+        // Beside parameters that move, a constant is part of the model, as in a Cholesky factor.
+        if !parameters.iter().all(ParameterSummary::is_constant) {
+            let constants = parameters.iter_mut().filter(|row| row.is_constant());
+            constants.for_each(|row| row.problem = None);
+        }
         Summary {
-            parameters: self
-                .analyse(|chains, analysis| ParameterSummary::new(chains, analysis, thresholds)),
+            parameters,
             chain_names: self.chain_names().to_vec(),
             draws_per_chain: self.draws_per_chain(),
             thresholds,
@@ -146,6 +161,40 @@ impl Summary {
     /// The rows, in the order of the parameters.
     pub fn parameters(&self) -> &[ParameterSummary] {
         &self.parameters
+    }
+
+    /// Adds rows for quantities that [`Draws`] cannot hold, because some of their draws are NaN or
+    /// infinite. Each is given as its place among all the rows, in rising order, its name and the
+    /// number of such draws. Its figures are NaN or [`Undefined::NotFinite`], and it has no
+    /// [`Problem`], since it says nothing of the chains.
+    pub fn with_not_finite(
+        mut self,
+        rows: impl IntoIterator<Item = (usize, String, usize)>,
+    ) -> Self {
+        let mut finite = std::mem::take(&mut self.parameters).into_iter();
+        for (place, name, count) in rows {
+            let before = place.saturating_sub(self.parameters.len());
+            self.parameters.extend(finite.by_ref().take(before));
+            let reason = Undefined::NotFinite { count };
+            self.parameters.push(ParameterSummary {
+                name,
+                mean: f64::NAN,
+                mcse_mean: Err(reason),
+                sd: Err(reason),
+                q5: f64::NAN,
+                median: f64::NAN,
+                q95: f64::NAN,
+                rhat: Err(reason),
+                ess_bulk: Err(reason),
+                ess_tail: Err(reason),
+                ess_mean: Err(reason),
+                problem: None,
+                tails: Verdict::Trusted,
+                draws: (self.chain_names.len() * self.draws_per_chain) as u64,
+            });
+        }
+        self.parameters.extend(finite);
+        self
     }
 
     /// The row of the parameter with this name.

@@ -3,6 +3,7 @@
 use mc_core::Verdict;
 use mc_core::engine::require;
 
+use super::{period, transient};
 use crate::centred::ChainMoments;
 use crate::chains::Chains;
 use crate::convergence::{Analysis, Convergence};
@@ -78,6 +79,19 @@ pub enum Problem {
     },
     /// The chains all change in the same way from their first half to their second.
     Drifting,
+    /// Some chains start so far out that their first draws change the mean or the deviation.
+    Transient {
+        /// The chains that do.
+        chains: Vec<usize>,
+        /// About how many draws to drop from the start of each chain.
+        draws: usize,
+    },
+    /// The memory of a draw fades and then comes back, as when walkers are interleaved. The ESS
+    /// does not allow for that, and is too high.
+    Periodic {
+        /// The lag at which it comes back.
+        period: usize,
+    },
     /// R-hat is too high, and no chain in particular is to blame.
     NotMixed {
         /// About how many more draws each chain needs, if the chains do mix in the end.
@@ -90,7 +104,7 @@ pub enum Problem {
         /// About how many more draws each chain needs.
         more_draws: usize,
     },
-    /// The chains cannot be judged.
+    /// The chains cannot be judged: they are too short, or no parameter ever moves.
     Undefined(Undefined),
 }
 
@@ -124,10 +138,15 @@ impl Problem {
         let drifting = |halves: &ChainMoments| {
             halves.rhat().is_ok_and(|rhat| rhat > limits.max_rhat) && is_drifting(halves)
         };
-        if mixed {
-            (ess < limits.min_ess).then_some(Self::LowEss { ess, more_draws })
-        } else if analysis.score_moments.iter().flatten().any(drifting) {
+        if analysis.score_moments.iter().flatten().any(drifting) {
             Some(Self::Drifting)
+        } else if let Some(period) = period::find(analysis) {
+            Some(Self::Periodic { period })
+        } else if let Some((chains, draws)) = transient::find(analysis, ess) {
+            let draws = round_up(draws as f64);
+            Some(Self::Transient { chains, draws })
+        } else if mixed {
+            (ess < limits.min_ess).then_some(Self::LowEss { ess, more_draws })
         } else if let Some(chains) = stray_chains(moments, rhat) {
             Some(Self::Stray { chains })
         } else {
@@ -138,10 +157,11 @@ impl Problem {
     /// What it means for the error bar of the mean.
     pub(super) fn verdict(&self) -> Verdict {
         match *self {
-            Self::Stuck { .. } | Self::Stray { .. } | Self::NotMixed { .. } => {
-                Verdict::ChainsDisagree
-            }
-            Self::Drifting => Verdict::Drifting,
+            Self::Stuck { .. }
+            | Self::Stray { .. }
+            | Self::NotMixed { .. }
+            | Self::Periodic { .. } => Verdict::ChainsDisagree,
+            Self::Drifting | Self::Transient { .. } => Verdict::Drifting,
             // Short of a user's higher target, an error bar is wide but sound.
             Self::LowEss { ess, .. } if ess >= Thresholds::default().min_ess => Verdict::Trusted,
             Self::LowEss { ess, .. } => Verdict::TooFewHits { hits: ess as u64 },

@@ -5,6 +5,7 @@ use std::fmt;
 use mc_core::Verdict;
 use unicode_width::UnicodeWidthStr;
 
+use super::advice::list;
 use super::{ParameterSummary, Summary};
 use crate::error::Undefined;
 use crate::ess::Ess;
@@ -33,11 +34,18 @@ impl Summary {
             .collect()
     }
 
-    /// What the marks in the [`table`](Self::table) mean, for those that appear in it, and which
-    /// means have too heavy a tail to rely on.
+    /// Which rows are constant or not finite, what the marks in the [`table`](Self::table) mean,
+    /// and which means have too heavy a tail to rely on.
     pub fn footnotes(&self) -> Vec<String> {
-        let mut notes = Vec::new();
+        let (mut notes, mut constant, mut not_finite) = (Vec::new(), Vec::new(), Vec::new());
         for row in &self.parameters {
+            if row.is_constant() {
+                constant.push(&row.name);
+                continue;
+            } else if let Err(Undefined::NotFinite { count }) = row.ess_bulk {
+                not_finite.push(format!("{} ({count} of {} draws)", row.name, row.draws));
+                continue;
+            }
             let sizes = [row.ess_bulk, row.ess_tail];
             let reasons = sizes.map(Result::err).into_iter().chain([row.rhat.err()]);
             let undefined = reasons
@@ -51,6 +59,9 @@ impl Summary {
                 }
             }
         }
+        notes.extend(list(constant.into_iter()).map(|names| format!("Constant: {names}.")));
+        let undefined = |names| format!("Undefined, being NaN, infinite or missing: {names}.");
+        notes.extend(list(not_finite.iter()).map(undefined));
         let heavy = self
             .parameters
             .iter()
@@ -88,7 +99,9 @@ fn cells(row: &ParameterSummary) -> Vec<String> {
 
 /// `value` to the second significant digit of `error`, or to four digits if that is unknown.
 fn rounded(value: f64, error: f64) -> String {
-    if value == 0.0 || !value.is_finite() {
+    if value.is_nan() {
+        return "-".into();
+    } else if value == 0.0 || !value.is_finite() {
         return value.abs().to_string();
     }
     let exponent = |x: f64| x.abs().log10().floor() as i32;

@@ -34,3 +34,10 @@ pub fn altered(
     }
     values
 }
+
+/// Independent standard normal draws, by Box and Muller's method.
+pub fn normals(count: usize) -> Vec<f64> {
+    let normal =
+        |pair: &[f64]| (-2.0 * pair[0].ln()).sqrt() * (std::f64::consts::TAU * pair[1]).cos();
+    uniforms(2 * count).chunks(2).map(normal).collect()
+}

@@ -3,7 +3,7 @@
 use diag::ndarray::Array3;
 use diag::{Draws, Problem, Summary, Thresholds, Verdict};
 
-use crate::inputs::{altered, autoregressions, uniforms};
+use crate::inputs::{altered, autoregressions, normals, uniforms};
 
 fn summary_with(chains: usize, fault: impl Fn(usize, usize, f64) -> f64) -> Summary {
     let values = altered(autoregressions(chains, 1000, 0.3), 1000, fault);
@@ -131,5 +131,106 @@ fn estimates_cover_the_true_mean_and_carry_the_verdict() -> diag::Result<()> {
         Verdict::ChainsDisagree
     );
     assert_eq!(verdict(|_, _, _| 1.0), Verdict::NoVariation);
+    Ok(())
+}
+
+#[test]
+fn a_short_transient_is_found_though_rhat_misses_it() -> diag::Result<()> {
+    // From 0 to 500 in 30 steps; from a spurious mode 4.5 sd out; in one chain only.
+    let climb = |_: usize, t: usize| 500.0 * (t as f64 / 30.0).min(1.0);
+    let spurious = |c: usize, t: usize| 1.35 * f64::from(c.is_multiple_of(3) && t < 60 + c);
+    let lone = |c: usize, t: usize| -6.0 * f64::from(c == 2 && t < 25);
+    let faults = [
+        (climb as fn(usize, usize) -> f64, (0..12).collect(), 30),
+        (spurious, vec![0, 3, 6, 9], 69),
+        (lone, vec![2], 25),
+    ];
+    for (fault, chains, draws) in faults {
+        for scale in [1e-200, -1.0, 1e200] {
+            let faulty = |c, t, x| scale * (x + fault(c, t));
+            let values = altered(autoregressions(12, 8000, 0.3), 8000, faulty);
+            let all = Draws::from_vec([12, 8000, 1], values)?;
+            let summary = all.summary();
+            let (row, chains) = (&summary.parameters()[0], Vec::clone(&chains));
+            assert!(row.rhat? < 1.01 && !row.estimate().is_trusted());
+            assert_eq!(row.problem, Some(Problem::Transient { chains, draws }));
+            assert!(all.with_burn_in(draws)?.summary().is_converged());
+        }
+    }
+    Ok(())
+}
+
+/// `ERGODIC_STATIONARY_RUNS` sets how many runs of each kind are judged.
+#[test]
+fn stationary_chains_show_no_transient_or_period() -> diag::Result<()> {
+    let runs = std::env::var("ERGODIC_STATIONARY_RUNS").map_or(30, |runs| runs.parse().unwrap());
+    let laws = [
+        ("normal", (|z| z) as fn(f64) -> f64),
+        ("lognormal", |z| (2.0 * z).exp()),
+        ("no mean", |z| z.signum() * (z * z / 2.0).exp_m1()),
+        ("rare event", |z| f64::from(z > 3.0)),
+        ("count", |z| z.exp().floor()),
+    ];
+    let mut alarms = Vec::new();
+    for (chains, draws) in [(1, 4000), (4, 1000), (64, 100)] {
+        for rho in [-0.9, 0.0, 0.5, 0.9, 0.99_f64] {
+            let mut normals = normals(runs * chains * draws);
+            for chain in normals.chunks_mut(draws) {
+                for t in 1..draws {
+                    chain[t] = rho * chain[t - 1] + (1.0 - rho * rho).sqrt() * chain[t];
+                }
+            }
+            let normals = Array3::from_shape_vec((runs, chains, draws), normals).unwrap();
+            for (name, law) in laws {
+                let summary = Draws::new(normals.mapv(law).permuted_axes([1, 2, 0]))?.summary();
+                for row in summary.parameters() {
+                    if let Some(alarm @ (Problem::Transient { .. } | Problem::Periodic { .. })) =
+                        &row.problem
+                    {
+                        alarms.push(format!("{name}, {chains} chains, rho {rho}: {alarm:?}"));
+                    }
+                }
+            }
+        }
+    }
+    assert!(alarms.len() * 10_000 <= 75 * runs, "{alarms:#?}");
+    println!("{} alarms in {} runs: {alarms:#?}", alarms.len(), 75 * runs);
+    Ok(())
+}
+
+#[test]
+fn interleaved_walkers_are_found_by_their_period() -> diag::Result<()> {
+    for (walkers, steps) in [(2, 3000), (7, 500), (32, 300), (64, 100), (1000, 40)] {
+        let values =
+            Array3::from_shape_vec((walkers, steps, 1), autoregressions(walkers, steps, 0.8));
+        let rows = values.unwrap().t().iter().copied().collect();
+        let summary = Draws::from_vec([1, walkers * steps, 1], rows)?.summary();
+        let period = Problem::Periodic { period: walkers };
+        assert_eq!(summary.parameters()[0].problem, Some(period));
+        assert!(summary.advice()[0].contains(&format!("period of {walkers},")));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_constant_fails_only_where_nothing_moves_or_chains_differ() -> diag::Result<()> {
+    let beside_noise = |second: fn(usize, f64) -> f64| {
+        let column = |chain, at: usize, u| if at % 2 == 0 { u } else { second(chain, u) };
+        Draws::from_vec([4, 500, 2], altered(uniforms(4000), 1000, column)).map(|it| it.summary())
+    };
+    let summary = beside_noise(|_, _| 1.0)?;
+    assert!(summary.is_converged() && summary.parameters()[1].is_constant());
+    assert!(!summary.parameters()[1].estimate().is_trusted());
+    assert!(!beside_noise(|chain, _| chain as f64)?.is_converged());
+    assert!(!beside_noise(|chain, u| if chain == 2 { u } else { 0.5 })?.is_converged());
+    assert!(!summary_with(4, |_, _, _| 1.0).is_converged());
+
+    let summary = summary.with_not_finite([(1, "y".into(), 3)]);
+    assert!(summary.is_converged() && summary.parameters()[1].mean.is_nan());
+    let footnotes = [
+        "Constant: x[1].",
+        "Undefined, being NaN, infinite or missing: y (3 of 2000 draws).",
+    ];
+    assert_eq!(summary.footnotes(), footnotes);
     Ok(())
 }
