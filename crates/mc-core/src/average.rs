@@ -33,8 +33,8 @@ fn means(
         true => Ok(figure.probability()),
         false => figure.mean(),
     };
-    let is_met = |figure: &Moments| estimate(figure).is_ok_and(|estimate| run.is_met_by(&estimate));
-    let outcome = (run.after(spent)).blocks(simulate, |figures| figures.iter().all(is_met));
+    let judge = |figures: &Vec<Moments>| run.standing(figures.iter().flat_map(estimate));
+    let outcome = run.after(spent).blocks(simulate, judge);
     let Outcome { tally, stop } = outcome?;
     let finished = |figure| {
         let mut estimate = estimate(figure)?.with_stop(stop);

@@ -41,10 +41,11 @@ mod run;
 mod search;
 mod simulation;
 mod stream;
+mod trust;
 
 pub use control::Controlled;
 pub use error::{Error, Result};
-pub use estimate::{Estimate, Verdict};
+pub use estimate::Estimate;
 pub use importance::{Importance, Reweighted, importance};
 pub use integration::{Method, Region, integrate, integrate_by, sobol_points, volume};
 pub use lanes::{LANES, Lanes, Mask, Real, SimdLevel, Truth, sum_over};
@@ -54,18 +55,24 @@ pub use rejection::{Accepted, Rejection};
 pub use run::{Progress, Run, Share, Stop};
 pub use simulation::{expectation, sample, simulate};
 pub use stream::Stream;
+pub use trust::Verdict;
 
 /// The parts from which simulations are built: vector dispatch, runners and accumulators.
 ///
 /// Independent samples use [`Run::blocks`] with an [`Accumulator`](engine::Accumulator). Chains
 /// and queues use [`Run::lengthen`] with a [`TimeAverage`](engine::TimeAverage).
 pub mod engine {
-    pub use crate::estimate::{Accumulator, Moments, Series, TimeAverage, WarmUp, tail_verdict};
+    pub use crate::estimate::{Accumulator, Moments, Series, TimeAverage, WarmUp};
     pub use crate::lanes::{fuse, vectorize};
     pub use crate::require::{
         allocate, require, require_length, require_non_negative, require_positive, require_some,
         require_within,
     };
-    pub use crate::run::{Block, Flat, Kept, Outcome, Process, Tally};
+    pub use crate::run::{Block, Flat, Kept, Outcome, Process, Standing, Tally};
     pub use crate::search::{Ellipsoid, Extent, Findings, Peak, Tail, search};
+
+    /// The checks that decide whether an error bar can be trusted.
+    pub mod trust {
+        pub use crate::trust::{Check, Tails, agreement, drift, hits, thresholds};
+    }
 }

@@ -74,7 +74,7 @@ impl<Q: JointDensity, F: Fn(View<Q::Point>) -> Lanes + Sync> Rejection<Q, F> {
         let (hits, tries) = outcome.tally;
         Ok(Accepted {
             draws,
-            acceptance: Estimate::from_hits(hits, tries).with_stop(outcome.stop),
+            acceptance: Estimate::from_simulated_hits(hits, tries).with_stop(outcome.stop),
         })
     }
 

@@ -80,7 +80,7 @@ impl Bins {
     }
 
     /// The least value that at most `share` of the values exceed, with Woodruff's interval: the
-    /// values at the ends of the interval that `tail` gives for the chance of exceeding it.
+    /// values whose own interval for the chance of exceeding them, from `tail`, holds `share`.
     pub fn quantile(self, counts: &[f64], share: f64, tail: impl Fn(f64) -> Estimate) -> Estimate {
         let value = self.exceeded_by(counts, share);
         let mut estimate = tail(value);
@@ -89,10 +89,15 @@ impl Bins {
             estimate.interval.1 - estimate.value,
         );
         let is_exact = estimate.std_error == 0.0;
-        let low = self.exceeded_by(counts, share + above);
-        let high = match share - below {
+        // The error of a count goes as its root, so it is smaller further out.
+        let moved = |error: f64| {
+            let half = error / share / 2.0;
+            share * ((1.0 + half * half).sqrt() + half).powi(2)
+        };
+        let low = self.exceeded_by(counts, moved(below));
+        let high = match moved(-above) {
             // Too few values lie beyond this one to bound it.
-            ..=0.0 => f64::INFINITY,
+            least if !is_exact && least * counts.iter().sum::<f64>() < 1.0 => f64::INFINITY,
             _ if estimate.value == 0.0 && value > 0.0 && !is_exact => f64::INFINITY,
             least => self.exceeded_by(counts, least),
         };

@@ -6,7 +6,7 @@ mod problem;
 mod table;
 mod transient;
 
-use mc_core::engine::tail_verdict;
+use mc_core::engine::trust::Tails;
 use mc_core::{Estimate, Verdict};
 pub use problem::{Problem, Thresholds};
 
@@ -58,7 +58,7 @@ pub struct ParameterSummary {
     /// The gravest thing wrong with its chains, if anything is.
     pub problem: Option<Problem>,
     /// Whether the tails are light enough for the mean's error bar.
-    tails: Verdict,
+    tails: Tails,
     draws: u64,
 }
 
@@ -67,11 +67,7 @@ impl ParameterSummary {
         let problem = Problem::find(chains, &analysis, thresholds);
         let deviations = Deviations::new(analysis.values);
         let mean = deviations.mean;
-        let squares = |stretch: &[f64]| stretch.iter().map(|x| x * x).sum();
-        let stretches = deviations
-            .values
-            .chunks((deviations.values.len() / 4096).max(16));
-        let tails = tail_verdict(&stretches.map(squares).collect::<Vec<_>>());
+        let tails = tails_of(&deviations.values, analysis.split.half_length);
         let sd = chains.require_two_draws().map(|()| deviations.sd());
         let ess_mean = (chains.require_variation(ess::LEAST_DRAWS))
             .and_then(|()| Ess::of(&analysis.split.centre(deviations.values)));
@@ -117,8 +113,18 @@ impl ParameterSummary {
             (None, Err(reason)) => Problem::Undefined(reason).verdict(),
             (None, Ok(_)) => Verdict::Trusted,
         };
-        estimate.doubted(problem).doubted(self.tails)
+        estimate.doubted(problem).with_tails(self.tails)
     }
+}
+
+/// What the tails say about the mean, given the deviations from it in half chains of this length.
+fn tails_of(deviations: &[f64], half_length: usize) -> Tails {
+    let length = (deviations.len() / 4096).max(4);
+    let batch = |draws: &[f64]| [draws.iter().sum(), draws.iter().map(|x| x * x).sum()];
+    let halves = deviations.chunks(half_length.max(1));
+    Tails::of_chains(&Vec::from_iter(
+        halves.map(|half| half.chunks(length).map(batch).collect()),
+    ))
 }
 
 impl Draws {

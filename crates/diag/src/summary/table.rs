@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use mc_core::Verdict;
 use unicode_width::UnicodeWidthStr;
 
 use super::advice::list;
@@ -65,7 +64,7 @@ impl Summary {
         let heavy = self
             .parameters
             .iter()
-            .filter(|row| row.problem.is_none() && row.tails != Verdict::Trusted);
+            .filter(|row| row.problem.is_none() && !row.tails.check().has_passed());
         let names: Vec<_> = heavy.map(|row| printable(&row.name)).collect();
         if !names.is_empty() {
             notes.push(format!(

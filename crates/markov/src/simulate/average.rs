@@ -58,8 +58,8 @@ impl Chain {
             }
         };
         let estimate = |series: &Series| series.mean(series.warm_up());
-        let is_accurate = |series: &Series| estimate(series).is_ok_and(|mean| run.is_met_by(&mean));
-        let outcome = run.lengthen(&mut Vec::from_iter((0..ROWS).map(row)), is_accurate)?;
+        let judge = |series: &Series| run.standing(estimate(series));
+        let outcome = run.lengthen(&mut Vec::from_iter((0..ROWS).map(row)), judge)?;
         let average = estimate(&outcome.tally)?.with_stop(outcome.stop);
         Ok(audited(average, || {
             let law = solve::stationary(&self.graph, class.component, self.tuning)?;

@@ -114,8 +114,8 @@ impl Sampler<'_> {
             }
             Ok::<_, Error>(tally.finish())
         };
-        let is_accurate = |tally: &Moments| estimate(tally).is_ok_and(|mean| run.is_met_by(&mean));
-        let outcome = run.blocks(simulate, is_accurate)?;
+        let judge = |tally: &Moments| run.standing(estimate(tally));
+        let outcome = run.blocks(simulate, judge)?;
         Ok(estimate(&outcome.tally)?.with_stop(outcome.stop))
     }
 }

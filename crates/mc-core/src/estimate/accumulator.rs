@@ -3,9 +3,9 @@
 use std::hint::black_box;
 
 use super::Moments;
-use super::spread::Spread;
-use super::tail::Tail;
+use super::weighted::WeightedMoments;
 use crate::lanes::vectorize;
+use crate::trust::Extremes;
 use crate::{LANES, Lanes, Mask, formula};
 
 /// Rows wait in the cache until there are this many, so that the sums can stay in registers.
@@ -74,9 +74,9 @@ impl Accumulator {
         let sums = self.settled();
         let scale = libm::scalbn(1.0, -sums.exponent);
         let (sum, squares) = (sums.sum.total(), sums.squares.total());
-        let spread = Spread::from_sums(sums.origin * scale, sums.count as f64, sum, squares);
-        let tails = [sums.highest * scale, sums.lowest * -scale].map(Tail::of_lanes);
-        Moments::new(spread, tails, sums.exponent)
+        let bulk = WeightedMoments::from_sums(sums.origin * scale, sums.count as f64, sum, squares);
+        let tails = [sums.highest * scale, sums.lowest * -scale].map(Extremes::of_lanes);
+        Moments::new(bulk, tails, sums.exponent)
     }
 
     /// Sums the waiting rows, of which the last has `live` lanes.

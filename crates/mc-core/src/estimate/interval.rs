@@ -1,10 +1,14 @@
 //! The ends of 95% intervals.
 
-use super::ENOUGH_HITS;
 use crate::numerics::{beta_quantile, crossing};
 
 const TAIL: f64 = 0.025;
 const NORMAL_QUANTILE: f64 = 1.959_963_984_540_054;
+/// Below this many hits the interval is the exact one.
+const FEWEST_FOR_WILSON: u64 = 30;
+/// How far a unit of skewness moves an end of the interval, as a share of its distance z from the
+/// value: (2z² + 1)/6z.
+pub(crate) const SKEW_SHIFT: f64 = NORMAL_QUANTILE / 3.0 + 1.0 / (6.0 * NORMAL_QUANTILE);
 
 /// The 97.5% point of Student's law, to five digits.
 pub(super) fn student_quantile(degrees_of_freedom: u64) -> f64 {
@@ -26,7 +30,7 @@ pub(super) fn binomial(hits: u64, trials: u64) -> (f64, f64) {
         return (1.0 - high, 1.0 - low);
     }
     let (k, n) = (hits as f64, trials as f64);
-    if hits < ENOUGH_HITS {
+    if hits < FEWEST_FOR_WILSON {
         let low = if hits == 0 {
             0.0
         } else {

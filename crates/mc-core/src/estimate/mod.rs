@@ -4,22 +4,19 @@ mod accumulator;
 mod interval;
 mod moments;
 mod series;
-mod spread;
-mod tail;
 mod time_average;
+mod weighted;
 
 use std::fmt;
 
 pub use accumulator::Accumulator;
+pub(crate) use interval::SKEW_SHIFT;
 pub use moments::Moments;
 pub use series::{Series, WarmUp};
-pub use tail::tail_verdict;
 pub use time_average::TimeAverage;
 
 use crate::Stop;
-
-/// With fewer hits than this, the standard error is itself too uncertain to rely on.
-const ENOUGH_HITS: u64 = 30;
+use crate::trust::{self, Check, Tails, Verdict};
 
 /// A simulated figure, with its error bar and a verdict on that error bar.
 ///
@@ -29,9 +26,9 @@ const ENOUGH_HITS: u64 = 30;
 pub struct Estimate {
     /// The figure.
     pub value: f64,
-    /// Its standard error.
+    /// Its standard error, allowing for the part of a tail that the run has not met.
     pub std_error: f64,
-    /// A 95% confidence interval.
+    /// A 95% confidence interval, which is longer on the side of a longer tail.
     pub interval: (f64, f64),
     /// How many samples were taken.
     pub samples: u64,
@@ -41,34 +38,8 @@ pub struct Estimate {
     pub verdict: Verdict,
     /// Why the run ended.
     pub stop: Stop,
-}
-
-/// Whether an error bar can be trusted, and if not, why.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Verdict {
-    /// No check found fault with it.
-    Trusted,
-    /// Every sample had the same value. A rare event that was never seen looks the same.
-    NoVariation,
-    /// Too few samples were taken, or too few differed from the rest.
-    TooFewHits {
-        /// How many samples the figure rests on.
-        hits: u64,
-    },
-    /// The largest samples fall off so slowly that the variance may be infinite. The figure is then
-    /// usually too near the bulk of the samples, and its error bar too short.
-    HeavyTail {
-        /// The fitted shape of the tail. The variance is infinite from ½ up, and the mean from 1.
-        pareto_k: f64,
-    },
-    /// The chains differ too much from each other for their length.
-    ChainsDisagree,
-    /// The chains were still moving away from their start.
-    Drifting,
-    /// The model can also be solved or bounded, and that did not confirm the figure. The samples may
-    /// have missed a rare region that matters.
-    Unconfirmed,
+    /// What the check that failed counted.
+    counted: Option<f64>,
 }
 
 impl Estimate {
@@ -99,6 +70,7 @@ impl Estimate {
             effective_samples: samples as f64,
             verdict,
             stop: Stop::Completed,
+            counted: None,
         }
     }
 
@@ -120,10 +92,18 @@ impl Estimate {
             interval,
             ..estimate
         }
-        .resting_on(rarer)
+        .doubted(trust::hits(rarer as f64).verdict())
     }
 
-    /// Whether no check found fault with the error bar.
+    /// As [`from_hits`](Self::from_hits), for a simulation: a count that is only just enough may
+    /// be so by luck, and widens the error bar.
+    pub fn from_simulated_hits(hits: u64, trials: u64) -> Self {
+        let rarer = hits.min(trials.saturating_sub(hits));
+        let estimate = Self::from_hits(hits, trials).checked(trust::hits(rarer as f64));
+        estimate.within(0.0, 1.0)
+    }
+
+    /// Whether the error bar has passed every check that applies.
     pub fn is_trusted(&self) -> bool {
         self.verdict == Verdict::Trusted
     }
@@ -200,12 +180,70 @@ impl Estimate {
         }
     }
 
-    pub(crate) fn resting_on(self, hits: u64) -> Self {
-        if hits < ENOUGH_HITS {
-            self.doubted(Verdict::TooFewHits { hits })
-        } else {
-            self
+    /// Applies a check. A failure is a doubt, unless an earlier one stands, and a narrow pass
+    /// widens the error bar.
+    #[must_use]
+    pub fn checked(self, check: Check) -> Self {
+        match (self.is_trusted(), check.has_passed()) {
+            (false, _) => self,
+            (true, true) => self.widened(check.widening()),
+            (true, false) => Self {
+                counted: check.counted(),
+                ..self.doubted(check.verdict())
+            },
         }
+    }
+
+    /// Allows for the variance and the skewness of the samples' tails, and applies their check.
+    #[must_use]
+    pub fn with_tails(self, tails: Tails) -> Self {
+        let widened = self.widened((1.0 + tails.unseen_variance).sqrt());
+        widened.skewed(tails.skewness).checked(tails.check())
+    }
+
+    /// Allows for a part of the figure that the run may have missed, of up to this size and sign.
+    #[must_use]
+    pub fn with_unseen(self, unseen: f64) -> Self {
+        let (low, high) = self.interval;
+        Self {
+            std_error: libm::hypot(self.std_error, unseen / 2.0),
+            interval: (low + unseen.min(0.0), high + unseen.max(0.0)),
+            ..self
+        }
+    }
+
+    /// Cuts the interval to the range that the figure is known to lie in.
+    #[must_use]
+    pub fn within(self, least: f64, most: f64) -> Self {
+        let interval = (self.interval.0.max(least), self.interval.1.min(most));
+        Self { interval, ..self }
+    }
+
+    /// Lengthens the interval on the side to which the figure is skewed, by the first term of
+    /// the Cornish-Fisher expansion of Student's statistic (Johnson, 1978).
+    pub(crate) fn skewed(self, skewness: f64) -> Self {
+        let longer = 1.0 + SKEW_SHIFT * skewness.abs();
+        match skewness {
+            0.0.. => self.stretched(longer.recip(), longer),
+            ..0.0 => self.stretched(longer, longer.recip()),
+            _ => self,
+        }
+    }
+
+    pub(crate) fn widened(self, factor: f64) -> Self {
+        Self {
+            std_error: self.std_error * factor,
+            ..self.stretched(factor, factor)
+        }
+    }
+
+    fn stretched(self, below: f64, above: f64) -> Self {
+        let end = |end: f64, factor: f64| match factor {
+            1.0 => end,
+            _ => self.value + (end - self.value) * factor,
+        };
+        let interval = (end(self.interval.0, below), end(self.interval.1, above));
+        Self { interval, ..self }
     }
 }
 
@@ -234,7 +272,7 @@ impl fmt::Display for Estimate {
             format!("{value} ± {std_error}")
         };
         if !self.is_trusted() {
-            text += &format!(" ({})", self.verdict);
+            text += &format!(" ({})", self.verdict.explain(self.counted));
         }
         match self.stop {
             Stop::CapReached => text += " (target error not reached)",
@@ -242,31 +280,5 @@ impl fmt::Display for Estimate {
             Stop::Completed | Stop::TargetReached => {}
         }
         f.pad(&text)
-    }
-}
-
-impl fmt::Display for Verdict {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Trusted => write!(f, "trusted"),
-            Self::NoVariation => write!(f, "no variation seen"),
-            Self::TooFewHits { hits } => write!(f, "not to be trusted: it rests on {hits} samples"),
-            Self::HeavyTail { pareto_k } => write!(
-                f,
-                "not to be trusted: a heavy tail, with Pareto k {pareto_k:.2}"
-            ),
-            Self::ChainsDisagree => write!(
-                f,
-                "not to be trusted: the chains disagree, so run them for longer"
-            ),
-            Self::Drifting => write!(
-                f,
-                "not to be trusted: still drifting from the start, so run for longer"
-            ),
-            Self::Unconfirmed => write!(
-                f,
-                "not to be trusted: solving the model does not confirm it, so the paths may have missed a rare event"
-            ),
-        }
     }
 }

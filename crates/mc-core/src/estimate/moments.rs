@@ -3,32 +3,32 @@
 use std::f64::consts::LN_2;
 
 use super::Estimate;
-use super::spread::Spread;
-use super::tail::{self, Tail};
+use super::weighted::WeightedMoments;
 use crate::run::{Tally, flat_fields};
+use crate::trust::{self, Extremes, Tails};
 use crate::{Error, Result};
 
 /// The count, mean, variance and extremes of independent samples.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Moments {
-    spread: Spread,
+    bulk: WeightedMoments,
     /// The upper tail of the samples, and that of their negatives.
-    tails: [Tail; 2],
+    tails: [Extremes; 2],
     /// All are in units of 2 to this power: a whole number, which may be far outside `f64`'s range.
     exponent: f64,
 }
 
 flat_fields!(Moments {
-    spread,
+    bulk,
     tails,
     exponent
 });
 
 impl Moments {
-    pub(super) fn new(spread: Spread, tails: [Tail; 2], exponent: i32) -> Self {
+    pub(super) fn new(bulk: WeightedMoments, tails: [Extremes; 2], exponent: i32) -> Self {
         let exponent = exponent.into();
         Self {
-            spread,
+            bulk,
             tails,
             exponent,
         }
@@ -36,20 +36,30 @@ impl Moments {
 
     /// How many samples there were.
     pub fn count(&self) -> u64 {
-        self.spread.weight as u64
+        self.bulk.weight as u64
     }
 
-    /// Their mean. It is not trusted if a few samples make up most of the variance, or if either
-    /// tail has a Pareto k above ½.
+    /// Their mean. It is not trusted if a few samples make up most of the variance, or unless both
+    /// tails have a Pareto k clearly below ½.
     ///
     /// # Errors
     /// [`Error::Overflow`] unless the mean and its error are finite.
     pub fn mean(&self) -> Result<Estimate> {
-        let Spread {
+        Ok(self.bare_mean()?.with_tails(self.tails()))
+    }
+
+    /// What their extremes say about the error bar of their mean.
+    pub(crate) fn tails(&self) -> Tails {
+        Tails::of_samples(&self.tails, self.bulk.mean, self.bulk.squares)
+    }
+
+    /// Their mean, with no regard to their tails.
+    pub(crate) fn bare_mean(&self) -> Result<Estimate> {
+        let WeightedMoments {
             weight,
             mean,
             squares,
-        } = self.spread;
+        } = self.bulk;
         let mut std_error = (squares / (weight - 1.0).max(1.0) / weight.max(1.0)).sqrt();
         if std_error > 0.0 {
             // Rounding does not average out.
@@ -61,35 +71,34 @@ impl Moments {
         }
         let count = self.count();
         let estimate = Estimate::from_std_error(mean, std_error, count.saturating_sub(1), count);
-        let verdict = tail::verdict(&self.tails, self.spread);
-        Ok(estimate.resting_on(count).doubted(verdict))
+        Ok(estimate.doubted(trust::hits(weight).verdict()))
     }
 
     /// Their mean, if each was 0 or 1.
     pub fn probability(&self) -> Estimate {
-        let hits = times_two_to(self.spread.mean * self.spread.weight, self.exponent);
-        Estimate::from_hits(hits.round() as u64, self.count())
+        let hits = times_two_to(self.bulk.mean * self.bulk.weight, self.exponent);
+        Estimate::from_simulated_hits(hits.round() as u64, self.count())
     }
 
     /// The shape of a generalised Pareto law fitted to the largest samples, unless too few of them
     /// differ.
     pub fn pareto_k(&self) -> Option<f64> {
-        self.tails[0].pareto_k()
+        Some(self.tails[0].fit()?.shape)
     }
 
     /// The larger Pareto k of the tails whose `count` most extreme samples alone give the mean more
     /// than this standard error. It is minus infinity if there is none.
     pub(crate) fn decisive_pareto_k(&self, count: usize, std_error: f64) -> f64 {
-        let scatter = times_two_to(std_error, -self.exponent) * self.spread.weight;
+        let scatter = times_two_to(std_error, -self.exponent) * self.bulk.weight;
         let decisive = (self.tails.iter()).filter(|tail| tail.scatter_of_largest(count) > scatter);
         decisive
-            .filter_map(Tail::pareto_k)
+            .filter_map(|tail| Some(tail.fit()?.shape))
             .fold(f64::NEG_INFINITY, f64::max)
     }
 
     /// The base-2 logarithm of their mean, which need not itself be within the range of `f64`.
     pub(crate) fn log2_mean(&self) -> f64 {
-        libm::log(self.spread.mean) / LN_2 + self.exponent
+        libm::log(self.bulk.mean) / LN_2 + self.exponent
     }
 
     /// The moments of the samples times 2 to a whole `power`.
@@ -100,14 +109,14 @@ impl Moments {
     }
 
     fn is_all_zero(&self) -> bool {
-        self.spread.mean == 0.0 && self.spread.squares == 0.0
+        self.bulk.mean == 0.0 && self.bulk.squares == 0.0
     }
 
     fn change_unit(&mut self, exponent: f64) {
         let change = std::mem::replace(&mut self.exponent, exponent) - exponent;
         if change != 0.0 {
-            self.spread.mean = times_two_to(self.spread.mean, change);
-            self.spread.squares = times_two_to(self.spread.squares, 2.0 * change);
+            self.bulk.mean = times_two_to(self.bulk.mean, change);
+            self.bulk.squares = times_two_to(self.bulk.squares, 2.0 * change);
             for tail in &mut self.tails {
                 tail.rescale(|x| times_two_to(x, change));
             }
@@ -116,8 +125,8 @@ impl Moments {
 
     /// The power of two near which the samples' root mean square lies.
     fn magnitude(&self) -> f64 {
-        let scatter = (self.spread.squares / self.spread.weight).sqrt();
-        self.exponent + f64::from(libm::ilogb(self.spread.mean.abs().max(scatter)))
+        let scatter = (self.bulk.squares / self.bulk.weight).sqrt();
+        self.exponent + f64::from(libm::ilogb(self.bulk.mean.abs().max(scatter)))
     }
 }
 
@@ -133,7 +142,7 @@ impl Tally for Moments {
             self.change_unit(exponent);
             later.change_unit(exponent);
         }
-        self.spread = self.spread.joined(later.spread);
+        self.bulk = self.bulk.joined(later.bulk);
         for (tail, later) in self.tails.iter_mut().zip(later.tails) {
             tail.merge(later);
         }

@@ -1,29 +1,20 @@
-//! The error bar of an average along chains, allowing for autocorrelation and warm-up.
+//! The one estimator of a steady state, for chains and queues alike.
+//!
+//! Its error bar is the scatter of independent copies, so it allows for autocorrelation.
 
 use std::ops::Range;
 
-use super::spread::Spread;
-use super::{Estimate, Verdict};
+use super::Estimate;
+use super::weighted::WeightedMoments;
 use crate::run::{Tally, flat_fields};
+use crate::trust::thresholds::{CLUSTER_SKEWNESS, COPIES, WARM_UP_DEPARTURE, WARM_UP_TIMES};
+use crate::trust::{self, Check, Tails};
 use crate::{Error, Result};
-
-/// The error comes from the scatter of at least this many stretches: whole chains if there are
-/// enough of them, and otherwise long pieces of each.
-const STRETCHES: usize = 32;
-/// Each stretch must be worth this many independent samples, which is an R-hat of about 1.025.
-const SAMPLES_PER_STRETCH: f64 = 20.0;
-/// A leading batch this many standard errors from the later half is taken for warm-up.
-const WARM_UP_ERRORS: f64 = 3.0;
-/// A start can bias the mean and yet be too faint to see in any one batch, so the warm-up is at
-/// least this many autocorrelation times.
-const WARM_UP_TIMES: f64 = 2.0;
-/// What is left after warm-up is drifting if its start is this many standard errors off.
-const DRIFT_ERRORS: f64 = 5.0;
 
 /// One figure along several chains of the same length, in batches.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Series {
-    chains: Vec<Vec<Spread>>,
+    chains: Vec<Vec<WeightedMoments>>,
     steps: u64,
 }
 
@@ -39,73 +30,68 @@ impl WarmUp {
 }
 
 impl Series {
-    pub(super) fn new(chains: Vec<Vec<Spread>>, steps: u64) -> Self {
+    pub(super) fn new(chains: Vec<Vec<WeightedMoments>>, steps: u64) -> Self {
         Self { chains, steps }
+    }
+
+    /// From chains that kept their own totals, and count their own samples. Each batch is its weight, its
+    /// weighted mean, and its weighted sum of squared deviations from that mean.
+    pub fn from_batches(chains: impl IntoIterator<Item = Vec<[f64; 3]>>) -> Self {
+        let batch = |[weight, mean, squares]: [f64; 3]| WeightedMoments {
+            weight,
+            mean: if weight > 0.0 { mean } else { 0.0 },
+            squares,
+        };
+        let chain = |batches: Vec<_>| batches.into_iter().map(batch).collect();
+        Self::new(chains.into_iter().map(chain).collect(), 0)
     }
 
     /// The warm-up that the data show: twice the leading batches that stand out from the later
     /// half, at least one batch and two autocorrelation times, and at most half. Figures that
     /// belong together should share the largest of their warm-ups.
     pub fn warm_up(&self) -> WarmUp {
-        let half = self.batches() / 2;
-        let outlying =
-            (0..half).take_while(|&batch| self.departure(batch..batch + 1) > WARM_UP_ERRORS);
-        let memory = (WARM_UP_TIMES * self.autocorrelation_time()).ceil() as usize;
+        let (half, later) = (self.batches() / 2, self.later_half());
+        let stands_out =
+            |&batch: &usize| self.departure(batch..batch + 1, &later) > WARM_UP_DEPARTURE;
+        let outlying = (0..half).take_while(stands_out).count();
+        // In batches. It is NaN, which counts as none, if nothing varies.
+        let autocorrelation_time =
+            ((self.batches() - half) * self.chains.len()) as f64 / later.effective_samples();
+        let memory = (WARM_UP_TIMES * autocorrelation_time).ceil() as usize;
         WarmUp {
-            batches: (2 * outlying.count()).max(memory).max(1).min(half),
+            batches: (2 * outlying).max(memory).max(1).min(half),
         }
     }
 
-    /// In batches, judged by the later half. It is NaN if nothing varies there.
-    fn autocorrelation_time(&self) -> f64 {
-        let batches = self.batches() / 2..self.batches();
-        let count = (batches.len() * self.chains.len()) as f64;
-        let stretches = self.stretches(batches);
-        let later = Spread::union(stretches.iter().copied());
-        count * variance_of_mean(&stretches, later) * later.weight / later.squares
-    }
-
-    /// The average over all chains after the warm-up.
+    /// The average over all chains after the warm-up, put through every check.
     ///
     /// # Errors
     /// [`Error::Overflow`] unless the mean and the variance are finite.
     pub fn mean(&self, warm_up: WarmUp) -> Result<Estimate> {
-        let (start, end) = (warm_up.batches.min(self.batches() / 2), self.batches());
-        let stretches = self.stretches(start..end);
-        let all = Spread::union(stretches.iter().copied());
-        if !(all.mean.is_finite() && all.squares.is_finite()) {
-            return Err(Error::Overflow);
-        }
-        let samples = self.steps * self.chains.len() as u64;
-        let variance = variance_of_mean(&stretches, all);
-        let freedom = stretches
-            .iter()
-            .filter(|stretch| stretch.weight > 0.0)
-            .count()
-            .saturating_sub(1);
-        let mut estimate =
-            Estimate::from_std_error(all.mean, variance.sqrt(), freedom as u64, samples);
-        if variance > 0.0 {
-            estimate.effective_samples = all.squares / all.weight / variance;
-        }
-        let first_eighth = start..start + (end - start).div_ceil(8);
-        if self
-            .departure(start..start + 1)
-            .max(self.departure(first_eighth))
-            > DRIFT_ERRORS
-        {
-            estimate = estimate.doubted(Verdict::Drifting);
-        }
-        if estimate.effective_samples < SAMPLES_PER_STRETCH * stretches.len().max(STRETCHES) as f64
-        {
-            estimate = estimate.doubted(Verdict::ChainsDisagree);
-        }
-        let kept = self.chains.iter().flat_map(|chain| &chain[start..]);
-        let varying = kept.clone().filter(|batch| batch.squares > 0.0).count();
-        let about_mean =
-            |batch: &Spread| batch.squares + batch.weight * (batch.mean - all.mean).powi(2);
-        let tails = super::tail_verdict(&kept.map(about_mean).collect::<Vec<_>>());
-        Ok(estimate.resting_on(varying as u64).doubted(tails))
+        self.mean_within(warm_up, (f64::NEG_INFINITY, f64::INFINITY))
+    }
+
+    /// As [`mean`](Self::mean), for a figure that is known to lie in a `range`, such as a wait.
+    ///
+    /// # Errors
+    /// As [`mean`](Self::mean).
+    pub fn mean_within(&self, warm_up: WarmUp, range: (f64, f64)) -> Result<Estimate> {
+        let kept = self.kept(warm_up);
+        let copies = self.copies(kept.clone());
+        let about_mean = |batch: &WeightedMoments| {
+            let gap = batch.mean - copies.all.mean;
+            [batch.weight * gap, batch.squares + batch.weight * gap * gap]
+        };
+        let chains = self.chains.iter().map(|chain| &chain[kept.clone()]);
+        let deviations = (chains.clone()).map(|chain| chain.iter().map(about_mean).collect());
+        let tails = Tails::of_chains(&deviations.collect::<Vec<_>>());
+        let varying = chains.flatten().filter(|batch| batch.squares > 0.0).count();
+        let hits = match varying < kept.len() * self.chains.len() {
+            true => trust::hits(varying as f64),
+            false => Check::SKIPPED,
+        };
+        let checks = [self.drift(warm_up), copies.agreement(), hits];
+        copies.estimate(self.samples(), range, Check::all(checks), tails)
     }
 
     /// As [`mean`](Self::mean), for a figure that is 0 or 1.
@@ -116,60 +102,149 @@ impl Series {
     /// # Errors
     /// As [`mean`](Self::mean).
     pub fn probability(&self, warm_up: WarmUp) -> Result<Estimate> {
-        let mean = self.mean(warm_up)?;
-        if mean.value <= 0.0 || mean.value >= 1.0 {
-            let trials = self.chains.len() as u64;
-            let hits = if mean.value <= 0.0 { 0 } else { trials };
-            return Ok(Estimate {
-                samples: mean.samples,
-                ..Estimate::from_hits(hits, trials)
-            });
+        let mean = self.mean_within(warm_up, (0.0, 1.0))?;
+        if 0.0 < mean.value && mean.value < 1.0 {
+            return Ok(mean);
         }
+        let trials = self.chains.len() as u64;
+        let hits = if mean.value <= 0.0 { 0 } else { trials };
         Ok(Estimate {
-            interval: (mean.interval.0.max(0.0), mean.interval.1.min(1.0)),
-            ..mean
+            samples: mean.samples,
+            ..Estimate::from_hits(hits, trials)
         })
+    }
+
+    /// As [`mean_within`](Self::mean_within), for batches that are too few or too bare to show
+    /// how the chains mix. The check of that is `mixing`, from another figure of the same chains.
+    ///
+    /// # Errors
+    /// As [`mean`](Self::mean).
+    pub fn mean_given(&self, mixing: Check, range: (f64, f64)) -> Result<Estimate> {
+        let copies = self.whole_chains();
+        copies.estimate(self.samples(), range, mixing, Tails::HARMLESS)
+    }
+
+    /// Whether what is left after the warm-up starts as it goes on.
+    pub fn drift(&self, warm_up: WarmUp) -> Check {
+        let (Range { start, end }, later) = (self.kept(warm_up), self.later_half());
+        let lengths = [1, (end - start).div_ceil(8)];
+        let departures = lengths.map(|length| self.departure(start..start + length, &later));
+        trust::drift(departures[0].max(departures[1]))
+    }
+
+    /// Whether the chains are each long enough to agree, after the warm-up.
+    pub fn agreement(&self, warm_up: WarmUp) -> Check {
+        self.copies(self.kept(warm_up)).agreement()
+    }
+
+    fn samples(&self) -> u64 {
+        self.steps * self.chains.len() as u64
     }
 
     fn batches(&self) -> usize {
         self.chains.first().map_or(0, Vec::len)
     }
 
-    /// Cuts these batches of every chain into nearly independent stretches.
-    fn stretches(&self, batches: Range<usize>) -> Vec<Spread> {
-        let pieces = STRETCHES
-            .div_ceil(self.chains.len().max(1))
-            .min(batches.len());
-        let cut = |piece: usize| batches.start + piece * batches.len() / pieces;
-        let stretches = self.chains.iter().flat_map(|chain| {
-            (0..pieces)
-                .map(move |piece| Spread::union(chain[cut(piece)..cut(piece + 1)].iter().copied()))
-        });
-        stretches.collect()
+    fn kept(&self, warm_up: WarmUp) -> Range<usize> {
+        warm_up.batches.min(self.batches() / 2)..self.batches()
     }
 
-    /// By how many standard errors these early batches differ from the later half of the run.
-    fn departure(&self, early: Range<usize>) -> f64 {
-        let stretches = self.stretches(self.batches() / 2..self.batches());
-        let later = Spread::union(stretches.iter().copied());
-        let early = self
-            .chains
-            .iter()
-            .flat_map(|chain| chain.get(early.clone()))
-            .flatten();
-        let early = Spread::union(early.copied());
-        let variance = variance_of_mean(&stretches, later) * (1.0 + later.weight / early.weight);
-        (early.mean - later.mean).abs() / variance.sqrt()
+    fn later_half(&self) -> Copies {
+        self.copies(self.batches() / 2..self.batches())
+    }
+
+    fn whole_chains(&self) -> Copies {
+        let union = |chain: &Vec<_>| WeightedMoments::union(chain.iter().copied());
+        Copies::new(self.chains.iter().map(union).collect())
+    }
+
+    /// Cuts these batches of every chain into nearly independent stretches.
+    fn copies(&self, batches: Range<usize>) -> Copies {
+        let pieces = COPIES.div_ceil(self.chains.len().max(1)).min(batches.len());
+        let cut = |piece: usize| batches.start + piece * batches.len() / pieces;
+        let stretches = self.chains.iter().flat_map(|chain| {
+            let stretch = move |piece| chain[cut(piece)..cut(piece + 1)].iter().copied();
+            (0..pieces).map(stretch).map(WeightedMoments::union)
+        });
+        Copies::new(stretches.collect())
+    }
+
+    /// By how many standard errors these early batches differ from the `later` ones.
+    fn departure(&self, early: Range<usize>, later: &Copies) -> f64 {
+        let batches = (self.chains.iter()).flat_map(|chain| chain.get(early.clone()));
+        let early = WeightedMoments::union(batches.flatten().copied());
+        let variance = later.variance_of_mean() * (1.0 + later.all.weight / early.weight);
+        match (early.mean - later.all.mean).abs() {
+            0.0 => 0.0,
+            gap => gap / variance.sqrt(),
+        }
     }
 }
 
-/// The variance of the weighted mean of independent stretches, whose union is `all`.
-fn variance_of_mean(stretches: &[Spread], all: Spread) -> f64 {
-    let count = stretches.len() as f64;
-    let pulls = stretches
-        .iter()
-        .map(|part| part.weight / all.weight * (part.mean - all.mean));
-    pulls.map(|pull| pull * pull).sum::<f64>() * count / (count - 1.0)
+/// Nearly independent stretches of the chains.
+struct Copies {
+    parts: Vec<WeightedMoments>,
+    all: WeightedMoments,
+}
+
+impl Copies {
+    fn new(parts: Vec<WeightedMoments>) -> Self {
+        let all = WeightedMoments::union(parts.iter().copied());
+        Self { parts, all }
+    }
+
+    /// How far each moves the mean of all.
+    fn pulls(&self) -> impl Iterator<Item = f64> {
+        (self.parts.iter()).map(|part| part.weight / self.all.weight * (part.mean - self.all.mean))
+    }
+
+    fn variance_of_mean(&self) -> f64 {
+        let count = self.parts.len() as f64;
+        self.pulls().map(|pull| pull * pull).sum::<f64>() * count / (count - 1.0)
+    }
+
+    fn effective_samples(&self) -> f64 {
+        self.all.squares / self.all.weight / self.variance_of_mean()
+    }
+
+    fn agreement(&self) -> Check {
+        trust::agreement(self.effective_samples(), self.parts.len())
+    }
+
+    fn estimate(
+        &self,
+        samples: u64,
+        (least, most): (f64, f64),
+        check: Check,
+        mut tails: Tails,
+    ) -> Result<Estimate> {
+        let (mean, std_error) = (self.all.mean, self.variance_of_mean().sqrt());
+        if !(mean.is_finite() && self.all.squares.is_finite()) {
+            return Err(Error::Overflow);
+        }
+        let weighty = self.parts.iter().filter(|part| part.weight > 0.0);
+        let freedom = weighty.count().saturating_sub(1) as u64;
+        let mut estimate = Estimate::from_std_error(mean, std_error, freedom, samples);
+        if !estimate.is_trusted() {
+            return Ok(estimate);
+        }
+        estimate.effective_samples = self.effective_samples();
+        // A figure that is n standard errors from its bound rests on n² equal hits. They come in
+        // clusters of uneven size, which skew it even in runs that have met no large one.
+        let [below, above] = [mean - least, most - mean].map(|gap| gap / std_error);
+        let hits = trust::hits(below.min(above).powi(2));
+        let skews = [
+            self.pulls().map(|pull| (pull / std_error).powi(3)).sum(),
+            CLUSTER_SKEWNESS * (below.max(1.0).recip() - above.max(1.0).recip()),
+        ];
+        for skewness in skews {
+            if skewness.abs() > tails.skewness.abs() {
+                tails.skewness = skewness;
+            }
+        }
+        let tails = tails.and(Check::all([check, hits]));
+        Ok(estimate.with_tails(tails).within(least, most))
+    }
 }
 
 flat_fields!(Series { chains, steps });

@@ -1,7 +1,7 @@
 //! Averaging along chains in constant memory.
 
 use super::Series;
-use super::spread::Spread;
+use super::weighted::WeightedMoments;
 use crate::lanes::vectorize;
 use crate::{Real, Truth, formula};
 
@@ -25,7 +25,7 @@ pub struct TimeAverage<R> {
     /// The number of steps at which the origin next moves: after the first, and after each batch.
     boundary: u64,
     batch_length: u64,
-    batches: Vec<Spread<R>>,
+    batches: Vec<WeightedMoments<R>>,
 }
 
 impl<R: Real> Default for TimeAverage<R> {
@@ -97,9 +97,9 @@ impl<R: Real> TimeAverage<R> {
     }
 
     #[inline(always)]
-    fn open_batch(&self) -> Spread<R> {
+    fn open_batch(&self) -> WeightedMoments<R> {
         let weight = self.weight + (self.open_steps() - self.weighted_steps) as f64;
-        Spread::from_sums(self.origin, weight, self.sum, self.squares)
+        WeightedMoments::from_sums(self.origin, weight, self.sum, self.squares)
     }
 
     /// Moves the origin to the open batch's mean, and closes the batch if it is full.

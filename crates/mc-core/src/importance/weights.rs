@@ -6,9 +6,9 @@ use super::Reweighted;
 use crate::average::observe_block;
 use crate::engine::{Block, Moments, Outcome};
 use crate::point::Weighted;
+use crate::trust::{self, Check, Tails};
 use crate::{
-    Error, Estimate, JointDensity, Lanes, Observation, Point, Result, Run, Stream, Verdict, View,
-    formula,
+    Error, Estimate, JointDensity, Lanes, Observation, Point, Result, Run, Stream, View, formula,
 };
 
 /// How far a block's largest log weight may be from that of its unit before it is done again.
@@ -101,19 +101,19 @@ pub(super) fn reweigh<Q: JointDensity, O: Observation>(
         }
         Ok(with_weights_times_two_to(terms, unit))
     };
-    let is_accurate = |terms: &Vec<Moments>| {
-        figures(averaging, terms, &centres).is_ok_and(|all| all.iter().all(|e| run.is_met_by(e)))
-    };
-    let Outcome { tally, stop } = run.blocks::<_, Error>(simulate, is_accurate)?;
+    let judge =
+        |terms: &Vec<_>| run.standing(figures(averaging, terms, &centres).unwrap_or_default());
+    let Outcome { tally, stop } = run.blocks::<_, Error, _>(simulate, judge)?;
     let mut estimates = figures(averaging, &tally, &centres)?;
     estimates.iter_mut().for_each(|e| e.stop = stop);
     let (unit, weight) = mean_weight(&tally[0])?;
-    let mut ln_constant = with_error(
-        libm::log(weight.value) + unit * LN_2,
-        weight.relative_error(),
+    let ln_weight = libm::log(weight.value) + unit * LN_2;
+    let ln_constant = resting_on(
         &weight,
+        ln_weight,
+        weight.relative_error(),
+        tally[0].tails(),
     );
-    ln_constant.effective_samples = weight.effective_samples;
     Ok(Reweighted {
         estimates: O::arrange(&estimates),
         ln_constant: ln_constant.with_stop(stop),
@@ -147,10 +147,10 @@ fn mean_weight(weights: &Moments) -> Result<(f64, Estimate)> {
     if !unit.is_finite() {
         return Err(Error::NoWeight { samples });
     }
-    let mut mean = weights.clone().times_two_to(-unit).mean()?;
+    let mut mean = weights.clone().times_two_to(-unit).bare_mean()?;
     let relative_variance = (samples - 1) as f64 * mean.relative_error().powi(2);
     mean.effective_samples = (samples as f64 / (1.0 + relative_variance)).max(1.0);
-    Ok((unit, mean.resting_on(mean.effective_samples as u64)))
+    Ok((unit, mean))
 }
 
 fn figures(averaging: Averaging, terms: &[Moments], centres: &[f64]) -> Result<Vec<Estimate>> {
@@ -160,9 +160,12 @@ fn figures(averaging: Averaging, terms: &[Moments], centres: &[f64]) -> Result<V
     }
     let (unit, weight) = mean_weight(&terms[0])?;
     let terms = with_weights_times_two_to(terms.to_vec(), -unit);
+    let tails = terms[0].tails();
     let ratio = |index: usize| {
-        let (weighted, twice_weighted) =
-            (terms[1 + index].mean()?, terms[1 + count + index].mean()?);
+        let (weighted, twice_weighted) = (
+            terms[1 + index].bare_mean()?,
+            terms[1 + count + index].bare_mean()?,
+        );
         let value = weighted.value / weight.value;
         // The delta method: the error is that of the mean of w (f − value).
         let parts = [weighted.std_error, value * weight.std_error];
@@ -174,29 +177,26 @@ fn figures(averaging: Averaging, terms: &[Moments], centres: &[f64]) -> Result<V
             true => size * left.sqrt() / weight.value,
             false => 0.0,
         };
-        let mut estimate = with_error(centres[index] + value, std_error, &weight);
-        estimate.effective_samples = weight.effective_samples;
-        Ok(estimate.doubted(doubt(&weighted)))
+        let tails = tails.either(terms[1 + index].tails());
+        Ok(resting_on(
+            &weight,
+            centres[index] + value,
+            std_error,
+            tails,
+        ))
     };
     (0..count).map(ratio).collect()
 }
 
-/// An estimate that rests on the weights, and is no more to be trusted than their mean.
-fn with_error(value: f64, std_error: f64, weight: &Estimate) -> Estimate {
-    let estimate = Estimate::from_std_error(value, std_error, weight.samples - 1, weight.samples);
-    match doubt(weight) {
-        Verdict::Trusted => estimate,
-        verdict => Estimate {
-            verdict,
-            ..estimate
-        },
+/// An estimate that rests on weights with this mean, and is worth no more samples than they are.
+fn resting_on(weight: &Estimate, value: f64, std_error: f64, tails: Tails) -> Estimate {
+    let check = Check::all([trust::hits(weight.effective_samples), tails.check()]);
+    let mut estimate =
+        Estimate::from_std_error(value, std_error, weight.samples - 1, weight.samples);
+    estimate.effective_samples = weight.effective_samples;
+    if !check.has_passed() {
+        // One weight that outweighs the rest would also pass for no variation.
+        estimate.verdict = check.verdict();
     }
-}
-
-/// The verdict on one part of a figure, where it does no harm for that part to be constant.
-fn doubt(part: &Estimate) -> Verdict {
-    match part.verdict {
-        Verdict::NoVariation => Verdict::Trusted,
-        verdict => verdict,
-    }
+    estimate.with_tails(tails.and(check))
 }

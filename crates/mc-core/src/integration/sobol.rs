@@ -3,17 +3,12 @@
 use super::sequence::{Cursor, Scrambles};
 use super::{OnUnitCube, WHAT};
 use crate::average::observe_block;
-use crate::engine::{Accumulator, Block, Moments, Outcome, require};
+use crate::engine::{Accumulator, Block, Moments, Outcome, Standing, require};
+use crate::trust::thresholds::{DECISIVE_ERROR, FASTEST_FALL, POLE_SHAPE};
 use crate::{Estimate, LANES, Lanes, Observation, Result, Run, Stream, Verdict, formula};
 
-/// Doubling the points divides the error by at most this, in the long run.
-const FASTEST_FALL: f64 = 2.0 * std::f64::consts::SQRT_2;
 /// How many earlier doublings the error is held against.
 const REMEMBERED_DOUBLINGS: usize = 3;
-/// From this Pareto k up the variance may be infinite: a fit is lowest in runs that missed the most.
-const DOUBTFUL_SHAPE: f64 = 0.4;
-/// A tail matters if its 32 most extreme points alone give this share of the error.
-const DECISIVE_ERROR: f64 = 0.7;
 
 /// One figure's sum in each lane, for each doubling: of point 0, of 1, of 2 and 3, of 4 to 7, ….
 type Doublings = Vec<Vec<f64>>;
@@ -63,13 +58,19 @@ pub(super) fn mean<O: Observation>(
         });
         Result::Ok(values.into_iter().zip(doublings).collect::<Vec<_>>())
     };
-    let is_met = |(values, doublings): &(Moments, Doublings)| {
+    let judge = |figures: &Vec<(Moments, Doublings)>| {
+        let count = figures.first().map_or(0, |(values, _)| values.count());
         // A pole that adaptation has narrowed takes many points to show.
-        values.count().is_power_of_two()
-            && values.count() >= spent / 4
-            && estimate(values, doublings).is_ok_and(|mean| run.is_met_by(&mean))
+        if !count.is_power_of_two() || count < spent / 4 {
+            return Standing::Short;
+        }
+        run.standing(
+            figures
+                .iter()
+                .flat_map(|(values, sums)| estimate(values, sums)),
+        )
     };
-    let Outcome { tally, stop } = run.blocks(simulate, |figures| figures.iter().all(is_met))?;
+    let Outcome { tally, stop } = run.blocks(simulate, judge)?;
     let finished = |(values, doublings): &(Moments, Doublings)| {
         let mut mean = estimate(values, doublings)?.with_stop(stop);
         mean.samples += spent;
@@ -100,19 +101,20 @@ fn estimate(values: &Moments, doublings: &Doublings) -> Result<Estimate> {
         if doubling + REMEMBERED_DOUBLINGS + 1 >= complete {
             let mut scrambles = Accumulator::default();
             scrambles.push(sum / (1u64 << doubling) as f64, LANES);
-            estimates.push(scrambles.finish().mean()?);
+            estimates.push(scrambles.finish().bare_mean()?);
         }
     }
     // A jump near the edge of a cell can escape every scramble, which then agree and are all wrong.
     // It did not escape them at fewer points, so an error that falls too fast is not believed.
     let errors = estimates.iter().map(|estimate| estimate.std_error);
     let mut std_error = errors.fold(0.0, |earlier, error| error.max(earlier / FASTEST_FALL));
-    let (value, plain) = (estimates[estimates.len() - 1].value, values.mean()?);
+    let (value, tails) = (estimates[estimates.len() - 1].value, values.tails());
+    let plain = values.bare_mean()?;
     // At a pole, a scramble's error is that of its nearest point, and 32 such errors are too skewed
     // to show their size. So the heavier the tail, the less gain over independent points is believed.
     let pareto_k = values.decisive_pareto_k(LANES, DECISIVE_ERROR * std_error);
-    if pareto_k > 0.0 && plain.std_error > std_error && std_error > 0.0 {
-        let doubt = (pareto_k / DOUBTFUL_SHAPE).min(1.0);
+    let doubt = (pareto_k / POLE_SHAPE).clamp(0.0, 1.0);
+    if plain.std_error > std_error && std_error > 0.0 {
         std_error *= libm::pow(plain.std_error / std_error, doubt);
     }
     let samples = (LANES as u64) << (complete - 1);
@@ -124,8 +126,7 @@ fn estimate(values: &Moments, doublings: &Doublings) -> Result<Estimate> {
     if std_error <= 8.0 * f64::EPSILON * value.abs() {
         estimate = estimate.doubted(Verdict::NoVariation);
     }
-    if pareto_k > DOUBTFUL_SHAPE {
-        estimate = estimate.doubted(Verdict::HeavyTail { pareto_k });
-    }
-    Ok(estimate.doubted(plain.verdict))
+    Ok(estimate
+        .doubted(plain.verdict)
+        .with_tails(tails.felt_by(doubt)))
 }

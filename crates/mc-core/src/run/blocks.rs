@@ -4,8 +4,9 @@ use std::ops::Range;
 use std::sync::Mutex;
 
 use super::pace::Pace;
+use super::target::Probation;
 use super::tree::Tree;
-use super::{Kept, Outcome, Progress, Run, Stop, Tally};
+use super::{Kept, Outcome, Progress, Run, Standing, Stop, Tally};
 use crate::require::allocate;
 use crate::{Error, LANES, Stream};
 
@@ -51,18 +52,18 @@ impl Block {
 impl Run<'_> {
     /// Runs `simulate` on each block of independent samples, and merges the tallies.
     ///
-    /// With a target error, `is_accurate` is asked at fixed counts, the powers of two among them,
-    /// whether the tally so far will do; see [`is_met_by`](Self::is_met_by).
+    /// With a target error, `judge` is asked at fixed counts, the powers of two among them, for the
+    /// [`standing`](Self::standing) of the tally so far.
     ///
     /// # Errors
     /// An invalid budget, or the error of the first block that fails.
-    pub fn blocks<T: Tally, E: From<Error> + Send>(
+    pub fn blocks<T: Tally, E: From<Error> + Send, S: Into<Standing>>(
         &self,
         simulate: impl Fn(&mut Block) -> Result<T, E> + Sync,
-        is_accurate: impl Fn(&T) -> bool,
+        judge: impl Fn(&T) -> S,
     ) -> Result<Outcome<T>, E> {
         // Trait objects, so that the runner is compiled once for a tally and not once a formula.
-        self.all_blocks(&simulate, &is_accurate)
+        self.all_blocks(&simulate, &|tally| judge(tally).into())
     }
 
     /// Like [`blocks`](Self::blocks), but each block also writes `width` numbers a sample into
@@ -108,11 +109,11 @@ impl Run<'_> {
     fn all_blocks<T: Tally, E: From<Error> + Send>(
         &self,
         simulate: &(dyn Fn(&mut Block) -> Result<T, E> + Sync),
-        is_accurate: &dyn Fn(&T) -> bool,
+        judge: &dyn Fn(&T) -> Standing,
     ) -> Result<Outcome<T>, E> {
         self.validate()?;
         let Some(sharing) = self.sharing_of::<T>() else {
-            let (tree, stop) = self.some_blocks(0, 0..self.cap, simulate, is_accurate)?;
+            let (tree, stop) = self.some_blocks(0, 0..self.cap, simulate, judge)?;
             let tally = tree.root().expect("a run has at least one block");
             return Ok(Outcome { tally, stop });
         };
@@ -122,7 +123,7 @@ impl Run<'_> {
         let probe = simulate(&mut self.block(0, 0..probed))?;
         self.in_shares(sharing, self.cap.div_ceil(size), probe, |own| {
             let samples = own.start * size..own.end.saturating_mul(size).min(self.cap);
-            self.some_blocks(own.start, samples, simulate, is_accurate)
+            self.some_blocks(own.start, samples, simulate, judge)
         })
     }
 
@@ -132,10 +133,10 @@ impl Run<'_> {
         first_block: u64,
         samples: Range<u64>,
         simulate: &(dyn Fn(&mut Block) -> Result<T, E> + Sync),
-        is_accurate: &dyn Fn(&T) -> bool,
+        judge: &dyn Fn(&T) -> Standing,
     ) -> Result<(Tree<T>, Stop), E> {
         let (mut tree, mut pace) = (Tree::starting_at(first_block), Pace::default());
-        let mut next = samples.start;
+        let (mut next, mut probation) = (samples.start, Probation::default());
         loop {
             let test = self.next_test(next, FIRST_TEST, samples.end);
             let (mut round, most) = (Vec::new(), pace.tasks().min(LARGEST_ROUND));
@@ -151,7 +152,9 @@ impl Run<'_> {
                 tree.push(1, tally?);
             }
             let is_due = self.has_target() && next == test;
-            let is_accurate = is_due && tree.clone().root().as_ref().is_some_and(is_accurate);
+            let is_accurate = is_due
+                && (tree.clone().root())
+                    .is_some_and(|tally| probation.allows_stop(judge(&tally), next));
             let progress = Progress {
                 done: next - samples.start,
                 cap: samples.end - samples.start,

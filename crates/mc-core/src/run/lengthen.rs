@@ -2,8 +2,9 @@
 
 use super::flat::words_of;
 use super::pace::Pace;
+use super::target::Probation;
 use super::tree::Tree;
-use super::{Outcome, Progress, Run, Stop, Tally};
+use super::{Outcome, Progress, Run, Standing, Stop, Tally};
 use crate::Error;
 
 /// The number of steps at which a target error is first tested.
@@ -34,25 +35,27 @@ impl Run<'_> {
     /// Advances all `rows` by the same number of steps, and merges their tallies in order.
     ///
     /// The budget counts steps over all chains, rounded up to the same number for each. With a
-    /// target error, `is_accurate` is asked at fixed lengths whether the tally so far will do.
+    /// target error, `judge` is asked at fixed lengths for the [`standing`](Self::standing) of the
+    /// tally so far.
     ///
     /// In a job [shared](Self::share) between machines, most rows stay where they were: take results
     /// from the tally, or else use an [`unshared`](Self::unshared) run.
     ///
     /// # Errors
     /// An invalid budget, no chains, or the error of a row that fails.
-    pub fn lengthen<P: Process>(
+    pub fn lengthen<P: Process, S: Into<Standing>>(
         &self,
         rows: &mut [P],
-        is_accurate: impl Fn(&P::Tally) -> bool,
+        judge: impl Fn(&P::Tally) -> S,
     ) -> Result<Outcome<P::Tally>, P::Error> {
         self.validate()?;
+        let judge = |tally: &P::Tally| judge(tally).into();
         let chains = rows.iter().map(P::width).sum::<usize>() as u64;
         crate::require::require(chains > 0, "the number of chains", 0.0, "at least 1")?;
         let length = self.cap.div_ceil(chains);
         let Some(sharing) = self.sharing_of::<P::Tally>() else {
             let mut rows: Vec<_> = rows.iter_mut().map(|row| (row, 0)).collect();
-            let (tree, stop) = self.some_rows(0, &mut rows, length, &is_accurate)?;
+            let (tree, stop) = self.some_rows(0, &mut rows, length, &judge)?;
             let tally = tree.root().expect("there is at least one row");
             return Ok(Outcome { tally, stop });
         };
@@ -61,7 +64,7 @@ impl Run<'_> {
             let taken = std::iter::once(probed).chain(std::iter::repeat(0));
             let mut rows: Vec<_> = rows.iter_mut().zip(taken).collect();
             let rows = &mut rows[own.start as usize..own.end as usize];
-            self.some_rows(own.start, rows, length, &is_accurate)
+            self.some_rows(own.start, rows, length, &judge)
         })
     }
 
@@ -71,7 +74,7 @@ impl Run<'_> {
         first_row: u64,
         rows: &mut [(&mut P, u64)],
         length: u64,
-        is_accurate: &dyn Fn(&P::Tally) -> bool,
+        judge: &dyn Fn(&P::Tally) -> Standing,
     ) -> Result<(Tree<P::Tally>, Stop), P::Error> {
         let chains = rows.iter().map(|(row, _)| row.width()).sum::<usize>() as u64;
         let merged = |rows: &[(&mut P, u64)]| {
@@ -79,7 +82,7 @@ impl Run<'_> {
             rows.iter().for_each(|(row, _)| tree.push(1, row.tally()));
             tree
         };
-        let (mut pace, mut done) = (Pace::default(), 0);
+        let (mut pace, mut probation, mut done) = (Pace::default(), Probation::default(), 0);
         loop {
             let test = self.next_test(done, FIRST_TEST, length);
             let steps = pace.units().min(test - done);
@@ -91,7 +94,9 @@ impl Run<'_> {
             let results = pace.round(steps, rows, catch_up);
             results.into_iter().collect::<Result<(), _>>()?;
             let is_due = self.has_target() && done == test;
-            let is_accurate = is_due && merged(rows).root().as_ref().is_some_and(is_accurate);
+            let is_accurate = is_due
+                && (merged(rows).root())
+                    .is_some_and(|tally| probation.allows_stop(judge(&tally), done));
             let progress = Progress {
                 done: done.saturating_mul(chains),
                 cap: length.saturating_mul(chains),

@@ -6,6 +6,7 @@ mod lengthen;
 mod pace;
 mod share;
 mod tally;
+mod target;
 mod tree;
 
 use std::ops::ControlFlow;
@@ -18,10 +19,12 @@ pub use lengthen::Process;
 pub use share::Share;
 use share::Sharing;
 pub use tally::{Kept, Tally};
+pub use target::Standing;
+use target::Target;
 
 use crate::require::require;
 use crate::stream::mix;
-use crate::{Error, Estimate, Result, Stream};
+use crate::{Error, Result, Stream};
 
 /// How a simulation is run: its seed, its budget and its progress callback.
 ///
@@ -52,13 +55,6 @@ pub struct Run<'a> {
 }
 
 type Callback<'a> = dyn Fn(Progress) -> ControlFlow<()> + Send + Sync + 'a;
-
-/// The standard error at which to stop.
-#[derive(Clone, Copy, Debug)]
-enum Target {
-    Absolute(f64),
-    Relative(f64),
-}
 
 /// How far a run has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -182,37 +178,6 @@ impl<'a> Run<'a> {
             .map_or(ControlFlow::Continue(()), |callback| callback(progress))
     }
 
-    /// Whether `estimate` can be trusted and meets the target. Never true for a plain count.
-    pub fn is_met_by(&self, estimate: &Estimate) -> bool {
-        estimate.is_trusted()
-            && self.target.is_some_and(|target| match target {
-                Target::Absolute(error) => estimate.std_error <= error,
-                Target::Relative(fraction) => estimate.relative_error() <= fraction,
-            })
-    }
-
-    /// The same run, for a figure that will be multiplied by `unit` afterwards.
-    pub(crate) fn in_units_of(&self, unit: f64) -> Self {
-        let target = match self.target {
-            Some(Target::Absolute(error)) => Some(Target::Absolute(error / unit)),
-            relative => relative,
-        };
-        Self {
-            target,
-            ..self.clone()
-        }
-    }
-
-    /// How many samples like those of `estimate` would meet the target: infinity if that is unknown.
-    pub(crate) fn samples_to_target(&self, estimate: &Estimate) -> f64 {
-        let excess = match self.target.filter(|_| estimate.is_trusted()) {
-            Some(Target::Absolute(error)) => estimate.std_error / error,
-            Some(Target::Relative(fraction)) => estimate.relative_error() / fraction,
-            None => f64::INFINITY,
-        };
-        estimate.samples as f64 * excess * excess
-    }
-
     /// What is left of the run once `spent` samples, fewer than its cap, have gone on preparation.
     pub(crate) fn after(&self, spent: u64) -> Self {
         let overall = move |stage: Progress| Progress {
@@ -278,16 +243,6 @@ impl<'a> Run<'a> {
         } else {
             is_cancelled.then_some(Stop::Cancelled)
         }
-    }
-
-    /// The first count after `done` at which to test the target: `first`, then four times in
-    /// each doubling, up to `last`. Fixed counts keep the result independent of speed and threads.
-    fn next_test(&self, done: u64, first: u64, last: u64) -> u64 {
-        let mut test = if self.has_target() { first } else { last };
-        while test <= done && test < last {
-            test = test.saturating_add((1 << test.ilog2()) / 4);
-        }
-        test.min(last)
     }
 }
 

@@ -44,8 +44,8 @@ pub fn autoregression(correlation: f64, start: f64, rows: u64, run: &Run) -> Res
         average: TimeAverage::default(),
     };
     let mean = |series: &Series| series.mean(series.warm_up());
-    let is_accurate = |series: &Series| mean(series).is_ok_and(|mean| run.is_met_by(&mean));
-    let outcome = run.lengthen(&mut Vec::from_iter((0..rows).map(row)), is_accurate)?;
+    let judge = |series: &Series| run.standing(mean(series));
+    let outcome = run.lengthen(&mut Vec::from_iter((0..rows).map(row)), judge)?;
     Ok(mean(&outcome.tally)?.with_stop(outcome.stop))
 }
 

@@ -4,10 +4,9 @@ use std::cmp::Ordering;
 use std::collections::{BinaryHeap, VecDeque};
 
 use mc_core::engine::require_within;
-use mc_core::{Real, Stream, Verdict};
+use mc_core::{Real, Stream};
 
 use super::Timing;
-use super::groups::Groups;
 use super::ledger::{Ledger, Sum};
 use crate::Result;
 use crate::histogram::{Bins, add};
@@ -38,11 +37,6 @@ impl Station {
             patience: None,
             routes: Vec::new(),
         }
-    }
-
-    /// What the tail of the service times does to the means in `groups`, with unlimited room.
-    pub fn verdict_on_means(&self, arrival_rate: f64, groups: &Groups) -> Verdict {
-        (self.service).verdict_on_means(arrival_rate, self.servers, &groups.mean_wait())
     }
 
     /// Waits are on the scale of the time between departures when every server is busy.

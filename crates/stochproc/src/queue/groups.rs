@@ -1,84 +1,86 @@
-//! Error bars for any function of the totals, from the scatter of independent chains.
+//! Turning the ledgers of independent copies into figures with error bars.
 
+use mc_core::engine::trust::thresholds::WARM_UP_SOJOURNS;
+use mc_core::engine::trust::{self, Check};
+use mc_core::engine::{Series, WarmUp};
 use mc_core::{Estimate, Stop, Verdict};
 
+use super::events::Station;
+use super::jams::{Jams, Traffic};
 use super::ledger::{Ledger, Sum};
-use super::{Timing, first_doubt};
 
-/// Each chain must be worth this many independent looks at the number present.
-const SAMPLES_PER_CHAIN: f64 = 10.0;
-/// The start of what is kept is drifting if it is this many standard errors from the rest.
-const DRIFT_ERRORS: f64 = 5.0;
-/// The warm-up must last this many mean sojourns, or customers from before it are still there.
-const WARM_UP_SOJOURNS: f64 = 4.0;
-
-/// One station's ledger from each of several independent chains.
+/// One station's ledgers from each of several independent copies.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Groups {
-    ledgers: Vec<Ledger>,
+    /// For each copy, one ledger of whole days, or the early and the later part of a steady state.
+    copies: Vec<Vec<Ledger>>,
     /// How many independent looks at the queue they are worth.
     worth: f64,
-    /// The verdict on the whole run, which every figure inherits.
-    verdict: Verdict,
+    /// The check on the whole run, which every figure inherits.
+    mixing: Check,
     stop: Stop,
 }
 
 impl Groups {
-    /// From chains of independent days.
-    pub fn of_days(ledgers: Vec<Ledger>) -> Self {
+    fn new(copies: Vec<Vec<Ledger>>) -> Self {
         let mut groups = Self {
-            worth: ledgers.len() as f64,
-            ledgers,
-            verdict: Verdict::Trusted,
+            worth: copies.len() as f64,
+            copies,
+            mixing: Check::SKIPPED,
             stop: Stop::Completed,
         };
-        let present = groups.present();
-        let spread = |ledger: &Ledger| ledger.integral(|n| (n - present.value).powi(2));
-        let variance = groups.ratio(spread, |l| l[Sum::Time]).value;
-        if present.std_error > 0.0 {
-            groups.worth = variance / (present.std_error * present.std_error);
+        let present = groups
+            .present()
+            .mean_given(Check::SKIPPED, (0.0, f64::INFINITY));
+        if let Some(present) = present.ok().filter(|mean| mean.std_error.is_normal()) {
+            groups.worth = present.effective_samples;
         }
         groups
     }
 
-    /// From the `early` and the `later` part of each chain, after a warm-up as long as the first.
-    pub fn of_steady_state(early: &[Ledger], later: &[Ledger], service: &Timing) -> Self {
-        let chains = early.iter().zip(later);
-        let mut groups = Self::of_days(
-            chains
-                .clone()
-                .map(|(a, b)| Ledger::joined([a, b]))
+    /// From copies that each ran independent days.
+    pub fn of_days(ledgers: Vec<Ledger>) -> Self {
+        Self::new(ledgers.into_iter().map(|ledger| vec![ledger]).collect())
+    }
+
+    /// From the `early` and the `later` part of each copy, after a warm-up as long as the first.
+    pub fn of_steady_state(early: Vec<Ledger>, later: Vec<Ledger>) -> Self {
+        let warm_up = early.iter().map(|l| l[Sum::Time]).sum::<f64>() / early.len() as f64;
+        let mut groups = Self::new(
+            early
+                .into_iter()
+                .zip(later)
+                .map(|(a, b)| vec![a, b])
                 .collect(),
         );
-        let part = |ledger: &Ledger| [ledger.integral(|n| n), ledger[Sum::Time]];
-        let totals = chains.map(|(a, b)| (part(a), part(b)));
-        let totals: Vec<_> = totals.map(|([a, b], [c, d])| [a, b, c, d]).collect();
-        let (drift, error) = jackknife(&totals, |[a, b, c, d]| c / d - a / b);
-        // Identical chains, as of D/D/1, show nothing either way.
-        let is_random = groups
-            .ledgers
-            .iter()
-            .any(|ledger| *ledger != groups.ledgers[0]);
-        let warm_up = early.iter().map(|l| l[Sum::Time]).sum::<f64>() / early.len() as f64;
-        let sojourn = groups.ratio(|l| l[Sum::Sojourn], |l| l[Sum::Admitted]);
-        let is_filling = warm_up < WARM_UP_SOJOURNS * sojourn.value
-            || service.outlasts(warm_up, &groups.present());
-        if is_random && (is_filling || drift.abs() > DRIFT_ERRORS * error) {
-            groups.verdict = Verdict::Drifting;
-        } else if is_random && groups.worth < SAMPLES_PER_CHAIN * early.len() as f64 {
-            groups.verdict = Verdict::ChainsDisagree;
+        // Identical copies, as of D/D/1, show nothing either way.
+        if groups.copies.iter().any(|copy| *copy != groups.copies[0]) {
+            let sojourn = groups.total(Sum::Sojourn) / groups.total(Sum::Admitted);
+            let filling = match warm_up >= WARM_UP_SOJOURNS * sojourn {
+                true => Verdict::Trusted,
+                false => Verdict::Drifting,
+            };
+            groups.mixing = Check::all([
+                groups.present().drift(WarmUp::NONE),
+                filling.into(),
+                trust::agreement(groups.worth, groups.copies.len()),
+            ]);
         }
         groups
     }
 
     /// Several periods, or several stations, as one.
     pub fn joined(parts: &[Self]) -> Self {
-        let chain = |index: usize| Ledger::joined(parts.iter().map(|part| &part.ledgers[index]));
-
+        let ledger = |copy: usize, part: usize| {
+            Ledger::joined(parts.iter().map(|groups| &groups.copies[copy][part]))
+        };
+        let copy = |(copy, first): (usize, &Vec<_>)| {
+            (0..first.len()).map(|part| ledger(copy, part)).collect()
+        };
         Self {
-            verdict: first_doubt(parts.iter().map(|part| part.verdict)),
+            mixing: Check::all(parts.iter().map(|part| part.mixing)),
             stop: parts[0].stop,
-            ..Self::of_days((0..parts[0].ledgers.len()).map(chain).collect())
+            ..Self::new(parts[0].copies.iter().enumerate().map(copy).collect())
         }
     }
 
@@ -86,106 +88,102 @@ impl Groups {
         Self { stop, ..self }
     }
 
-    fn present(&self) -> Estimate {
-        self.ratio(|l| l.integral(|n| n), |l| l[Sum::Time])
-    }
-
-    pub fn mean_wait(&self) -> Estimate {
-        self.ratio(|l| l[Sum::Wait], |l| l[Sum::Admitted])
+    pub fn total(&self, sum: Sum) -> f64 {
+        self.copies.iter().flatten().map(|ledger| ledger[sum]).sum()
     }
 
     pub fn pooled(&self) -> Ledger {
-        Ledger::joined(&self.ledgers)
+        Ledger::joined(self.copies.iter().flatten())
     }
 
-    /// Whether nothing was random, so that one chain was enough.
+    /// Whether nothing was random, so that one copy was enough.
     pub fn is_exact(&self) -> bool {
-        self.ledgers.len() == 1
+        self.copies.len() == 1
+    }
+
+    /// What the copies may have missed, if these are the ledgers of `station`.
+    pub fn jams(&self, station: &Station) -> Jams {
+        let (services, time) = (
+            self.total(Sum::Admitted) - self.total(Sum::Abandoned),
+            self.total(Sum::Time),
+        );
+        let is_steady = self.copies[0].len() > 1;
+        let traffic = Traffic {
+            services,
+            rate: services / time,
+            servers: (self.total(Sum::OnDuty) / time).round(),
+            length: is_steady.then(|| time / self.copies.len() as f64),
+        };
+        Jams::at(station, traffic)
     }
 
     /// A figure that holds by construction, such as no blocking without a capacity.
     pub fn certain(&self, value: f64) -> Estimate {
-        let mut estimate = self.bare(value, 0.0, u64::MAX);
+        let mut estimate = Estimate::from_std_error(value, 0.0, u64::MAX, 0);
         estimate.verdict = Verdict::Trusted;
-        estimate
-    }
-
-    /// `function` of totals over all chains. Where it is undefined, as for the waits of a period
-    /// with no customers, it is 0 with an infinite error.
-    pub fn estimate<const N: usize>(
-        &self,
-        totals: impl Fn(&Ledger) -> [f64; N],
-        function: impl Fn([f64; N]) -> f64,
-    ) -> Estimate {
-        let totals: Vec<_> = self.ledgers.iter().map(totals).collect();
-        let (value, error) = jackknife(&totals, function);
-        if !value.is_finite() {
-            return self.bare(0.0, 0.0, 0);
-        }
-        if self.is_exact() {
-            return self.certain(value);
-        }
-        let freedom = if error.is_finite() {
-            totals.len() - 1
-        } else {
-            0
-        };
-        let estimate = self
-            .bare(value, error, freedom as u64)
-            .doubted(self.verdict);
-        match totals.iter().filter(|chain| chain[0] != 0.0).count() {
-            hits if 4 * hits < 3 * totals.len() => {
-                estimate.doubted(Verdict::TooFewHits { hits: hits as u64 })
-            }
-            _ => estimate,
-        }
+        self.stamped(estimate)
     }
 
     /// The ratio of two totals that are never negative.
     pub fn ratio(&self, top: impl Fn(&Ledger) -> f64, bottom: impl Fn(&Ledger) -> f64) -> Estimate {
-        let mut ratio = self.estimate(|l| [top(l), bottom(l)], |[top, bottom]| top / bottom);
-        ratio.interval.0 = ratio.interval.0.max(0.0);
-        ratio
+        self.ratio_up_to(f64::INFINITY, &top, &bottom)
     }
 
     /// The share of `part` in `whole`. If that is none or all, the error is a binomial bound.
     pub fn share(&self, part: impl Fn(&Ledger) -> f64, whole: impl Fn(&Ledger) -> f64) -> Estimate {
-        let mut share = self.ratio(&part, &whole);
-        if share.std_error == 0.0 && !self.is_exact() && !(0.0 < share.value && share.value < 1.0) {
-            let trials = self.worth.min(share.samples as f64).max(1.0) as u64;
-            let mut bound = Estimate::from_hits(share.value.round() as u64 * trials, trials);
-            bound.samples = share.samples;
-            return bound.with_stop(self.stop);
+        let share = self.ratio_up_to(1.0, &part, &whole);
+        if share.std_error > 0.0 || self.is_exact() || 0.0 < share.value && share.value < 1.0 {
+            return share;
         }
-        let misses = self.ledgers.iter().filter(|l| part(l) < whole(l)).count();
-        if 4 * misses < 3 * self.ledgers.len() && !self.is_exact() {
-            let hits = misses as u64;
-            share = share.doubted(Verdict::TooFewHits { hits });
-        }
-        share.interval.1 = share.interval.1.min(1.0);
-        share
+        let trials = self.worth.min(share.samples as f64).max(1.0) as u64;
+        self.stamped(Estimate::from_hits(
+            share.value.round() as u64 * trials,
+            trials,
+        ))
     }
 
-    fn bare(&self, value: f64, error: f64, freedom: u64) -> Estimate {
-        let samples: f64 = self.ledgers.iter().map(|l| l[Sum::Arrivals]).sum();
-        let mut estimate = Estimate::from_std_error(value, error, freedom, samples as u64);
+    /// Where it is undefined, as for the waits of a period with no customers, it is 0 with an
+    /// infinite error.
+    fn ratio_up_to(
+        &self,
+        most: f64,
+        top: &dyn Fn(&Ledger) -> f64,
+        bottom: &dyn Fn(&Ledger) -> f64,
+    ) -> Estimate {
+        let series = self.series(|ledger| [bottom(ledger), top(ledger) / bottom(ledger), 0.0]);
+        let is_defined = self
+            .copies
+            .iter()
+            .flatten()
+            .any(|ledger| bottom(ledger) > 0.0);
+        let drift = match self.mixing == Check::SKIPPED {
+            true => Check::SKIPPED,
+            false => series.drift(WarmUp::NONE),
+        };
+        match series.mean_given(Check::all([self.mixing, drift]), (0.0, most)) {
+            Ok(ratio) if is_defined && self.is_exact() => self.certain(ratio.value),
+            Ok(ratio) if is_defined => self.stamped(ratio),
+            _ => self.stamped(Estimate::from_std_error(0.0, 0.0, 0, 0)),
+        }
+    }
+
+    /// The number present, over time.
+    fn present(&self) -> Series {
+        self.series(|ledger| {
+            let mean = ledger.integral(|n| n) / ledger[Sum::Time];
+            let squares = ledger.integral(|n| (n - mean) * (n - mean));
+            [ledger[Sum::Time], mean, squares.max(0.0)]
+        })
+    }
+
+    fn series(&self, batch: impl Fn(&Ledger) -> [f64; 3]) -> Series {
+        let copies = self.copies.iter();
+        Series::from_batches(copies.map(|copy| copy.iter().map(&batch).collect()))
+    }
+
+    fn stamped(&self, mut estimate: Estimate) -> Estimate {
+        estimate.samples = self.total(Sum::Arrivals) as u64;
         estimate.effective_samples = self.worth;
         estimate.with_stop(self.stop)
     }
-}
-
-/// `function` of the totals of all groups, and its standard error from leaving out each in turn.
-fn jackknife<const N: usize>(
-    groups: &[[f64; N]],
-    function: impl Fn([f64; N]) -> f64,
-) -> (f64, f64) {
-    let all: [f64; N] = std::array::from_fn(|k| groups.iter().map(|group| group[k]).sum());
-    let without = |group: &[f64; N]| function(std::array::from_fn(|k| all[k] - group[k]));
-    // Deviations from the first are exactly 0 if the groups are alike.
-    let first = without(&groups[0]);
-    let deviations: Vec<_> = groups.iter().map(|group| without(group) - first).collect();
-    let count = groups.len() as f64;
-    let centre = deviations.iter().sum::<f64>() / count;
-    let squares: f64 = deviations.iter().map(|d| (d - centre) * (d - centre)).sum();
-    (function(all), (squares * (count - 1.0) / count).sqrt())
 }

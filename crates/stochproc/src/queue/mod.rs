@@ -2,6 +2,7 @@
 
 mod events;
 mod groups;
+mod jams;
 mod ledger;
 mod lindley;
 mod measures;
@@ -14,7 +15,6 @@ mod single;
 mod tandem;
 mod timing;
 
-use mc_core::Verdict;
 use mc_core::engine::require;
 pub use measures::Measures;
 pub use mg1::Mg1;
@@ -41,14 +41,6 @@ fn require_stable(station: impl std::fmt::Display, load: f64, servers: usize) ->
         load,
         servers,
     })
-}
-
-/// The first of these verdicts that finds fault, if any does.
-fn first_doubt(verdicts: impl IntoIterator<Item = Verdict>) -> Verdict {
-    let doubt = verdicts
-        .into_iter()
-        .find(|&verdict| verdict != Verdict::Trusted);
-    doubt.unwrap_or(Verdict::Trusted)
 }
 
 fn require_servers(servers: usize) -> Result<()> {

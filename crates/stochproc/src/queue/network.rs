@@ -5,11 +5,10 @@ use mc_core::{Estimate, Run};
 
 use super::events::Station;
 use super::groups::Groups;
+use super::jams::Jams;
 use super::ledger::Sum;
 use super::scenario::steady_state;
-use super::{
-    IntoTiming, Mmc, MmcSolution, QueueReport, Timing, first_doubt, require_servers, require_stable,
-};
+use super::{IntoTiming, Mmc, MmcSolution, QueueReport, Timing, require_servers, require_stable};
 use crate::law::Exp;
 use crate::{Error, Result};
 
@@ -232,22 +231,20 @@ impl Network {
     /// # Errors
     /// An invalid budget, or as [`arrival_rates`](Self::arrival_rates).
     pub fn simulate(&self, run: &Run) -> Result<NetworkReport> {
-        // A jam at one station is felt at the others.
-        let rates = self.arrival_rates()?;
-        let on_means = |all: &[Groups]| {
-            let loaded = self.stations.iter().zip(&rates).zip(all);
-            first_doubt(loaded.map(|((at, &rate), groups)| at.verdict_on_means(rate, groups)))
+        self.arrival_rates()?;
+        let jams = |all: &[Groups]| {
+            Jams::worst((all.iter().zip(&self.stations)).map(|(groups, at)| groups.jams(at)))
         };
         let sojourn = |all: &[Groups]| {
-            Groups::joined(all)
-                .ratio(|l| l[Sum::Journey], |l| l[Sum::Exits])
-                .doubted(on_means(all))
+            let whole = Groups::joined(all);
+            let waiting = whole.total(Sum::Wait) / whole.total(Sum::Sojourn);
+            jams(all).on_mean(whole.ratio(|l| l[Sum::Journey], |l| l[Sum::Exits]), waiting)
         };
         let groups = steady_state(&self.stations, &self.sources, sojourn, run)?;
-        let (mean_sojourn, on_means) = (sojourn(&groups), on_means(&groups));
+        let (mean_sojourn, jams) = (sojourn(&groups), jams(&groups));
         let reports = self.stations.iter().zip(groups);
         let reports =
-            reports.map(|(station, groups)| QueueReport::new(station, groups, true, on_means));
+            reports.map(|(station, groups)| QueueReport::new(station, groups, true, jams));
         Ok(NetworkReport {
             stations: self.names.iter().cloned().zip(reports).collect(),
             mean_sojourn,

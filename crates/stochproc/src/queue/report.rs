@@ -1,9 +1,10 @@
 //! The figures of one simulated station.
 
-use mc_core::{Estimate, Verdict};
+use mc_core::Estimate;
 
 use super::events::Station;
 use super::groups::Groups;
+use super::jams::Jams;
 use super::ledger::{Ledger, Sum};
 use super::{Measures, require_occupancy};
 use crate::Result;
@@ -22,25 +23,19 @@ pub struct QueueReport {
     can_block: bool,
     can_wait: bool,
     can_abandon: bool,
-    /// What the tail of the service times does to means.
-    on_means: Verdict,
+    jams: Jams,
     periods: Vec<QueueReport>,
 }
 
 impl QueueReport {
-    pub(super) fn new(
-        station: &Station,
-        groups: Groups,
-        can_wait: bool,
-        on_means: Verdict,
-    ) -> Self {
+    pub(super) fn new(station: &Station, groups: Groups, can_wait: bool, jams: Jams) -> Self {
         Self {
             groups,
             bins: station.bins(),
             can_block: station.capacity.is_some(),
             can_wait,
             can_abandon: can_wait && station.patience.is_some(),
-            on_means,
+            jams,
             periods: Vec::new(),
         }
     }
@@ -52,12 +47,13 @@ impl QueueReport {
     /// The means and the chances of waiting, blocking and abandoning.
     pub fn measures(&self) -> Measures<Estimate> {
         let groups = &self.groups;
-        let ratio = |top: Sum, bottom: Sum| {
-            groups
-                .ratio(|l| l[top], |l| l[bottom])
-                .doubted(self.on_means)
-        };
         let share = |part: Sum, whole: Sum| groups.share(|l| l[part], |l| l[whole]);
+        let chance = |part, whole| self.jams.on_chance(share(part, whole));
+        let waits = |top: Sum, bottom: Sum| {
+            (self.jams).on_mean(groups.ratio(|l| l[top], |l| l[bottom]), 1.0)
+        };
+        let waiting = groups.total(Sum::Wait) / groups.total(Sum::Sojourn);
+        let stays = |mean| self.jams.on_mean(mean, waiting);
         let only_if = |is_possible, figure| {
             if is_possible {
                 figure
@@ -66,17 +62,20 @@ impl QueueReport {
             }
         };
         Measures {
-            utilisation: share(Sum::Busy, Sum::OnDuty),
+            utilisation: self
+                .jams
+                .on_work(share(Sum::Busy, Sum::OnDuty))
+                .within(0.0, 1.0),
             throughput: groups.ratio(|l| l[Sum::Admitted] - l[Sum::Abandoned], |l| l[Sum::Time]),
-            block_probability: only_if(self.can_block, share(Sum::Blocked, Sum::Arrivals)),
-            wait_probability: only_if(self.can_wait, share(Sum::Delayed, Sum::Admitted)),
-            abandon_probability: only_if(self.can_abandon, share(Sum::Abandoned, Sum::Admitted)),
-            mean_in_system: groups
-                .ratio(|l| l[Sum::Busy] + l[Sum::Waiting], |l| l[Sum::Time])
-                .doubted(self.on_means),
-            mean_waiting: only_if(self.can_wait, ratio(Sum::Waiting, Sum::Time)),
-            mean_wait: only_if(self.can_wait, groups.mean_wait().doubted(self.on_means)),
-            mean_sojourn: ratio(Sum::Sojourn, Sum::Admitted),
+            block_probability: only_if(self.can_block, chance(Sum::Blocked, Sum::Arrivals)),
+            wait_probability: only_if(self.can_wait, chance(Sum::Delayed, Sum::Admitted)),
+            abandon_probability: only_if(self.can_abandon, chance(Sum::Abandoned, Sum::Admitted)),
+            mean_in_system: stays(
+                groups.ratio(|l| l[Sum::Busy] + l[Sum::Waiting], |l| l[Sum::Time]),
+            ),
+            mean_waiting: only_if(self.can_wait, waits(Sum::Waiting, Sum::Time)),
+            mean_wait: only_if(self.can_wait, waits(Sum::Wait, Sum::Admitted)),
+            mean_sojourn: stays(groups.ratio(|l| l[Sum::Sojourn], |l| l[Sum::Admitted])),
         }
     }
 
@@ -88,7 +87,7 @@ impl QueueReport {
         require_occupancy(most, 250_000.0)?;
         let share = |present: usize| {
             let time = |ledger: &Ledger| ledger.occupancy.get(present).copied().unwrap_or(0.0);
-            self.groups.share(time, |ledger| ledger[Sum::Time])
+            (self.jams).on_occupancy(self.groups.share(time, |ledger| ledger[Sum::Time]))
         };
         Ok((0..=most).map(share).collect())
     }
@@ -124,17 +123,25 @@ impl QueueReport {
         };
         let decided = |ledger: &Ledger| ledger[Sum::Admitted] + ledger[Sum::Blocked];
         Ok(self.across_bin(time, |time| {
-            self.groups.share(|l| in_time(l, time), decided)
+            (self.jams).on_ease(self.groups.share(|l| in_time(l, time), decided))
         }))
     }
 
     /// The variance of the gaps between arrivals over their mean squared. It is 1 for a Poisson
     /// flow, so anything else shows that a formula which assumes one does not apply.
     pub fn arrival_scv(&self) -> Estimate {
-        self.groups.estimate(
-            |ledger| [Sum::GapSquared, Sum::Gap, Sum::Arrivals].map(|sum| ledger[sum]),
-            |[squares, total, count]| (squares / total * (count / total) - 1.0).abs(),
-        )
+        let [squares, gaps, count] =
+            [Sum::GapSquared, Sum::Gap, Sum::Arrivals].map(|sum| self.groups.total(sum));
+        let (gap, square) = (gaps / count, squares / count);
+        // To first order in the mean gap, whose own error is then part of the scatter.
+        let excess = |l: &Ledger| {
+            let squares =
+                l[Sum::GapSquared] - 2.0 * square * (l[Sum::Gap] / gap - l[Sum::Arrivals]);
+            squares / gap / gap - l[Sum::Arrivals]
+        };
+        let mut scv = self.groups.ratio(excess, |l| l[Sum::Arrivals]);
+        scv.value = scv.value.abs();
+        scv
     }
 
     /// The report of each period of a day, whose customers are those who arrived in it. It is empty
@@ -155,7 +162,7 @@ impl QueueReport {
         }
         let longer =
             |l: &Ledger| l.served.above(self.bins, time) + l.abandoned.above(self.bins, time);
-        self.groups.share(longer, |ledger| ledger[Sum::Admitted])
+        (self.jams).on_chance(self.groups.share(longer, |ledger| ledger[Sum::Admitted]))
     }
 
     /// `figure` at `time`, allowing for what interpolation there may have missed.

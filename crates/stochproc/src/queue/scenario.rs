@@ -128,8 +128,8 @@ impl Day {
             let period = |index| Groups::of_days(column(tally, index, self.periods()));
             (0..self.periods()).map(period).collect::<Vec<_>>()
         };
-        let is_accurate = |tally: &_| run.is_met_by(&figure(&Groups::joined(&periods(tally))));
-        let outcome = run.lengthen(&mut rows, is_accurate)?;
+        let judge = |tally: &_| run.standing([figure(&Groups::joined(&periods(tally)))]);
+        let outcome = run.lengthen(&mut rows, judge)?;
         let stopped = |groups: Groups| groups.with_stop(outcome.stop);
         Ok(periods(&outcome.tally).into_iter().map(stopped).collect())
     }
@@ -178,12 +178,10 @@ pub(super) fn steady_state(
     let count = stations.len();
     let groups = |tally: &Kept<Packed>| {
         let part = |index| column(tally, index, 2 * count);
-        let station = |index: usize| {
-            Groups::of_steady_state(&part(index), &part(count + index), &stations[index].service)
-        };
+        let station = |index| Groups::of_steady_state(part(index), part(count + index));
         (0..count).map(station).collect::<Vec<_>>()
     };
-    let outcome = run.lengthen(&mut rows, |tally| run.is_met_by(&figure(&groups(tally))))?;
+    let outcome = run.lengthen(&mut rows, |tally| run.standing([figure(&groups(tally))]))?;
     let stopped = |groups: Groups| groups.with_stop(outcome.stop);
     Ok(groups(&outcome.tally).into_iter().map(stopped).collect())
 }

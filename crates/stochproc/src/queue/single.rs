@@ -1,7 +1,7 @@
 //! One simulated station with any laws.
 
+use mc_core::Run;
 use mc_core::engine::{require, require_within};
-use mc_core::{Run, Verdict};
 
 use super::events::Station;
 use super::groups::Groups;
@@ -173,19 +173,16 @@ impl Queue {
             .clone()
             .try_for_each(|servers| require_room(capacity, servers))?;
         let can_wait = shifts.clone().any(|servers| servers < capacity);
-        let open_rate = match &self.arrivals {
-            Arrivals::Gaps(gaps) if station.capacity.is_none() && station.patience.is_none() => {
-                let rate = gaps.mean().recip();
-                require_stable("the queue", rate * station.service.mean(), station.servers)?;
-                Some(rate)
-            }
-            _ => None,
-        };
+        if let Arrivals::Gaps(gaps) = &self.arrivals
+            && station.capacity.is_none()
+            && station.patience.is_none()
+        {
+            let load = gaps.mean().recip() * station.service.mean();
+            require_stable("the queue", load, station.servers)?;
+        }
         let report = |groups: Groups| {
-            let on_means = open_rate.map_or(Verdict::Trusted, |rate| {
-                station.verdict_on_means(rate, &groups)
-            });
-            QueueReport::new(station, groups, can_wait, on_means)
+            let jams = groups.jams(station);
+            QueueReport::new(station, groups, can_wait, jams)
         };
         let figure = |groups: &Groups| match report(groups.clone()).measures() {
             measures if can_wait => measures.mean_wait,
@@ -220,7 +217,9 @@ fn trace(customers: impl Iterator<Item = (f64, Option<f64>)>) -> Result<Arrivals
         require_size(name, time)?;
         require(time >= last, name, time, "no earlier than the one before")?;
         require_size(format_args!("service time {index}"), service.unwrap_or(0.0))?;
-        kept.push(((time - *first.get_or_insert(time)).abs(), service));
+        let before = kept.last().map_or(0.0, |&(elapsed, _)| elapsed);
+        let elapsed = since(*first.get_or_insert(time), time);
+        kept.push((if elapsed > before { elapsed } else { before }, service));
         last = time;
     }
     require(
@@ -230,4 +229,15 @@ fn trace(customers: impl Iterator<Item = (f64, Option<f64>)>) -> Result<Arrivals
         "at least 1",
     )?;
     Ok(Arrivals::Day(Day::Trace(kept.into())))
+}
+
+/// The time from `start` to `end`, in as many decimals as a clock that reads `end` can hold. So
+/// 100.1 is 0.1 after 100, and not the 0.09999999999999432 that would make a customer wait.
+fn since(start: f64, end: f64) -> f64 {
+    let decimals = -libm::log10(2.0 * (end.next_up() - end)).ceil();
+    let ticks = libm::exp10(decimals);
+    match start > 0.0 && ticks.is_finite() {
+        true => ((end - start) * ticks).round() / ticks,
+        false => end - start,
+    }
 }

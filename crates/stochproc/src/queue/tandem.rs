@@ -3,12 +3,15 @@
 use mc_core::engine::{Kept, Series, TimeAverage, WarmUp, allocate, require, require_within};
 use mc_core::{Estimate, LANES, Lanes, Run, Stream};
 
+use super::events::Station;
+use super::jams::{Jams, Traffic};
 use super::lindley::{Lines, Visit, Watch};
-use super::{IntoTiming, Timing, first_doubt, require_occupancy, require_stable};
+use super::{IntoTiming, Timing, require_occupancy, require_stable};
 use crate::Result;
 
 const USUAL_ROWS: usize = 2;
 const MOST_STATIONS: f64 = 100.0;
+const NOT_NEGATIVE: (f64, f64) = (0.0, f64::INFINITY);
 
 /// One or more single servers in series, each first come, first served, with unlimited room.
 ///
@@ -103,7 +106,10 @@ impl Tandem {
     /// # Errors
     /// An invalid budget, or a negative time from a law of the user's own.
     pub fn mean_wait(&self, run: &Run) -> Result<Estimate> {
-        let mean = |series: &[Series], warm_up| Ok(vec![self.mean(&series[0], warm_up)?]);
+        let mean = |series: &[Series], warm_up| {
+            let wait = series[0].mean_within(warm_up, NOT_NEGATIVE)?;
+            Ok(vec![self.jams(&wait).on_mean(wait, 1.0)])
+        };
         Ok(self.estimate(run, || TotalWait(TimeAverage::default()), mean)?[0])
     }
 
@@ -117,12 +123,21 @@ impl Tandem {
             stages: vec![StageAverages::default(); self.services.len()],
         };
         let figures = self.estimate(run, watch, |series: &[Series], warm_up| {
-            let ratio = |series: &Series| Result::<_>::Ok(self.mean(series, warm_up)?.map(odds));
-            let mut figures = vec![self.mean(&series[0], warm_up)?];
+            let sojourn = series[0].mean_within(warm_up, NOT_NEGATIVE)?;
+            let jams = self.jams(&sojourn);
+            let serving: f64 = self.services.iter().map(Timing::mean).sum();
+            let mut figures = vec![jams.on_mean(sojourn, 1.0 - serving / sojourn.value)];
+            let ratio =
+                |share: &Series| Result::<_>::Ok(share.mean_within(warm_up, (0.0, 1.0))?.map(odds));
             for [empty, present, waiting, wait, square] in series[1..].as_chunks::<5>().0 {
-                let (empty, wait) = (empty.probability(warm_up)?, self.mean(wait, warm_up)?);
-                let scv = ratio(square)?.map(|square| square - 1.0);
-                figures.extend([empty, ratio(present)?, ratio(waiting)?, wait, scv]);
+                let (present, waiting) = (ratio(present)?, ratio(waiting)?);
+                figures.extend([
+                    jams.on_ease(empty.probability(warm_up)?),
+                    jams.on_mean(present, waiting.value / present.value),
+                    jams.on_mean(waiting, 1.0),
+                    jams.on_mean(wait.mean_within(warm_up, NOT_NEGATIVE)?, 1.0),
+                    jams.on_mean(ratio(square)?, 1.0).map(|square| square - 1.0),
+                ]);
             }
             Ok(figures)
         })?;
@@ -151,7 +166,8 @@ impl Tandem {
             counts: vec![Default::default(); most + 1],
         };
         self.estimate(run, watch, |series: &[Series], warm_up| {
-            let share = |series: &Series| Ok(series.probability(warm_up)?);
+            let jams = self.jams(&series[0].probability(warm_up)?);
+            let share = |series: &Series| Ok(jams.on_occupancy(series.probability(warm_up)?));
             series.iter().map(share).collect()
         })
     }
@@ -172,11 +188,17 @@ impl Tandem {
         Ok(run.lengthen(&mut [line], |_| false)?.tally.0)
     }
 
-    /// The mean of a figure that a heavy tail in the service times can spoil.
-    fn mean(&self, series: &Series, warm_up: WarmUp) -> Result<Estimate> {
-        let (mean, rate) = (series.mean(warm_up)?, self.gaps.mean().recip());
-        let verdict = |service: &Timing| service.verdict_on_means(rate, 1, &mean);
-        Ok(mean.doubted(first_doubt(self.services.iter().map(verdict))))
+    /// What the run behind `figure` may have missed.
+    fn jams(&self, figure: &Estimate) -> Jams {
+        let (services, gap) = (figure.samples as f64, self.gaps.mean());
+        let traffic = Traffic {
+            services,
+            rate: gap.recip(),
+            servers: 1.0,
+            length: Some(services * gap / (self.rows * LANES) as f64),
+        };
+        let jams = |service: &Timing| Jams::at(&Station::new(service.clone(), 1), traffic);
+        Jams::worst(self.services.iter().map(jams))
     }
 
     /// Simulates, and turns the series into `figures` after the longest of their warm-ups. The
@@ -194,8 +216,8 @@ impl Tandem {
             let warm_up = series.iter().map(Series::warm_up).max();
             figures(series, warm_up.unwrap_or_default())
         };
-        let is_accurate = |series: &_| figures(series).is_ok_and(|all| run.is_met_by(&all[0]));
-        let outcome = run.lengthen(&mut rows, is_accurate)?;
+        let judge = |series: &_| run.standing(figures(series).map(|all| all[0]));
+        let outcome = run.lengthen(&mut rows, judge)?;
         let stopped = |figure: Estimate| figure.with_stop(outcome.stop);
         Ok(figures(&outcome.tally)?.into_iter().map(stopped).collect())
     }

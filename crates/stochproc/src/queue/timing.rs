@@ -3,19 +3,17 @@
 use std::fmt;
 use std::sync::Arc;
 
-use mc_core::engine::require;
-use mc_core::{Estimate, LANES, Lanes, Law, Stream, Verdict};
+use mc_core::engine::{Accumulator, Block, require};
+use mc_core::{Lanes, Law, Run, Stream};
 
 use crate::amount::fill;
 use crate::error::{require_scale, require_size};
-use crate::law::Triangular;
+use crate::law::{Lomax, Triangular};
 use crate::supply::{Source, Supply};
-use crate::{IntoAmount, Result};
+use crate::{Amount, IntoAmount, Result};
 
-/// How many rows of draws measure a law's mean: to about 0.1%, in a millisecond or so.
-const PILOT_ROWS: usize = 1 << 15;
-/// A run's few longest services are too few to stand for the tail beyond them.
-const RARE_SERVICES: u64 = 10;
+/// How many draws measure a law: its mean to about 0.1%, in a millisecond or so.
+const PILOT_DRAWS: u64 = 1 << 20;
 
 /// The law of the gaps between arrivals, of service times, or of patience.
 ///
@@ -24,6 +22,8 @@ const RARE_SERVICES: u64 = 10;
 pub struct Timing {
     source: Source,
     mean: f64,
+    /// The fitted shape of the tail of a user's own law.
+    pareto_k: f64,
 }
 
 /// A [`Timing`], or a law that can become one.
@@ -36,8 +36,8 @@ pub trait IntoTiming {
 }
 
 impl Timing {
-    /// Any law at all. Its mean is measured from a million draws, but only to refuse a load of 1
-    /// or more: no figure depends on it. A negative draw is an error whenever it comes.
+    /// Any law at all. Its mean and its tail are measured from a million draws, but only to refuse
+    /// a load of 1 or more and to judge error bars. A negative draw is an error whenever it comes.
     ///
     /// ```
     /// use stochproc::law::{Exp, InverseTransform};
@@ -53,20 +53,32 @@ impl Timing {
     /// A draw outside 0 to 1e50, or a mean below 1e-50.
     pub fn from_law(law: impl Law + Send + 'static) -> Result<Self> {
         let timing = Self::with_mean(law, 1.0);
-        let (mut supply, mut stream) = (timing.supply(), Stream::new(0, u64::MAX));
-        let mut total = Lanes::default();
-        for _ in 0..PILOT_ROWS {
-            total += supply.next::<Lanes>(&mut stream)?;
-        }
-        let mean = total.total() / (PILOT_ROWS * LANES) as f64;
+        let measure = |block: &mut Block| {
+            let (mut supply, mut times) = (timing.supply(), Accumulator::default());
+            for live in block.rows() {
+                times.push(supply.next(&mut block.stream)?, live);
+            }
+            Result::<_>::Ok(times.finish())
+        };
+        let pilot = Run::samples(PILOT_DRAWS).with_seed(u64::MAX);
+        let times = pilot.blocks(measure, |_| false)?.tally;
+        let (mean, pareto_k) = (times.mean()?.value, times.pareto_k().unwrap_or(0.0));
         require_scale("the mean time", mean)?;
-        Ok(Self { mean, ..timing })
+        Ok(Self {
+            mean,
+            pareto_k,
+            ..timing
+        })
     }
 
     fn with_mean(law: impl Law + Send + 'static, mean: f64) -> Self {
         let fill = move |stream: &mut Stream, times: &mut [f64]| fill::<Lanes>(&law, stream, times);
         let source = Source::Other(Arc::new(fill));
-        Self { source, mean }
+        Self {
+            source,
+            mean,
+            pareto_k: 0.0,
+        }
     }
 
     /// The mean time.
@@ -78,55 +90,21 @@ impl Timing {
         self.source.exponential_rate()
     }
 
-    /// The verdict on a steady-state mean such as `seen`, where these are the service times and the
-    /// room is unlimited.
-    ///
-    /// A long wait needs one long service for each spare server. A jam adds its length squared to
-    /// the total wait, so that has a variance only if jams have a fourth moment. With one spare
-    /// server the wait is proportional to the mean square, of which the run must have met enough.
-    pub(super) fn verdict_on_means(
-        &self,
-        arrival_rate: f64,
-        servers: usize,
-        seen: &Estimate,
-    ) -> Verdict {
-        let Source::Named(amount) = &self.source else {
-            return Verdict::Trusted;
-        };
-        let spare = (servers as f64 - (arrival_rate * self.mean).floor()).max(1.0);
-        let pareto_k = 2.0 / (1.0 + spare * (amount.tail_power() - 1.0));
-        if pareto_k >= 0.5 {
-            return Verdict::HeavyTail { pareto_k };
-        }
-        let seldom_met = || {
-            let usual = amount.exceeded_with(libm::log(RARE_SERVICES as f64 / seen.samples as f64));
-            match (amount.capped(usual).mean_square(), amount.mean_square()) {
-                (Ok(usual), Ok(all)) => 1.0 - usual / all,
-                _ => 1.0,
+    /// The law itself or, for a user's own, a Lomax law with its mean and its shape of tail.
+    pub(super) fn tail(&self) -> Option<Amount> {
+        match (&self.source, self.pareto_k) {
+            (Source::Named(amount), _) => Some(amount.clone()),
+            (Source::Other(_), ..=0.0) => None,
+            (Source::Other(_), k) => {
+                let shape = k.recip().max(1.01);
+                Amount::new(Lomax::new(shape, self.mean * (shape - 1.0)).ok()?).ok()
             }
-        };
-        if spare == 1.0 && seen.is_trusted() && is_felt(seldom_met(), seen) {
-            return Verdict::TooFewHits {
-                hits: RARE_SERVICES,
-            };
         }
-        Verdict::Trusted
-    }
-
-    /// Whether so much of the work lies beyond this much `time` in service that a queue which started
-    /// empty then is still short of it, to the precision of `seen`.
-    pub(super) fn outlasts(&self, time: f64, seen: &Estimate) -> bool {
-        matches!(&self.source, Source::Named(amount) if is_felt(amount.area(time, f64::INFINITY) / self.mean, seen))
     }
 
     pub(super) fn supply(&self) -> Supply {
         Supply::new(self.source.clone())
     }
-}
-
-/// Whether this share of a figure is more than its standard error.
-fn is_felt(share: f64, figure: &Estimate) -> bool {
-    share > figure.relative_error().max(1e-6)
 }
 
 impl fmt::Debug for Timing {
@@ -150,7 +128,11 @@ impl<L: IntoAmount> IntoTiming for L {
         let mean = amount.mean();
         require(mean.is_finite(), "the mean time", mean, "finite")?;
         let source = Source::Named(amount);
-        Ok(Timing { source, mean })
+        Ok(Timing {
+            source,
+            mean,
+            pareto_k: 0.0,
+        })
     }
 }
 

@@ -76,7 +76,7 @@ impl Insurer {
             Result::<_>::Ok(counts)
         };
         let estimate = |counts: &Vec<f64>| quantile_of_independent(bins, counts, target);
-        let outcome = run.blocks(count, |counts| run.is_met_by(&estimate(counts)))?;
+        let outcome = run.blocks(count, |counts| run.standing([estimate(counts)]))?;
         let capital = estimate(&outcome.tally).with_stop(outcome.stop);
         Ok(Bounded::simulated(capital, Method::Paths))
     }

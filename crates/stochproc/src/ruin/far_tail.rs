@@ -2,7 +2,7 @@
 //!
 //! Both methods step from one low of the surplus to the next, so neither has a horizon to cut off.
 
-use mc_core::engine::{Accumulator, Block, Moments, require_within, vectorize};
+use mc_core::engine::{Accumulator, Block, Moments, require_within, trust, vectorize};
 use mc_core::{Estimate, Lanes, Law, Run, Stream, Verdict, formula};
 
 use super::Insurer;
@@ -120,11 +120,10 @@ fn average(row: impl Fn(&mut Stream) -> Lanes + Sync, unit: f64, run: &Run) -> R
     let estimate = |moments: &Moments| {
         let mean = moments.mean()?;
         // If k equal values made up the whole sum, the relative error would be 1/√k.
-        let hits = (mean.relative_error() * mean.relative_error()).recip() as u64;
-        let doubt = Verdict::TooFewHits { hits };
-        Result::<_>::Ok(if hits < 30 { mean.doubted(doubt) } else { mean }.scaled(unit))
+        let hits = trust::hits((mean.relative_error() * mean.relative_error()).recip());
+        Result::<_>::Ok(mean.checked(hits).scaled(unit))
     };
-    let is_accurate = |moments: &Moments| estimate(moments).is_ok_and(|mean| run.is_met_by(&mean));
-    let outcome = run.blocks(simulate, is_accurate)?;
+    let judge = |moments: &Moments| run.standing(estimate(moments));
+    let outcome = run.blocks(simulate, judge)?;
     Ok(estimate(&outcome.tally)?.with_stop(outcome.stop))
 }

@@ -106,13 +106,13 @@ impl Insurer {
             let laws = (tally(bins[0], &times), tally(bins[1], &deficits));
             Result::<_>::Ok(((times.len() as u64, block.samples as u64), laws))
         };
-        let is_accurate = |&((ruins, paths), _): &((u64, u64), _)| {
-            run.is_met_by(&Estimate::from_hits(ruins, paths))
+        let judge = |&((ruins, paths), _): &((u64, u64), _)| {
+            run.standing([Estimate::from_simulated_hits(ruins, paths)])
         };
-        let outcome = run.blocks(follow, is_accurate)?;
+        let outcome = run.blocks(follow, judge)?;
         let ((ruins, paths), (times, deficits)) = outcome.tally;
         Ok(Ruins {
-            probability: Estimate::from_hits(ruins, paths).with_stop(outcome.stop),
+            probability: Estimate::from_simulated_hits(ruins, paths).with_stop(outcome.stop),
             time: Sampled::new(bins[0], times, outcome.stop)?,
             deficit: Sampled::new(bins[1], deficits, outcome.stop)?,
         })

@@ -90,8 +90,8 @@ impl<'a> Walk<'a> {
             let (ruins, paths) = (ruins.total() as u64, block.samples as u64);
             Result::<_>::Ok((if of_ruin { ruins } else { paths - ruins }, paths))
         };
-        let estimate = |&(hits, paths): &(u64, u64)| Estimate::from_hits(hits, paths);
-        let outcome = run.blocks(count, |tally| run.is_met_by(&estimate(tally)))?;
+        let estimate = |&(hits, paths): &(u64, u64)| Estimate::from_simulated_hits(hits, paths);
+        let outcome = run.blocks(count, |tally| run.standing([estimate(tally)]))?;
         Ok(estimate(&outcome.tally).with_stop(outcome.stop))
     }
 }

@@ -6,14 +6,14 @@ use crate::run::flat_fields;
 /// A set of weighted values, for one lane or a row.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub(super) struct Spread<R = f64> {
+pub(super) struct WeightedMoments<R = f64> {
     pub weight: R,
     pub mean: R,
     /// The weighted sum of squared deviations from the mean.
     pub squares: R,
 }
 
-impl<R: Real> Spread<R> {
+impl<R: Real> WeightedMoments<R> {
     pub fn empty() -> Self {
         let zero = R::from(0.0);
         Self {
@@ -48,8 +48,8 @@ impl<R: Real> Spread<R> {
         }
     }
 
-    pub fn lane(&self, lane: usize) -> Spread {
-        Spread {
+    pub fn lane(&self, lane: usize) -> WeightedMoments {
+        WeightedMoments {
             weight: self.weight.lane(lane),
             mean: self.mean.lane(lane),
             squares: self.squares.lane(lane),
@@ -57,13 +57,13 @@ impl<R: Real> Spread<R> {
     }
 }
 
-flat_fields!(Spread {
+flat_fields!(WeightedMoments {
     weight,
     mean,
     squares
 });
 
-impl Spread {
+impl WeightedMoments {
     pub fn union(parts: impl IntoIterator<Item = Self>) -> Self {
         parts.into_iter().fold(Self::empty(), Self::joined)
     }

@@ -1,0 +1,73 @@
+//! The generalised Pareto law of the samples above a high threshold.
+
+use crate::{LANES, Lanes};
+
+const FEWEST_FITTED: usize = 15;
+
+/// A generalised Pareto law, fitted to the excesses of some samples over a threshold.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Pareto {
+    pub shape: f64,
+    scale: f64,
+    count: f64,
+}
+
+impl Pareto {
+    /// The estimate of Zhang and Stephens (2009), from excesses in rising order: the likelihood is
+    /// profiled over θ = shape/scale, one candidate a lane, and θ is their likelihood-weighted mean.
+    pub fn fit(excesses: &[f64]) -> Option<Self> {
+        if excesses.len() < FEWEST_FITTED {
+            return None;
+        }
+        let (count, reach) = (excesses.len() as f64, excesses[excesses.len() - 1]);
+        let excesses: Vec<f64> = excesses.iter().map(|x| x / reach).collect();
+        let quartile = excesses[(excesses.len() - 2) / 4].max(1e-300);
+        let spacing = Lanes::from_fn(|lane| LANES as f64 / (lane as f64 + 0.5)).sqrt() - 1.0;
+        let theta = spacing / (3.0 * quartile) - 1.0;
+        let terms = excesses.iter().map(|&x| (theta * x + 1.0).ln());
+        let shape = terms.sum::<Lanes>() / count;
+        let profile = count * ((theta / shape).ln() - shape);
+        let profile = profile.is_finite().select(profile, f64::NEG_INFINITY);
+        let best = profile.as_array().iter().copied().fold(f64::MIN, f64::max);
+        let weights = (profile - best).exp();
+        let theta = (weights * theta).total() / weights.total();
+        let shape = crate::sum_over([&excesses], |[x]| (theta * x).ln_1p()) / count;
+        let scale = reach * shape / theta;
+        (scale.is_finite()).then_some(Self {
+            shape,
+            scale,
+            count,
+        })
+    }
+
+    /// The standard error of the shape, were the tail on the verge of heavy or as fitted.
+    pub fn shape_error(&self) -> f64 {
+        (1.0 + self.shape.max(0.0)) / self.count.sqrt()
+    }
+
+    /// The law of this shape that agrees with the fit where the data pin it down.
+    pub fn with_shape(&self, shape: f64) -> Self {
+        let pivot = Lanes::splat(-1.5);
+        let other = Self { shape, ..*self };
+        let scale = self.scale * self.excess(pivot)[0] / other.excess(pivot)[0];
+        Self { scale, ..other }
+    }
+
+    /// The excess whose chance of being passed has this logarithm.
+    fn excess(&self, ln_chance: Lanes) -> Lanes {
+        match self.shape {
+            0.0 => -self.scale * ln_chance,
+            shape => (-shape * ln_chance).exp_m1() * (self.scale / shape),
+        }
+    }
+
+    /// The expected sums of the squares and of the cubes of `base` plus each excess, leaving out
+    /// those that are met only once in this many `runs`.
+    pub fn power_sums(&self, base: f64, runs: f64) -> [f64; 2] {
+        let step = -libm::log(runs * self.count) / LANES as f64;
+        let ln_chance = Lanes::from_fn(|lane| (lane as f64 + 0.5) * step);
+        let values = base + self.excess(ln_chance);
+        let squares = ln_chance.exp() * (-step * self.count) * values.square();
+        [squares.total(), (squares * values).total()]
+    }
+}

@@ -1,0 +1,52 @@
+//! Every limit that decides trust. The study of trust calibrates them together.
+
+/// The factor by which the error bar widens when a check passes with nothing to spare.
+pub const NARROWEST_PASS: f64 = 2.5;
+/// A run to a target that was not trusted must grow by this factor, trusted all the way, to stop.
+pub const PROBATION: u64 = 2;
+
+/// A figure must rest on this many independent samples.
+pub const HITS: f64 = 30.0;
+/// A few samples that stand out from equal ones count as hits if they make up this much of the
+/// variance.
+pub const DECISIVE_SHARE: f64 = 0.6;
+
+/// From this Pareto shape up, the variance is infinite.
+pub const HEAVY_SHAPE: f64 = 0.5;
+/// A fitted shape must lie this many of its standard errors below that, and the error bar allows for
+/// a tail that is heavier by as much.
+pub const SHAPE_ERRORS: f64 = 0.5;
+/// The error bar allows for the largest sample that this many runs would meet between them.
+pub const RUNS_ALLOWED_FOR: f64 = 20.0;
+/// A tail is harmless if no one sample, or batch of a chain, makes up this much of the variance.
+pub const HARMLESS_SHARE: f64 = 1.0 / 200.0;
+/// Or if no batch holds this many times its part of the variance.
+pub const HARMLESS_BATCHES: f64 = 4.0;
+
+/// Doubling the points is believed to divide the error of Sobol' points by at most this.
+pub const FASTEST_FALL: f64 = 2.0 * std::f64::consts::SQRT_2;
+/// A tail is a pole to them if its 32 most extreme points alone give this share of their error.
+pub const DECISIVE_ERROR: f64 = 0.7;
+/// At a pole of this Pareto shape, they are believed to gain nothing over independent points.
+pub const POLE_SHAPE: f64 = 0.4;
+
+/// The start of a run is drifting if it is this many standard errors from the later half.
+pub const DRIFT: f64 = 5.0;
+/// A leading batch this many standard errors from the later half is taken for warm-up.
+pub const WARM_UP_DEPARTURE: f64 = 3.0;
+/// A start can bias the mean and yet be too faint to see in any one batch, so the warm-up is at
+/// least this many autocorrelation times.
+pub const WARM_UP_TIMES: f64 = 2.0;
+
+/// An error bar along chains comes from the scatter of at least this many copies: whole chains if
+/// there are enough of them, and otherwise long stretches of each.
+pub const COPIES: usize = 32;
+/// Each must be worth this many independent samples, which is an R-hat of about 1.025.
+pub const WORTH_OF_A_COPY: f64 = 20.0;
+/// A total of clustered hits is taken to have at least this skewness for each unit of relative
+/// error, as the time that a diffusion spends beyond a level has.
+pub const CLUSTER_SKEWNESS: f64 = 3.0;
+/// A queue's warm-up must last this many mean sojourns, or customers from before it are still there.
+pub const WARM_UP_SOJOURNS: f64 = 4.0;
+/// A run may by chance have met none of the services that it should meet this many times.
+pub const MISSED_SERVICES: f64 = 3.0;
