@@ -39,7 +39,7 @@ pub struct Estimate {
     /// Why the run ended.
     pub stop: Stop,
     /// What the check that failed counted.
-    counted: Option<f64>,
+    pub(crate) counted: Option<f64>,
 }
 
 impl Estimate {

@@ -1,4 +1,4 @@
-//! A quick sample of the study in `examples/coverage.rs`.
+//! Whether the error bars of queues cover, and whether the verdict catches those that would not.
 
 use stochproc::law::{ExpMixture, LogNormal, Lomax};
 use stochproc::{Amount, Estimate, Mg1, Queue, Run, Tandem};

@@ -1,0 +1,20 @@
+//! The inputs, a family at a time. Cousins share one closure, so that each family compiles once.
+
+#[cfg(feature = "markov")]
+mod finite_chains;
+mod independent;
+#[cfg(feature = "stochproc")]
+mod queues;
+
+use crate::Input;
+
+/// Every input of the study.
+pub fn inputs() -> Vec<Input> {
+    let mut inputs = Vec::new();
+    independent::add(&mut inputs);
+    #[cfg(feature = "markov")]
+    finite_chains::add(&mut inputs);
+    #[cfg(feature = "stochproc")]
+    queues::add(&mut inputs);
+    inputs
+}
