@@ -69,7 +69,7 @@ impl Input {
         Self { is_quick, ..self }
     }
 
-    /// For a run that is too costly for 400.
+    /// Fewer than 400 for a costly run, or more for a sharper test.
     fn with_seeds(self, seeds: u64) -> Self {
         Self { seeds, ..self }
     }
@@ -90,7 +90,7 @@ mod tests {
     fn trusted_figures_are_right_on_the_quick_inputs() {
         let quick = Vec::from_iter(inputs().into_iter().filter(|input| input.is_quick));
         for input in &quick {
-            let score = input.score(0..input.seeds / 4);
+            let score = input.score(0..input.seeds.min(400) / 4);
             let fault = score.fault(input.is_ordinary, quick.len());
             assert_eq!(fault, None, "{}, {}: {score:?}", input.family, input.name);
         }
