@@ -140,7 +140,7 @@ pub enum Error {
         index: u64,
     },
     /// The bytes are not those of a share.
-    #[error("the share is damaged, or was written by another version")]
+    #[error("the share is damaged, or was written by a later version")]
     DamagedShare,
     /// The progress callback cancelled a share, which is of no use unfinished.
     #[error("share {index} was cancelled")]

@@ -68,7 +68,7 @@ pub mod engine {
         allocate, require, require_length, require_non_negative, require_positive, require_some,
         require_within,
     };
-    pub use crate::run::{Block, Flat, Kept, Outcome, Process, Standing, Tally};
+    pub use crate::run::{Block, Extended, Flat, Kept, Outcome, Process, Standing, Tally};
     pub use crate::search::{Ellipsoid, Extent, Findings, Peak, Tail, search};
 
     /// The checks that decide whether an error bar can be trusted.

@@ -1,7 +1,7 @@
 //! The runner for chains and queues, which a larger budget lengthens.
 
-use super::flat::words_of;
 use super::pace::Pace;
+use super::share::Format;
 use super::target::Probation;
 use super::tree::Tree;
 use super::{Outcome, Progress, Run, Standing, Stop, Tally};
@@ -111,8 +111,8 @@ impl Run<'_> {
 /// Takes the first steps of a shared run, by which it is known, and says how many: a 64th of them,
 /// or more if a burn-in has left the tally as it was.
 fn probe<P: Process>(row: &mut P, length: u64) -> Result<u64, P::Error> {
-    let (before, mut done) = (words_of(&row.tally()), 0);
-    while done < length && words_of(&row.tally()) == before {
+    let (before, mut done) = (Format::First.words_of(&row.tally()), 0);
+    while done < length && Format::First.words_of(&row.tally()) == before {
         let steps = done.max(length / 64).max(SHORTEST_PROBE).min(length - done);
         row.advance(steps)?;
         done += steps;

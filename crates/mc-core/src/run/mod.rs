@@ -5,6 +5,7 @@ mod flat;
 mod lengthen;
 mod pace;
 mod share;
+mod sharing;
 mod tally;
 mod target;
 mod tree;
@@ -17,8 +18,8 @@ pub use flat::Flat;
 pub(crate) use flat::flat_fields;
 pub use lengthen::Process;
 pub use share::Share;
-use share::Sharing;
-pub use tally::{Kept, Tally};
+use sharing::Sharing;
+pub use tally::{Extended, Kept, Tally};
 pub use target::Standing;
 use target::Target;
 
