@@ -195,7 +195,7 @@ impl Summary {
                 ess_tail: Err(reason),
                 ess_mean: Err(reason),
                 problem: None,
-                tails: Verdict::Trusted,
+                tails: Tails::HARMLESS,
                 draws: (self.chain_names.len() * self.draws_per_chain) as u64,
             });
         }
