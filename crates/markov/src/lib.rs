@@ -20,44 +20,32 @@
 //! correct digits as one of 1/2. Whether an answer is 0, 1 or infinite is decided from the graph.
 //! With the `exact` feature, the same code runs on `Fraction`s.
 
-mod absorption;
-mod by_state;
-mod classes;
-mod continuous;
-mod dot;
+mod build;
+mod chain;
 mod error;
-mod evolution;
-mod fit;
 mod graph;
-mod hastings;
-mod hitting;
-mod matrix;
-mod mixing;
+mod long_run;
 mod number;
 mod passage;
-mod process;
-mod repair;
-mod reversibility;
 mod simulate;
 mod solve;
-mod spectrum;
-mod states;
-mod stationary;
+mod structure;
 #[cfg(test)]
 mod tests;
+mod transient;
 
-pub use by_state::ByState;
-pub use classes::Class;
-pub use dot::Dot;
+pub use build::fit::{Counts, NeverLeft};
+pub use build::repair::{Repair, Repaired};
+pub use chain::by_state::ByState;
+pub use chain::classes::Class;
+pub use chain::matrix::Matrix;
+pub use chain::scalar::Scalar;
+pub use chain::states::{Start, StateKey, States};
+pub use chain::{Chain, ContinuousTime, DiscreteTime, Generator, Process, Time};
 pub use error::{Error, Result};
-pub use fit::{Counts, NeverLeft};
-pub use hitting::Hitting;
-pub use matrix::Matrix;
 pub use mc_core::{Estimate, Progress, Run, Stop, Verdict};
 #[cfg(any(test, feature = "exact"))]
 pub use number::Fraction;
-pub use number::Scalar;
-pub use process::{Chain, Continuous, Discrete, Generator, Process, Time};
-pub use repair::{Repair, Repaired};
-pub use reversibility::{Cycle, Imbalance, REVERSIBILITY_TOLERANCE};
-pub use states::{Start, State, States};
+pub use passage::hitting::Hitting;
+pub use structure::dot::Dot;
+pub use structure::reversibility::{Cycle, Imbalance, REVERSIBILITY_TOLERANCE};

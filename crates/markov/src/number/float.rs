@@ -2,13 +2,11 @@
 
 use ndarray::{ArrayView2, ArrayViewMut2};
 
-use super::{Number, Scalar, Wide, Widen};
+use super::{Number, Wide, Widen};
 
 /// The least product of two tame values, divided by the greatest, is still above zero.
 const LEAST_TAME: f64 = 1e-144;
 const GREATEST_TAME: f64 = 1e30;
-
-impl Scalar for f64 {}
 
 impl Widen for f64 {
     type Wide = Wide;

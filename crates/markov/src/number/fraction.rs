@@ -1,12 +1,10 @@
 //! Exact rational numbers as a chain's scalar.
 
 use std::fmt;
-use std::str::FromStr;
 
 use dashu_ratio::RBig;
 
-use super::{Number, Scalar, Widen};
-use crate::Error;
+use super::{Number, Widen};
 
 /// Decimals with more digits than this, or a larger exponent, are refused.
 const MAX_DIGITS: usize = 10_000;
@@ -73,14 +71,6 @@ impl From<RBig> for Fraction {
     }
 }
 
-impl FromStr for Fraction {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self, Error> {
-        Self::parse(text)
-    }
-}
-
 impl fmt::Display for Fraction {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         // `pad_integral` honours a width but, unlike `pad`, lets no precision cut digits off.
@@ -96,8 +86,6 @@ impl fmt::Debug for Fraction {
         fmt::Display::fmt(self, f)
     }
 }
-
-impl Scalar for Fraction {}
 
 impl Widen for Fraction {
     type Wide = Self;
@@ -210,6 +198,7 @@ impl Number for Fraction {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Scalar;
 
     #[test]
     fn reads_what_f64_reads() {

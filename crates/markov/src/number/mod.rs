@@ -5,7 +5,7 @@ mod float;
 mod fraction;
 mod wide;
 
-use std::fmt::{Debug, Display};
+use std::fmt::Debug;
 
 #[cfg(any(test, feature = "exact"))]
 pub use fraction::Fraction;
@@ -14,37 +14,8 @@ pub(crate) use mc_core::numerics::{rows, rows_mut};
 use ndarray::{ArrayView2, ArrayViewMut2};
 pub(crate) use wide::Wide;
 
-use crate::Result;
-
-/// The type of a chain's entries and of its answers: `f64`, or `Fraction` with the `exact` feature.
-///
-/// The trait is sealed. It lets one function serve both kinds of chain.
-pub trait Scalar: Number + Widen + Display {
-    /// Reads a decimal (`0.25`, `1e-17`), a percentage (`25%`) or a ratio (`1/4`).
-    ///
-    /// # Errors
-    /// [`Error::NotANumber`](crate::Error::NotANumber) for anything else, `inf` and `NaN` included.
-    fn parse(text: &str) -> Result<Self> {
-        let decimal = |part: &str| Self::from_decimal(part.trim());
-        let (over, under) = match text.trim().strip_suffix('%') {
-            Some(percentage) => (percentage, "100"),
-            None => text.split_once('/').unwrap_or((text, "1")),
-        };
-        decimal(over)
-            .zip(decimal(under).filter(Number::is_positive))
-            .map(|(over, under)| over.over(&under))
-            .filter(Number::is_finite)
-            .ok_or_else(|| crate::Error::NotANumber { text: text.into() })
-    }
-
-    /// The nearest `f64`.
-    fn to_f64(&self) -> f64 {
-        self.approximate()
-    }
-}
-
 /// A scalar's companion that cannot overflow or underflow, and its reading from text.
-pub trait Widen: Sized {
+pub(crate) trait Widen: Number {
     type Wide: Number + From<Self>;
 
     fn narrow(wide: &Self::Wide) -> Self;
@@ -52,7 +23,7 @@ pub trait Widen: Sized {
     fn widen(&self) -> Self::Wide;
 }
 
-pub trait Number: Clone + Debug + PartialOrd + Send + Sync + 'static {
+pub(crate) trait Number: Clone + Debug + PartialOrd + Send + Sync + 'static {
     /// Whether arithmetic is free of rounding.
     const EXACT: bool = false;
 

@@ -10,7 +10,7 @@ use super::Number;
 /// answer. Infinity is an exponent beyond any that a chain can produce, so `0 × ∞ = 0`, as an
 /// expectation needs.
 #[derive(Clone, Copy, Debug)]
-pub struct Wide {
+pub(crate) struct Wide {
     mantissa: f64,
     exponent: i64,
 }

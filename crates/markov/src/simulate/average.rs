@@ -4,8 +4,8 @@ use mc_core::engine::{Process, Series, TimeAverage, vectorize};
 use mc_core::{Estimate, LANES, Lanes, Run, Stream, formula};
 
 use super::{Sampler, audited};
+use crate::long_run::stationary::only;
 use crate::number::{Number, dot};
-use crate::stationary::only;
 use crate::{Chain, Error, Result, Start, solve};
 
 /// How many rows of paths share the budget.

@@ -4,12 +4,12 @@ use mc_core::engine::{Accumulator, Block, Moments, require_within};
 use mc_core::{Estimate, LANES, Lanes, Run};
 
 use super::{Sampler, audited};
-use crate::{Discrete, Error, Hitting, Result, Start, State};
+use crate::{DiscreteTime, Error, Hitting, Result, Start, StateKey};
 
 /// A run fails after this many steps in which no path ends.
 const MAX_IDLE_STEPS: f64 = 1e9;
 
-impl Hitting<'_, Discrete> {
+impl Hitting<'_, DiscreteTime> {
     /// [`probability_before`](Self::probability_before), from `run`'s number of paths. With nothing
     /// to `avoid`, it is the probability of ever hitting.
     ///
@@ -25,7 +25,7 @@ impl Hitting<'_, Discrete> {
     /// # Errors
     /// If `avoid`, `start` or the budget is invalid, and [`TooLarge`](mc_core::Error::TooLarge) if a billion steps end
     /// no path.
-    pub fn simulate_probability_before<S: State>(
+    pub fn simulate_probability_before<S: StateKey>(
         &self,
         avoid: impl IntoIterator<Item = S>,
         start: impl Start<f64>,

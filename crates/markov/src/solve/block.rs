@@ -1,13 +1,13 @@
 //! One strongly connected set of states, prepared by the method that suits it.
 
-use super::factors::{Factor, factorise, substitute};
 use super::iteration::Iteration;
 use super::plan::{Links, Plan};
-use super::source::{DenseSource, Source, SparseSource, isolate};
+use super::reduction::Reduction;
+use super::source::{DenseSource, SparseSource, isolate};
 use super::{Side, Solved, Tuning, require_exact_work_fits};
 use crate::graph::{Component, Graph};
-use crate::number::{Number, all_tame};
-use crate::{Error, Result, Scalar};
+use crate::number::{Number, Widen};
+use crate::{Error, Result};
 
 /// A graph wider than this is not even searched for an order.
 const MAX_WIDTH: usize = 50_000;
@@ -16,25 +16,14 @@ const WORK_PER_EDGE: f64 = 3e4;
 /// Reduction this cheap is always taken.
 const SMALL_WORK: f64 = 3e9;
 
-pub(super) enum Block<T: Scalar> {
+pub(super) enum Block<T: Widen> {
     /// One state, and the weight with which it leaves.
     Single(T),
     Reduced(Box<Reduction<T>>),
     Iterated(Box<Iteration<T>>),
 }
 
-pub(super) struct Reduction<T: Scalar> {
-    plan: Plan,
-    factors: Factors<T>,
-}
-
-/// Reduction is done in the scalar itself, and again in its wide form if that proves too narrow.
-enum Factors<T: Scalar> {
-    Plain(Vec<Factor<T>>),
-    Wide(Vec<Factor<T::Wide>>),
-}
-
-impl<T: Scalar> Block<T> {
+impl<T: Widen> Block<T> {
     pub fn new(graph: &Graph<T>, states: Component, tuning: Tuning) -> Result<Self> {
         if let [state] = *states.members {
             return Ok(Self::Single(graph.outflow(state)));
@@ -45,7 +34,8 @@ impl<T: Scalar> Block<T> {
         if tuning.prefers_dense(len, edges) {
             let plan = Plan::dense(len);
             affordable(&plan)?;
-            return Ok(Self::reduce(plan, tuning, &DenseSource { graph, states }));
+            let source = DenseSource { graph, states };
+            return Ok(Self::Reduced(Reduction::new(plan, tuning, &source).into()));
         }
 
         let (inner, exits) = isolate(graph, states);
@@ -76,18 +66,7 @@ impl<T: Scalar> Block<T> {
         let plan = planned.ok_or(failure)?;
         affordable(&plan)?;
         let source = SparseSource::new(&inner, &exits, &plan);
-        Ok(Self::reduce(plan, tuning, &source))
-    }
-
-    fn reduce(plan: Plan, tuning: Tuning, source: &impl Source<T>) -> Self {
-        let factors = match factorise(&plan, tuning.block, |front| source.load(front)) {
-            Some(factors) => Factors::Plain(factors),
-            None => Factors::Wide(
-                factorise(&plan, tuning.block, |front| source.load(front))
-                    .expect("wide numbers are always tame"),
-            ),
-        };
-        Self::Reduced(Box::new(Reduction { plan, factors }))
+        Ok(Self::Reduced(Reduction::new(plan, tuning, &source).into()))
     }
 
     /// Replaces the non-negative `values` by the solution that has them as its right-hand side, and
@@ -105,39 +84,8 @@ impl<T: Scalar> Block<T> {
     pub fn balance(&self) -> Solved<T::Wide> {
         match self {
             Self::Single(_) => Solved::direct(vec![T::Wide::one()]),
-            Self::Reduced(reduction) => {
-                let order = &reduction.plan.order;
-                let mut values = vec![T::Wide::zero(); order.len()];
-                values[order[order.len() - 1] as usize] = T::Wide::one();
-                reduction.solve(Side::Left, &mut values);
-                Solved::direct(values)
-            }
+            Self::Reduced(reduction) => Solved::direct(reduction.balance()),
             Self::Iterated(iteration) => iteration.balance(),
-        }
-    }
-}
-
-impl<T: Scalar> Reduction<T> {
-    fn solve(&self, side: Side, values: &mut [T::Wide]) {
-        let plan = &self.plan;
-        let mut ordered: Vec<T::Wide> = (plan.order.iter())
-            .map(|&state| values[state as usize].clone())
-            .collect();
-        match &self.factors {
-            Factors::Wide(factors) => _ = substitute(plan, factors, side, &mut ordered),
-            Factors::Plain(factors) => {
-                let mut plain: Vec<T> = ordered.iter().map(T::narrow).collect();
-                let kept = |(plain, wide): (&T, &T::Wide)| plain.is_zero() == wide.is_zero();
-                let fits = all_tame(&plain) && plain.iter().zip(&ordered).all(kept);
-                if fits && substitute(plan, factors, side, &mut plain) {
-                    ordered = plain.into_iter().map(T::Wide::from).collect();
-                } else {
-                    substitute(plan, factors, side, &mut ordered);
-                }
-            }
-        }
-        for (&state, value) in plan.order.iter().zip(ordered) {
-            values[state as usize] = value;
         }
     }
 }

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use super::Side;
 use super::dense::{ENTRY_WORK, join, reduce, spread_column};
 use super::plan::{Front, Plan};
+use super::source::Loaded;
 use crate::number::{Number, add_multiple, all_tame, dot};
 
 /// Below this many multiplications, the fronts are reduced on the calling thread.
@@ -33,7 +34,7 @@ struct Remainder<N> {
 pub(super) fn factorise<N: Number>(
     plan: &Plan,
     block: usize,
-    load: impl Fn(&Front) -> Option<(Vec<N>, Vec<N>)> + Sync,
+    load: &(dyn Fn(&Front) -> Option<Loaded<N>> + Sync),
 ) -> Option<Vec<Factor<N>>> {
     let fronts = &plan.fronts;
     let factors: Vec<OnceLock<Factor<N>>> = fronts.iter().map(|_| OnceLock::new()).collect();

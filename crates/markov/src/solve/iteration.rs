@@ -4,24 +4,26 @@
 //! well-visited state of each, its anchor, is set aside. The systems on the other states are then well
 //! conditioned however rare the exits and crossings are, and the anchors are removed last, by reduction.
 
-use super::block::Block;
 use super::equations::{Equations, LEAST_VALUE, UNPROVEN};
+use super::plan::Plan;
+use super::reduction::Reduction;
+use super::source::DenseSource;
 use super::{Side, Solved, Tuning};
+use crate::Result;
 use crate::graph::{Components, Graph};
-use crate::number::{Number, add_multiple, dot, normalise};
-use crate::{Result, Scalar};
+use crate::number::{Number, Widen, add_multiple, dot, normalise};
 
 /// A move with less than this share of its state's outflow does not hold an island together.
 const WEAK: f64 = 1e-5;
 /// Each anchor costs a solve and a vector. With more islands than this, only the first has one.
 const MAX_ANCHORS: usize = 32;
 
-pub(super) struct Iteration<T: Scalar> {
+pub(super) struct Iteration<T: Widen> {
     anchors: Vec<Anchor>,
     right: Equations,
     left: Equations,
     /// The chain watched only at the anchors.
-    watched: Block<T>,
+    watched: Reduction<T>,
     /// The bound on the relative error of its answers, and of the excursions.
     bound: f64,
 }
@@ -35,7 +37,7 @@ struct Anchor {
     excursion: Vec<f64>,
 }
 
-impl<T: Scalar> Iteration<T> {
+impl<T: Widen> Iteration<T> {
     pub fn new(inner: &Graph<T>, exits: &[T]) -> Result<Self> {
         let len = inner.len();
         let exits: Vec<f64> = exits.iter().map(T::approximate).collect();
@@ -95,7 +97,7 @@ impl<T: Scalar> Iteration<T> {
     /// The stationary law, up to scale, of a block that has no exit.
     pub fn balance(&self) -> Solved<T::Wide> {
         let mut values = vec![T::Wide::zero(); self.anchors[0].excursion.len()];
-        for (anchor, time) in self.anchors.iter().zip(self.watched.balance().values) {
+        for (anchor, time) in self.anchors.iter().zip(self.watched.balance()) {
             for (value, &share) in values.iter_mut().zip(&anchor.excursion) {
                 value.add_product(&time, &T::Wide::from_f64(share));
             }
@@ -123,7 +125,7 @@ impl<T: Scalar> Iteration<T> {
                 }
             });
         }
-        self.watched.solve(side, &mut at_anchors)?;
+        self.watched.solve(side, &mut at_anchors);
 
         // The rest is solved in units of the greatest anchor's value.
         let unit = (at_anchors.iter().cloned()).fold(T::Wide::zero(), Number::greater);
@@ -169,7 +171,7 @@ fn choose_anchors(inner: &Graph<f64>, flow: impl Fn(usize) -> f64) -> Vec<usize>
 }
 
 /// The chain on the anchors, where each moves to wherever its excursions end.
-fn watch<T: Scalar>(anchors: &[Anchor], inner: &Graph<f64>, exits: &[f64]) -> Result<Block<T>> {
+fn watch<T: Widen>(anchors: &[Anchor], inner: &Graph<f64>, exits: &[f64]) -> Result<Reduction<T>> {
     let mut graph = Graph::new();
     for from in anchors {
         let excursion: Vec<T::Wide> = from
@@ -194,11 +196,10 @@ fn watch<T: Scalar>(anchors: &[Anchor], inner: &Graph<f64>, exits: &[f64]) -> Re
     }
     graph.push_row([]);
     let included = Vec::from_iter((0..graph.len()).map(|state| state < anchors.len()));
-    Block::new(
-        &graph,
-        Components::new(&graph, &included).get(0),
-        Tuning::default(),
-    )
+    let parts = Components::new(&graph, &included);
+    let (graph, states) = (&graph, parts.get(0));
+    let (plan, source) = (Plan::dense(states.len()), DenseSource { graph, states });
+    Ok(Reduction::new(plan, Tuning::default(), &source))
 }
 
 fn weighted_total<N: Number>(values: &[N], weights: &[f64]) -> N {

@@ -15,18 +15,18 @@ mod factors;
 mod iteration;
 mod krylov;
 mod plan;
+mod power;
+mod reduction;
 mod source;
-mod stepping;
+mod system;
 
-use std::cell::OnceCell;
-
-use block::Block;
 use mc_core::engine::require_within;
 use rayon::prelude::*;
+pub(crate) use system::{LazySystem, Solvable, System, stationary};
 
-use crate::graph::{Component, Components, Graph};
-use crate::number::{Number, normalise};
-use crate::{Result, Scalar};
+use crate::Result;
+use crate::graph::Graph;
+use crate::number::Widen;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Side {
@@ -89,7 +89,7 @@ pub(crate) fn add_bounds(first: Option<f64>, second: Option<f64>) -> Option<f64>
 
 /// Refuses exact arithmetic that would take more than a few minutes. An answer's digits grow to
 /// about the sum of those of the rows, and each operation costs a greatest common divisor.
-pub(crate) fn require_exact_work_fits<T: Scalar>(
+pub(crate) fn require_exact_work_fits<T: Widen>(
     graph: &Graph<T>,
     states: &[usize],
     work: f64,
@@ -102,7 +102,7 @@ pub(crate) fn require_exact_work_fits<T: Scalar>(
 }
 
 /// The length of the longest denominator in a row.
-pub(crate) fn row_bits<T: Scalar>(graph: &Graph<T>, state: usize) -> f64 {
+pub(crate) fn row_bits<T: Widen>(graph: &Graph<T>, state: usize) -> f64 {
     graph.weights(state).iter().map(T::bits).fold(0.0, f64::max)
 }
 
@@ -126,134 +126,5 @@ pub(crate) fn map_jobs<R: Send, C: FromIterator<R> + FromParallelIterator<R>>(
         (0..count).into_par_iter().map(job).collect()
     } else {
         (0..count).map(job).collect()
-    }
-}
-
-/// The stationary law of a closed class, in the order of its members.
-pub(crate) fn stationary<T: Scalar>(
-    graph: &Graph<T>,
-    class: Component,
-    tuning: Tuning,
-) -> Result<Solved<T::Wide>> {
-    let is_whole = class.len() == graph.len();
-    let mut law = match is_whole.then(|| stepping::balance(graph, tuning)).flatten() {
-        Some(law) => law,
-        None => Block::new(graph, class, tuning)?.balance(),
-    };
-    normalise(&mut law.values);
-    law.error_bound = add_bounds(law.error_bound, law.error_bound);
-    Ok(law)
-}
-
-/// A [`System`] for a few solves, which is factorised only when stepping fails one.
-pub(crate) struct LazySystem<'a, T: Scalar> {
-    graph: &'a Graph<T>,
-    included: Vec<bool>,
-    tuning: Tuning,
-    factorised: OnceCell<Result<System<T>>>,
-}
-
-impl<'a, T: Scalar> LazySystem<'a, T> {
-    pub fn new(graph: &'a Graph<T>, included: &[bool], tuning: Tuning) -> Self {
-        Self {
-            graph,
-            included: included.to_vec(),
-            tuning,
-            factorised: OnceCell::new(),
-        }
-    }
-
-    /// As [`System::solve`].
-    pub fn solve(&self, side: Side, mut values: Vec<T::Wide>) -> Result<Solved<T::Wide>> {
-        let (graph, included, tuning) = (self.graph, &self.included, self.tuning);
-        if (values.iter().zip(included)).all(|(value, included)| !included || value.is_zero()) {
-            return Ok(Solved::direct(values));
-        }
-        if side == Side::Right
-            && self.factorised.get().is_none()
-            && let error_bound @ Some(_) = stepping::gather(graph, included, &mut values, tuning)
-        {
-            return Ok(Solved {
-                values,
-                error_bound,
-            });
-        }
-        let system = (self.factorised).get_or_init(|| System::new(graph, included, tuning));
-        system.as_ref().map_err(Clone::clone)?.solve(side, values)
-    }
-}
-
-/// The systems on a set of states that is surely left, factorised once.
-///
-/// Each strongly connected part is a block of its own, so acyclic structure causes no fill.
-pub(crate) struct System<T: Scalar> {
-    parts: Components,
-    blocks: Vec<Block<T>>,
-    /// The edges from one part to another.
-    between: Graph<T>,
-}
-
-impl<T: Scalar> System<T> {
-    pub fn new(graph: &Graph<T>, included: &[bool], tuning: Tuning) -> Result<Self> {
-        let parts = Components::new(graph, included);
-        let work = graph.edge_count() / parts.len().max(1);
-        let blocks: Result<_> = map_jobs(parts.len(), work, |part| {
-            Block::new(graph, parts.get(part), tuning)
-        });
-        let mut between = Graph::new();
-        for from in 0..graph.len() {
-            let edges = if included[from] && parts.len() > 1 {
-                usize::MAX
-            } else {
-                0
-            };
-            let crossing = (graph.row(from).take(edges))
-                .filter(|&(to, _)| included[to] && parts.owner(to) != parts.owner(from));
-            between.push_row(crossing.map(|(to, weight)| (to, weight.clone())));
-        }
-        Ok(Self {
-            parts,
-            blocks: blocks?,
-            between,
-        })
-    }
-
-    /// Solves for a non-negative right-hand side. States outside the set keep their values.
-    pub fn solve(&self, side: Side, mut values: Vec<T::Wide>) -> Result<Solved<T::Wide>> {
-        let mut error_bound = None;
-        let mut local = Vec::new();
-        for step in 0..self.parts.len() {
-            let part = match side {
-                Side::Right => step,
-                Side::Left => self.parts.len() - 1 - step,
-            };
-            let members = self.parts.get(part).members;
-            local.clear();
-            for &from in members {
-                let mut value = values[from].clone();
-                if side == Side::Right {
-                    for (to, weight) in self.between.row(from) {
-                        value.add_product(&weight.widen(), &values[to]);
-                    }
-                }
-                local.push(value);
-            }
-            if local.iter().all(Number::is_zero) {
-                continue;
-            }
-            error_bound = add_bounds(error_bound, self.blocks[part].solve(side, &mut local)?);
-            for (&from, value) in members.iter().zip(local.drain(..)) {
-                if side == Side::Left {
-                    for (to, weight) in self.between.row(from) {
-                        values[to].add_product(&weight.widen(), &value);
-                    }
-                }
-                values[from] = value;
-            }
-        }
-        Ok(Solved {
-            values,
-            error_bound,
-        })
     }
 }

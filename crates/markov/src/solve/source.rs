@@ -3,15 +3,14 @@
 use rayon::prelude::*;
 
 use super::plan::{Front, Plan};
-use crate::Scalar;
 use crate::graph::{Component, Graph};
-use crate::number::{Number, all_tame};
+use crate::number::{Number, Widen, all_tame};
 
 /// From this many entries, a dense front is loaded on all cores.
 const PARALLEL_ENTRIES: usize = 1 << 18;
 
 /// The edges among `states`, in local numbers, and the weight with which each state leaves them.
-pub(super) fn isolate<T: Scalar>(graph: &Graph<T>, states: Component) -> (Graph<T>, Vec<T>) {
+pub(super) fn isolate<T: Widen>(graph: &Graph<T>, states: Component) -> (Graph<T>, Vec<T>) {
     let mut inner = Graph::new();
     let mut exits = vec![T::zero(); states.len()];
     for (&from, exit) in states.members.iter().zip(&mut exits) {
@@ -26,10 +25,13 @@ pub(super) fn isolate<T: Scalar>(graph: &Graph<T>, states: Component) -> (Graph<
     (inner, exits)
 }
 
+/// A front's matrix, and its exits.
+pub(super) type Loaded<N> = (Vec<N>, Vec<N>);
+
 /// Where a front's own weights come from.
 pub(super) trait Source<T>: Sync {
     /// The front's matrix and exits, unless some weight is not tame in `N`.
-    fn load<N: Number + From<T>>(&self, front: &Front) -> Option<(Vec<N>, Vec<N>)>;
+    fn load<N: Number + From<T>>(&self, front: &Front) -> Option<Loaded<N>>;
 }
 
 pub(super) struct DenseSource<'a, T> {
@@ -37,8 +39,8 @@ pub(super) struct DenseSource<'a, T> {
     pub states: Component<'a>,
 }
 
-impl<T: Scalar> Source<T> for DenseSource<'_, T> {
-    fn load<N: Number + From<T>>(&self, _: &Front) -> Option<(Vec<N>, Vec<N>)> {
+impl<T: Widen> Source<T> for DenseSource<'_, T> {
+    fn load<N: Number + From<T>>(&self, _: &Front) -> Option<Loaded<N>> {
         let len = self.states.len();
         let parallel = len * len >= PARALLEL_ENTRIES;
         let mut weights = match parallel {
@@ -99,7 +101,7 @@ pub(super) struct SparseSource<T> {
     exits: Vec<T>,
 }
 
-impl<T: Scalar> SparseSource<T> {
+impl<T: Widen> SparseSource<T> {
     pub fn new(inner: &Graph<T>, exits: &[T], plan: &Plan) -> Self {
         let mut turns = vec![0; inner.len()];
         for (turn, &state) in plan.order.iter().enumerate() {
@@ -121,8 +123,8 @@ impl<T: Scalar> SparseSource<T> {
     }
 }
 
-impl<T: Scalar> Source<T> for SparseSource<T> {
-    fn load<N: Number + From<T>>(&self, front: &Front) -> Option<(Vec<N>, Vec<N>)> {
+impl<T: Widen> Source<T> for SparseSource<T> {
+    fn load<N: Number + From<T>>(&self, front: &Front) -> Option<Loaded<N>> {
         let len = front.len();
         let mut weights = vec![N::zero(); len * len];
         let mut exits = vec![N::zero(); len];

@@ -1,14 +1,14 @@
 //! Small chains on which the usual methods go silently wrong.
 
 use super::{assert_close, assert_within, every_way, walk};
-use crate::{Chain, Continuous, Discrete, Error, Matrix, Repair};
+use crate::{Chain, ContinuousTime, DiscreteTime, Error, Matrix, Repair};
 
 const INF: f64 = f64::INFINITY;
 
 #[test]
 fn tiny_masses() {
     for up in [0.1, 0.9] {
-        for chain in every_way::<Discrete>(walk(400, |_| up).to_rows().unwrap()) {
+        for chain in every_way::<DiscreteTime>(walk(400, |_| up).to_rows().unwrap()) {
             let mut law = chain.stationary().unwrap().to_vec();
             if up > 0.5 {
                 law.reverse();
@@ -52,7 +52,7 @@ fn nearly_decomposable() {
         [0.0, 0.0, 0.5, 0.5],
         [2.0 * e, 0.0, 0.5, 0.5 - 2.0 * e],
     ];
-    for chain in every_way::<Discrete>(rows) {
+    for chain in every_way::<DiscreteTime>(rows) {
         assert_close(
             &chain.stationary().unwrap(),
             &[2.0, 2.0, 1.0, 1.0].map(|x| x / 6.0),
@@ -70,7 +70,7 @@ fn rare_exits() {
             [0.0, 0.0, 1.0, 0.0],
             [0.0, 0.0, 0.0, 1.0],
         ];
-        for chain in every_way::<Discrete>(rows) {
+        for chain in every_way::<DiscreteTime>(rows) {
             let found = [
                 chain.hitting([2]).unwrap().probability().unwrap()[0],
                 chain.absorption_probabilities().unwrap()[0][0],
@@ -91,7 +91,7 @@ fn several_closed_classes() {
         [0.0, 0.0, 1.0, 0.0, 0.0],
         [0.0, 0.0, 0.0, 0.0, 1.0],
     ];
-    for chain in every_way::<Discrete>(rows) {
+    for chain in every_way::<DiscreteTime>(rows) {
         let laws: Vec<Vec<f64>> = chain.stationary_laws().unwrap().map(Vec::from).collect();
         assert_eq!(laws, [[0.0, 0.0, 0.5, 0.5, 0.0], [0.0, 0.0, 0.0, 0.0, 1.0]]);
         let classes = chain
@@ -126,7 +126,7 @@ fn several_closed_classes() {
 
 #[test]
 fn periodic() {
-    for chain in every_way::<Discrete>([[0.0, 1.0, 0.0], [0.25, 0.0, 0.75], [0.0, 1.0, 0.0]]) {
+    for chain in every_way::<DiscreteTime>([[0.0, 1.0, 0.0], [0.25, 0.0, 0.75], [0.0, 1.0, 0.0]]) {
         assert_close(&chain.stationary().unwrap(), &[0.125, 0.5, 0.375]);
         assert_eq!(chain.classes().next().unwrap().period(), Some(2));
         assert_eq!(chain.spectral_gap().unwrap(), 0.0);
@@ -138,7 +138,8 @@ fn periodic() {
 fn slow_cycle() {
     let e = 1e-9;
     let stay = 1.0 - 3.0 * e;
-    for chain in every_way::<Discrete>([[stay, 2.0 * e, e], [e, stay, 2.0 * e], [2.0 * e, e, stay]])
+    for chain in
+        every_way::<DiscreteTime>([[stay, 2.0 * e, e], [e, stay, 2.0 * e], [2.0 * e, e, stay]])
     {
         let cycle = chain.violating_cycle().unwrap();
         assert_eq!(cycle.states, [0, 1, 2]);
@@ -188,7 +189,7 @@ fn rounding() {
 #[test]
 fn transposed() {
     let rows = [[0.5, 0.5, 0.0], [0.0, 0.5, 0.5], [0.25, 0.0, 0.75]];
-    for chain in every_way::<Discrete>(rows) {
+    for chain in every_way::<DiscreteTime>(rows) {
         assert_close(&chain.stationary().unwrap(), &[0.25, 0.25, 0.5]);
     }
     for matrix in both_forms([0, 1, 2].map(|column| rows.map(|row| row[column]))) {
@@ -201,7 +202,7 @@ fn transposed() {
 
 #[test]
 fn absorbing_generator() {
-    for rates in every_way::<Continuous>([[-3.0, 1.0, 2.0], [0.0; 3], [4.0, 0.0, -4.0]]) {
+    for rates in every_way::<ContinuousTime>([[-3.0, 1.0, 2.0], [0.0; 3], [4.0, 0.0, -4.0]]) {
         let jumps = [
             [0.0, 1.0 / 3.0, 2.0 / 3.0],
             [0.0, 1.0, 0.0],

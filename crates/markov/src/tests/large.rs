@@ -124,12 +124,12 @@ fn full(len: usize, scale: impl Fn(usize, usize) -> f64) -> Generator {
 }
 
 #[test]
-fn stepping_is_kept_only_where_it_is_right() -> Result<()> {
+fn power_iteration_is_kept_only_where_it_is_right() -> Result<()> {
     let len = 150;
     let power = |state: usize| 10f64.powi(-(state as i32 % 31));
     let crosses = |from: usize, to: usize, first: usize| (from < first) != (to < first);
     let weak_if = |weak: bool| if weak { 1e-20 } else { 1.0 };
-    for (process, is_stepped) in [
+    for (process, is_iterated) in [
         (full(len, |_, _| 1.0), true),
         (full(len, |from, to| power(7 * from) * power(to)), true),
         (full(len, |from, to| weak_if(crosses(from, to, 70))), false),
@@ -142,16 +142,16 @@ fn stepping_is_kept_only_where_it_is_right() -> Result<()> {
         ),
         (full(len, |_, to| if to == 9 { 1e-200 } else { 1.0 }), false),
     ] {
-        let stepped = answers(
+        let iterated = answers(
             &process,
             Tuning {
                 iterate: true,
                 ..DENSE
             },
         )?;
-        assert_eq!(stepped[0].error_bound().is_some(), is_stepped);
-        assert!(stepped[1].error_bound().is_some() || !is_stepped);
-        for (found, expected) in stepped.iter().zip(answers(&process, DENSE)?) {
+        assert_eq!(iterated[0].error_bound().is_some(), is_iterated);
+        assert!(iterated[1].error_bound().is_some() || !is_iterated);
+        for (found, expected) in iterated.iter().zip(answers(&process, DENSE)?) {
             assert_within(found, &expected, 1e-14);
         }
     }
@@ -159,7 +159,7 @@ fn stepping_is_kept_only_where_it_is_right() -> Result<()> {
 }
 
 #[test]
-fn stepping_is_the_default_for_a_large_well_mixed_chain_on_any_threads() -> Result<()> {
+fn power_iteration_is_the_default_for_a_large_well_mixed_chain_on_any_threads() -> Result<()> {
     let process = full(800, |_, _| 1.0);
     let expected = on_threads(&process, 1, Tuning::default())?;
     assert!(

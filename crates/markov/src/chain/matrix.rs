@@ -2,9 +2,9 @@
 
 use mc_core::engine::require_within;
 
+use crate::chain::states::{Labels, is_rounding};
 use crate::graph::Graph;
 use crate::number::{all_weights, sum};
-use crate::states::{Labels, is_rounding};
 use crate::{Error, Result, Scalar, States};
 
 /// Along a chain of fractions, the digits of an answer grow with every state.

@@ -1,27 +1,33 @@
 //! The validated chain, in discrete or continuous time.
 
+pub(crate) mod by_state;
+pub(crate) mod classes;
+pub(crate) mod matrix;
+pub(crate) mod scalar;
+pub(crate) mod states;
+
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use crate::classes::Classes;
+use crate::chain::classes::Classes;
+use crate::chain::states::is_rounding;
 use crate::error::require_table_fits;
 use crate::graph::Graph;
 use crate::solve::Tuning;
 use crate::solve::dense::{ENTRY_WORK, join};
-use crate::states::is_rounding;
-use crate::{Matrix, Result, Scalar, State, States};
+use crate::{Matrix, Result, Scalar, StateKey, States};
 
 /// A Markov chain in discrete time: a validated matrix of transition probabilities.
 ///
 /// Its methods are listed under [`Process`].
-pub type Chain<T = f64> = Process<Discrete, T>;
+pub type Chain<T = f64> = Process<DiscreteTime, T>;
 
 /// A Markov chain in continuous time: a validated matrix of transition rates.
 ///
 /// Its methods are listed under [`Process`].
-pub type Generator<T = f64> = Process<Continuous, T>;
+pub type Generator<T = f64> = Process<ContinuousTime, T>;
 
 /// A finite Markov chain: a [`Chain`] in discrete time, or a [`Generator`] in continuous time.
 ///
@@ -48,32 +54,26 @@ pub struct Process<K: Time, T = f64> {
     time: PhantomData<K>,
 }
 
-/// How a [`Process`] keeps time: [`Discrete`] or [`Continuous`]. The trait is sealed.
-pub trait Time: sealed::Kind {}
+/// How a [`Process`] keeps time: [`DiscreteTime`] or [`ContinuousTime`].
+pub trait Time: Copy + fmt::Debug + Send + Sync {
+    /// Whether time passes in steps.
+    const DISCRETE: bool;
+}
 
 /// Time passes in steps, and entries are probabilities.
 #[derive(Clone, Copy, Debug)]
-pub enum Discrete {}
+pub enum DiscreteTime {}
 
 /// Time passes continuously, and entries are rates.
 #[derive(Clone, Copy, Debug)]
-pub enum Continuous {}
+pub enum ContinuousTime {}
 
-impl Time for Discrete {}
-impl Time for Continuous {}
+impl Time for DiscreteTime {
+    const DISCRETE: bool = true;
+}
 
-mod sealed {
-    pub trait Kind: Copy + std::fmt::Debug + Send + Sync {
-        const DISCRETE: bool;
-    }
-
-    impl Kind for super::Discrete {
-        const DISCRETE: bool = true;
-    }
-
-    impl Kind for super::Continuous {
-        const DISCRETE: bool = false;
-    }
+impl Time for ContinuousTime {
+    const DISCRETE: bool = false;
 }
 
 impl<K: Time, T: Scalar> Process<K, T> {
@@ -176,7 +176,7 @@ impl<K: Time, T: Scalar> Process<K, T> {
     ///
     /// # Errors
     /// [`Error::UnknownState`](crate::Error::UnknownState).
-    pub fn entry(&self, from: impl State, to: impl State) -> Result<T> {
+    pub fn entry(&self, from: impl StateKey, to: impl StateKey) -> Result<T> {
         Ok(self.entry_at(self.states.index(from)?, self.states.index(to)?))
     }
 

@@ -2,8 +2,8 @@
 
 use crate::error::require_table_fits;
 use crate::graph::Graph;
-use crate::hitting::not;
 use crate::number::Number;
+use crate::passage::hitting::not;
 use crate::solve::{Side, System, map_jobs};
 use crate::{ByState, Class, Hitting, Process, Result, Scalar, Time};
 

@@ -1,4 +1,4 @@
-//! Stepping, for a chain with no zero off its diagonal that forgets its start in a few moves.
+//! Power iteration, for a chain with no zero off its diagonal that soon forgets its start.
 //!
 //! A dozen passes over the matrix then cost less than reducing it. Like reduction, they never
 //! subtract or read the diagonal. An answer is given only with a proven bound on every entry's
@@ -8,9 +8,8 @@ use mc_core::engine::vectorize;
 
 use super::dense::{ENTRY_WORK, join};
 use super::{Solved, Tuning, map_jobs};
-use crate::Scalar;
 use crate::graph::Graph;
-use crate::number::{Number, all_tame, dot, sum};
+use crate::number::{Number, Widen, all_tame, dot, sum};
 
 /// Reduction costs about one pass for this many states.
 const STATES_PER_PASS: usize = 50;
@@ -18,7 +17,7 @@ const STATES_PER_PASS: usize = 50;
 const LEAST_PASSES: usize = 12;
 /// The rows that are compared before the first pass.
 const SAMPLED_ROWS: usize = 12;
-/// Stepping is tried if the moves of every sampled row share this much probability with the next one.
+/// Power iteration is tried if the moves of every sampled row share this much probability with the next one.
 const LEAST_OVERLAP: f64 = 0.1;
 /// A stationary law is kept if its error is proven to be within this many times one pass's rounding.
 const MOST_AMPLIFICATION: f64 = 100.0;
@@ -28,34 +27,34 @@ const MOST_AMPLIFICATION: f64 = 100.0;
 /// The ratios of the true law to a guess `x` are a fixed point, but for the last step's change, of
 /// averaging by `x`'s time reversal. If any two rows of that share probability `α`, the ratios
 /// differ by at most the change over `α` (Dobrushin).
-pub(super) fn balance<T: Scalar>(graph: &Graph<T>, tuning: Tuning) -> Option<Solved<T::Wide>> {
-    let mut stepping = Stepping::new(graph, Vec::from_iter(0..graph.len()), tuning)?;
-    let outflows = stepping.map_rows(|state| graph.outflow(state));
+pub(super) fn balance<T: Widen>(graph: &Graph<T>, tuning: Tuning) -> Option<Solved<T::Wide>> {
+    let mut iteration = PowerIteration::new(graph, Vec::from_iter(0..graph.len()), tuning)?;
+    let outflows = iteration.map_rows(|state| graph.outflow(state));
     let per_time = |flows: &[T]| quotients(flows, &outflows);
     let mut flows = vec![T::one(); graph.len()];
     let (law, inflows, change) = loop {
         let law = per_time(&flows);
-        let inflows = stepping.column_sums(&law, &flows, |_, flow, _| flow);
+        let inflows = iteration.column_sums(&law, &flows, |_, flow, _| flow);
         let change = spread(&inflows, &flows);
-        if stepping.has_settled(change)? {
+        if iteration.has_settled(change)? {
             break (law, inflows, change);
         }
         flows = inflows;
     };
 
     // Each row of the reversal is held against one measure, a multiple of the flows.
-    let (multiple, total) = (stepping.overlap / 2.0, sum(&flows));
+    let (multiple, total) = (iteration.overlap / 2.0, sum(&flows));
     let unit = T::from_f64(multiple).over(&total);
     let measure: Vec<T> = flows.iter().map(|flow| flow.times(&unit)).collect();
-    let shared = stepping.column_sums(&law, &inflows, |from, flow, inflow| {
+    let shared = iteration.column_sums(&law, &inflows, |from, flow, inflow| {
         let cap = measure[from].times(inflow);
         if cap < flow { cap } else { flow }
     });
     let overlap = 2.0 * range(&shared, &inflows).0 - multiple;
-    let bound = (change + 2.0 * stepping.rounding) / overlap;
+    let bound = (change + 2.0 * iteration.rounding) / overlap;
 
     let law = per_time(&inflows);
-    let proven = overlap > 0.0 && bound <= MOST_AMPLIFICATION * stepping.rounding;
+    let proven = overlap > 0.0 && bound <= MOST_AMPLIFICATION * iteration.rounding;
     let in_range = [&law, &inflows, &outflows].map(|values| is_in_range(values));
     (proven && in_range == [true; 3]).then(|| Solved {
         values: law.into_iter().map(Into::into).collect(),
@@ -68,17 +67,17 @@ pub(super) fn balance<T: Scalar>(graph: &Graph<T>, tuning: Tuning) -> Option<Sol
 /// From each state it follows the reward of the `k`th move, the chance of leaving with that move, and
 /// the chance of lasting until it. Once reward and leaving are in the same ratio from every state,
 /// they stay so, and the reward still to come is that ratio times the chance of lasting.
-pub(super) fn gather<T: Scalar>(
+pub(super) fn gather<T: Widen>(
     graph: &Graph<T>,
     included: &[bool],
     values: &mut [T::Wide],
     tuning: Tuning,
 ) -> Option<f64> {
     let states = (0..graph.len()).filter(|&state| included[state]).collect();
-    let mut stepping = Stepping::new(graph, states, tuning)?;
-    let states = stepping.states.clone();
+    let mut iteration = PowerIteration::new(graph, states, tuning)?;
+    let states = iteration.states.clone();
     let outside = Vec::from_iter(included.iter().map(|&is| T::from_f64(f64::from(!is))));
-    let (outflows, exits): (Vec<T>, Vec<T>) = stepping
+    let (outflows, exits): (Vec<T>, Vec<T>) = iteration
         .map_rows(|state| (graph.outflow(state), weigh(graph, state, &outside)))
         .into_iter()
         .unzip();
@@ -86,14 +85,14 @@ pub(super) fn gather<T: Scalar>(
 
     let mut totals = vec![T::zero(); states.len()];
     let mut current = [rewards, exits, outflows.clone()].map(|sums| quotients(&sums, &outflows));
-    while !stepping.has_settled(spread(&current[0], &current[1]))? {
+    while !iteration.has_settled(spread(&current[0], &current[1]))? {
         (totals.iter_mut().zip(&current[0])).for_each(|(total, reward)| total.add(reward));
         let by_state = current.map(|local| {
             let mut whole = vec![T::zero(); graph.len()];
             (states.iter().zip(local)).for_each(|(&state, value)| whole[state] = value);
             whole
         });
-        let sums = stepping.map_rows(|state| by_state.each_ref().map(|v| weigh(graph, state, v)));
+        let sums = iteration.map_rows(|state| by_state.each_ref().map(|v| weigh(graph, state, v)));
         current = std::array::from_fn(|k| {
             let rows = sums.iter().zip(&outflows);
             rows.map(|(sums, outflow)| sums[k].over(outflow)).collect()
@@ -108,11 +107,11 @@ pub(super) fn gather<T: Scalar>(
     for ((&state, total), lasting) in states.iter().zip(totals).zip(lasting) {
         values[state] = total.plus(&ratio.times(&lasting)).into();
     }
-    Some(spread(&rewards, &leaving) + 3.0 * stepping.passes as f64 * stepping.rounding)
+    Some(spread(&rewards, &leaving) + 3.0 * iteration.passes as f64 * iteration.rounding)
 }
 
 /// Passes over the rows of some states, for as long as they promise to beat reduction.
-struct Stepping<'a, T> {
+struct PowerIteration<'a, T> {
     graph: &'a Graph<T>,
     states: Vec<usize>,
     /// The least probability that two sampled rows share.
@@ -124,7 +123,7 @@ struct Stepping<'a, T> {
     last_spread: f64,
 }
 
-impl<'a, T: Scalar> Stepping<'a, T> {
+impl<'a, T: Widen> PowerIteration<'a, T> {
     fn new(graph: &'a Graph<T>, states: Vec<usize>, tuning: Tuning) -> Option<Self> {
         let max_passes = match tuning.iterate {
             true => 200,

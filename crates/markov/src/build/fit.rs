@@ -4,10 +4,10 @@ use foldhash::HashMap;
 use mc_core::Estimate;
 use mc_core::engine::require_some;
 
+use crate::chain::states::Labels;
 use crate::error::require_table_fits;
 use crate::graph::Graph;
-use crate::states::Labels;
-use crate::{Chain, Error, Result, State, States};
+use crate::{Chain, Error, Result, StateKey, States};
 
 /// How often each transition occurs in one or many sequences of labels.
 ///
@@ -108,7 +108,7 @@ impl Counts {
     ///
     /// # Errors
     /// [`Error::UnknownState`].
-    pub fn count(&self, from: impl State, to: impl State) -> Result<u64> {
+    pub fn count(&self, from: impl StateKey, to: impl StateKey) -> Result<u64> {
         let (from, to) = (self.states.index(from)?, self.states.index(to)?);
         Ok(self.counts.weight(from, to).copied().unwrap_or(0))
     }
@@ -125,7 +125,7 @@ impl Counts {
     ///
     /// # Errors
     /// [`Error::UnknownState`], and [`Error::NeverLeft`].
-    pub fn probability(&self, from: impl State, to: impl State) -> Result<Estimate> {
+    pub fn probability(&self, from: impl StateKey, to: impl StateKey) -> Result<Estimate> {
         let from = self.states.index(from)?;
         match (self.count(from, to)?, self.departures[from]) {
             (_, 0) => Err(self.unknown_row(from)),

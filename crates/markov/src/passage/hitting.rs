@@ -4,7 +4,7 @@ use mc_core::engine::require_some;
 
 use crate::number::Number;
 use crate::solve::{LazySystem, Side, Solved, add_bounds};
-use crate::{ByState, Error, Process, Result, Scalar, Start, State, Time};
+use crate::{ByState, Error, Process, Result, Scalar, Start, StateKey, Time};
 
 /// Questions about the first time that a chain is in a set of target states.
 ///
@@ -36,7 +36,7 @@ impl<K: Time, T: Scalar> Process<K, T> {
     ///
     /// # Errors
     /// If there is no target, or one is unknown.
-    pub fn hitting(&self, target: impl IntoIterator<Item: State>) -> Result<Hitting<'_, K, T>> {
+    pub fn hitting(&self, target: impl IntoIterator<Item: StateKey>) -> Result<Hitting<'_, K, T>> {
         let target = self.states.select(target)?;
         require_some(
             "target states",
@@ -92,7 +92,7 @@ impl<K: Time, T: Scalar> Hitting<'_, K, T> {
     ///
     /// # Errors
     /// Also if a state in `avoid` is unknown, or is a target.
-    pub fn probability_before<S: State>(
+    pub fn probability_before<S: StateKey>(
         &self,
         avoid: impl IntoIterator<Item = S>,
     ) -> Result<ByState<T>> {
@@ -202,7 +202,7 @@ impl<K: Time, T: Scalar> Hitting<'_, K, T> {
     }
 
     /// Marks the states that cannot hit the target before `avoid`, and those that may fail to.
-    pub(crate) fn risks<S: State>(
+    pub(crate) fn risks<S: StateKey>(
         &self,
         avoid: impl IntoIterator<Item = S>,
     ) -> Result<(Vec<bool>, Vec<bool>)> {

@@ -2,7 +2,7 @@
 
 use crate::graph::Graph;
 use crate::number::Number;
-use crate::reversibility::two_way;
+use crate::structure::reversibility::two_way;
 use crate::{Chain, Error, Result, Scalar};
 
 /// How far apart a symmetric proposal's two directions may be, in proportion.

@@ -8,7 +8,7 @@ use crate::graph::Graph;
 use crate::number::{Number, add_multiple, normalise, rows, rows_mut};
 use crate::solve::dense::add_product;
 use crate::solve::{require_exact_cost_fits, row_bits};
-use crate::{ByState, Chain, Discrete, Hitting, Result, Scalar, Start};
+use crate::{ByState, Chain, DiscreteTime, Hitting, Result, Scalar, Start};
 
 /// The most multiplications along edges that a question may take: a few minutes' worth.
 const MAX_WORK: f64 = 2e11;
@@ -52,7 +52,7 @@ impl<T: Scalar> Chain<T> {
     }
 }
 
-impl<T: Scalar> Hitting<'_, Discrete, T> {
+impl<T: Scalar> Hitting<'_, DiscreteTime, T> {
     /// The first-passage law: entry `n`, up to `steps`, is the probability that the hit comes at
     /// step `n` exactly. Running totals give the probability of a hit by then.
     ///

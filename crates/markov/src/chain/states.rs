@@ -76,7 +76,7 @@ impl States {
     ///
     /// # Errors
     /// [`Error::UnknownState`].
-    pub fn index(&self, state: impl State) -> Result<usize> {
+    pub fn index(&self, state: impl StateKey) -> Result<usize> {
         state.index_in(self)
     }
 
@@ -98,7 +98,7 @@ impl States {
     }
 
     /// Marks the given states.
-    pub(crate) fn select(&self, states: impl IntoIterator<Item: State>) -> Result<Vec<bool>> {
+    pub(crate) fn select(&self, states: impl IntoIterator<Item: StateKey>) -> Result<Vec<bool>> {
         let mut selected = vec![false; self.len];
         for state in states {
             selected[self.index(state)?] = true;
@@ -157,7 +157,7 @@ pub(crate) fn is_rounding<N: Number>(excess: &N, size: &N) -> bool {
 /// A way to name a state: its number from 0 (`usize`), or its label (any string).
 ///
 /// In a chain without labels, the string `"3"` names state 3.
-pub trait State {
+pub trait StateKey {
     /// The state's number.
     ///
     /// # Errors
@@ -165,7 +165,7 @@ pub trait State {
     fn index_in(&self, states: &States) -> Result<usize>;
 }
 
-impl State for usize {
+impl StateKey for usize {
     fn index_in(&self, states: &States) -> Result<usize> {
         match *self {
             index if index < states.len => Ok(index),
@@ -174,7 +174,7 @@ impl State for usize {
     }
 }
 
-impl State for str {
+impl StateKey for str {
     fn index_in(&self, states: &States) -> Result<usize> {
         let index = match &states.labels {
             Some(labels) => labels.numbers.get(self).copied(),
@@ -184,19 +184,19 @@ impl State for str {
     }
 }
 
-impl State for String {
+impl StateKey for String {
     fn index_in(&self, states: &States) -> Result<usize> {
         self.as_str().index_in(states)
     }
 }
 
-impl State for Cow<'_, str> {
+impl StateKey for Cow<'_, str> {
     fn index_in(&self, states: &States) -> Result<usize> {
         self.as_ref().index_in(states)
     }
 }
 
-impl<S: State + ?Sized> State for &S {
+impl<S: StateKey + ?Sized> StateKey for &S {
     fn index_in(&self, states: &States) -> Result<usize> {
         (**self).index_in(states)
     }
@@ -207,7 +207,7 @@ fn unknown(state: String, states: &States) -> Error {
     Error::UnknownState { state, states }
 }
 
-/// Where a chain starts: a [`State`], a reference to one probability for each state, or an array of
+/// Where a chain starts: a [`StateKey`], a reference to one probability for each state, or an array of
 /// `(state, probability)` pairs.
 ///
 /// ```
@@ -225,13 +225,13 @@ pub trait Start<T> {
     fn law_over(self, states: &States) -> Result<Vec<T>>;
 }
 
-impl<T: Scalar, S: State> Start<T> for S {
+impl<T: Scalar, S: StateKey> Start<T> for S {
     fn law_over(self, states: &States) -> Result<Vec<T>> {
         [(self, T::one())].law_over(states)
     }
 }
 
-impl<T: Scalar, S: State, const N: usize> Start<T> for [(S, T); N] {
+impl<T: Scalar, S: StateKey, const N: usize> Start<T> for [(S, T); N] {
     fn law_over(self, states: &States) -> Result<Vec<T>> {
         let mut law = vec![T::zero(); states.len];
         for (state, probability) in self {

@@ -5,7 +5,7 @@ use std::ops::{Deref, Index, Range, RangeFrom, RangeFull, RangeTo};
 
 use crate::number::Number;
 use crate::solve::Solved;
-use crate::{Error, Result, Scalar, Start, State, States};
+use crate::{Error, Result, Scalar, Start, StateKey, States};
 
 /// One value for each state. It is a slice in state order, and can be indexed by label too.
 ///
@@ -53,7 +53,7 @@ impl<T: Scalar> ByState<T> {
     ///
     /// # Errors
     /// [`Error::UnknownState`].
-    pub fn at(&self, state: impl State) -> Result<T> {
+    pub fn at(&self, state: impl StateKey) -> Result<T> {
         Ok(self.values[self.states.index(state)?].clone())
     }
 

@@ -7,10 +7,10 @@ use mc_core::Stream;
 use mc_core::engine::require_within;
 use ndarray::Array2;
 
-use crate::evolution::{product, stochastic_product, to_dense};
+use super::mixing::{MAX_DOUBLINGS, MAX_STATES};
 use crate::graph::{Components, Graph};
-use crate::mixing::{MAX_DOUBLINGS, MAX_STATES};
 use crate::number::{Number, Wide};
+use crate::transient::steps::{product, stochastic_product, to_dense};
 use crate::{Chain, Class, Error, Result, solve};
 
 /// A chain that forgets its start in a few steps leaves only rounding. Its second eigenvalue is taken

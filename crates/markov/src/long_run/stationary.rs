@@ -1,10 +1,10 @@
 //! Where a chain spends its time in the long run.
 
-use crate::by_state::narrow;
+use crate::chain::by_state::narrow;
 use crate::graph::Graph;
 use crate::number::Number;
 use crate::solve::{self, Solved, add_bounds};
-use crate::{ByState, Class, Error, Process, Result, Scalar, State, Time};
+use crate::{ByState, Class, Error, Process, Result, Scalar, StateKey, Time};
 
 impl<K: Time, T: Scalar> Process<K, T> {
     /// The stationary law, with small relative error in every entry. Transient states have exactly 0.
@@ -50,7 +50,7 @@ impl<K: Time, T: Scalar> Process<K, T> {
     ///
     /// # Errors
     /// [`Error::UnknownState`], [`Error::Overflow`], and as for [`stationary`](Self::stationary).
-    pub fn mean_return_time(&self, state: impl State) -> Result<T> {
+    pub fn mean_return_time(&self, state: impl StateKey) -> Result<T> {
         let state = self.states.index(state)?;
         let home =
             (self.closed_classes()).find_map(|class| Some((class, class.component.local(state)?)));

@@ -2,9 +2,9 @@
 
 use mc_core::engine::require_non_negative;
 
+use crate::chain::states::is_rounding;
 use crate::graph::Graph;
 use crate::number::{normalise, sum};
-use crate::states::is_rounding;
 use crate::{Chain, Error, Matrix, Result, Scalar};
 
 /// How to bring a row's sum to 1. Neither way makes a move between two states possible or impossible.

@@ -3,11 +3,11 @@
 use mc_core::engine::{require_non_negative, require_within};
 use ndarray::Array2;
 
-use crate::evolution::{
-    Stepper, prefers_squaring, product, stochastic_product, times_matrix, to_dense,
-};
 use crate::graph::Graph;
 use crate::number::{add_multiple, normalise, rows_mut};
+use crate::transient::steps::{
+    Stepper, prefers_squaring, product, stochastic_product, times_matrix, to_dense,
+};
 use crate::{ByState, Chain, Generator, Result, Scalar, Start};
 
 /// The ticks counted in a short interval, which holds 1/16 of one on average at most.

@@ -1,0 +1,5 @@
+//! What happens until a chain first reaches some states.
+
+mod absorption;
+mod all_pairs;
+pub(crate) mod hitting;
