@@ -61,13 +61,10 @@ pub enum Error {
     /// Too few counts are expected for the chi-square law to apply.
     #[error("cells pooled to expect 5 counts each number {cells}, and the test needs {needed}")]
     TooFewCells { cells: usize, needed: usize },
-    /// A plot was given a coordinate that it cannot place.
-    #[error("point {index} of layer {layer} has the coordinate {value}, which cannot be plotted")]
-    Unplottable {
-        layer: usize,
-        index: usize,
-        value: f64,
-    },
+    /// A plot cannot be drawn.
+    #[cfg(feature = "plot")]
+    #[error(transparent)]
+    Plot(#[from] ergodic_plot::Error),
     /// The figure asked for does not exist for these draws.
     #[error(transparent)]
     Undefined(#[from] Undefined),

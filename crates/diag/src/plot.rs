@@ -1,9 +1,26 @@
-//! The usual views of draws.
+//! SVG plots. A [`Plot`] is a pair of axes and a stack of [`Layer`]s; the usual views of a chain
+//! are ready-made as methods of [`Chains`], and can be added to.
+//!
+//! ```
+//! # fn main() -> diag::Result<()> {
+//! use diag::plot::{Layer, Plot};
+//!
+//! let values: Vec<f64> = (0..4000).map(|t| f64::from(t * t).sin()).collect();
+//! let trace = diag::Chains::from_slice(4, &values)?.plot_trace().to_svg()?;
+//! let decay = Plot::new("draws", "error")
+//!     .with_log_x()
+//!     .with_log_y()
+//!     .with_layer(Layer::points([(10.0, 0.4), (100.0, 0.08), (1000.0, 0.03)]).with_label("seen"))
+//!     .with_layer(Layer::curve(10.0, 1000.0, |n| n.powf(-0.5)).with_label("1/√n").with_dashes())
+//!     .to_svg()?;
+//! assert!(trace.starts_with("<svg") && decay.contains("1/√n"));
+//! # Ok(()) }
+//! ```
 
+pub use ergodic_plot::{Colour, Error, Layer, Plot, grid};
 use mc_core::engine::{require_length, require_some, require_within};
 use ndarray::ArrayView1;
 
-use super::{Layer, Plot, grid};
 use crate::chains::Chains;
 use crate::draws::Draws;
 use crate::error::Result;
@@ -89,9 +106,8 @@ impl Chains<'_> {
             ..=120 => Layer::bars(correlations, 0.9),
             _ => Layer::line(correlations),
         };
-        let mut plot = Plot::new("lag", format!("autocorrelation of {}", self.name));
-        plot.x.whole = true;
-        Ok(plot.with_layer(layer))
+        let plot = Plot::new("lag", format!("autocorrelation of {}", self.name));
+        Ok(plot.with_whole_x().with_layer(layer))
     }
 
     /// This parameter, on the x axis, against another from the same draws.
@@ -115,27 +131,27 @@ impl Chains<'_> {
         layer: impl Fn(usize, ArrayView1<'_, f64>) -> Layer,
     ) -> Plot {
         let count = self.chain_count();
-        let mut plot = match count {
+        let plot = match count {
             ..=MOST_CHAINS => Plot::new(x_label, y_label),
             _ => Plot::new(
                 format!("{x_label}; the first {MOST_CHAINS} of {count} chains"),
                 y_label,
             ),
         };
-        plot.x.whole = true;
-        plot.with_layers((0..count.min(MOST_CHAINS)).map(|chain| {
-            let layer = layer(chain, self.values.row(chain));
-            let name = self
-                .chain_names
-                .get(chain)
-                .cloned()
-                .unwrap_or(chain.to_string());
-            if count == 1 {
-                layer
-            } else {
-                layer.with_label(format!("chain {name}"))
-            }
-        }))
+        plot.with_whole_x()
+            .with_layers((0..count.min(MOST_CHAINS)).map(|chain| {
+                let layer = layer(chain, self.values.row(chain));
+                let name = self
+                    .chain_names
+                    .get(chain)
+                    .cloned()
+                    .unwrap_or(chain.to_string());
+                if count == 1 {
+                    layer
+                } else {
+                    layer.with_label(format!("chain {name}"))
+                }
+            }))
     }
 }
 
@@ -181,6 +197,6 @@ impl Draws {
         let panels: Vec<Plot> = (0..count * count)
             .map(|at| panel(at / count, at % count).with_size(240, 200))
             .collect();
-        grid(&panels, count)
+        Ok(grid(&panels, count)?)
     }
 }

@@ -134,3 +134,10 @@ fn briefly(state: &dyn Debug) -> String {
     }
     text
 }
+
+#[cfg(feature = "plot")]
+impl From<diag::plot::Error> for Error {
+    fn from(error: diag::plot::Error) -> Self {
+        Self::Diag(error.into())
+    }
+}

@@ -1,16 +1,14 @@
 //! Ranges and ticks.
 
-use mc_core::engine::require;
-
-use super::label::{number, power_of_ten};
-use crate::error::Result;
+use crate::error::{Result, require};
+use crate::label::{number, power_of_ten};
 
 /// Coordinates beyond this would overflow when ranges are padded.
-pub(super) const LARGEST: f64 = 1e300;
+pub(crate) const LARGEST: f64 = 1e300;
 
 /// What the user asked of an axis.
 #[derive(Clone, Debug)]
-pub(super) struct AxisSpec {
+pub(crate) struct AxisSpec {
     pub label: String,
     pub log: bool,
     pub range: Option<(f64, f64)>,
@@ -85,7 +83,7 @@ impl AxisSpec {
 
 /// An axis with its ends settled. They are logarithms on a logarithmic axis.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Axis {
+pub(crate) struct Axis {
     pub log: bool,
     whole: bool,
     low: f64,
@@ -93,7 +91,7 @@ pub(super) struct Axis {
 }
 
 /// A value on an axis, and its label.
-pub(super) type Tick = (f64, String);
+pub(crate) type Tick = (f64, String);
 
 impl Axis {
     /// An axis on which row `r` of so many is centred on `r`, from the top.

@@ -1,16 +1,15 @@
 //! Laying out a plot: margins are measured from the text that goes in them.
 
-use mc_core::engine::require;
 use svg::Node;
 use svg::node::element::{Element, Group, Path};
 
-use super::Plot;
-use super::axis::{Axis, LARGEST, Tick};
-use super::label::{self, number, shortened, text};
-use super::layer::{Colour, Layer, Mark};
-use super::marks::{self, Area, Rows, spot};
-use super::path::PathData;
-use crate::error::{Error, Result};
+use crate::Plot;
+use crate::axis::{Axis, LARGEST, Tick};
+use crate::error::{Error, Result, require};
+use crate::label::{self, number, shortened, text};
+use crate::layer::{Colour, Layer, Mark};
+use crate::marks::{self, Area, Rows, spot};
+use crate::path::PathData;
 
 /// The space at the edge of a plot, and the height of a line of text.
 const EDGE: f64 = 10.0;
@@ -18,13 +17,13 @@ const LINE: f64 = 18.0;
 /// The most rows of bars.
 const MOST_ROWS: usize = 1000;
 
-pub(super) struct Panel {
+pub(crate) struct Panel {
     pub content: Group,
     pub width: usize,
     pub height: usize,
 }
 
-pub(super) fn draw(plot: &Plot) -> Result<Panel> {
+pub(crate) fn draw(plot: &Plot) -> Result<Panel> {
     let rows = Rows::new(&plot.layers);
     validate(plot, &rows)?;
     let (x, y) = fit_axes(plot, &rows)?;

@@ -3,13 +3,11 @@
 use svg::node::element::Text;
 use unicode_width::UnicodeWidthChar;
 
-use crate::text::printable;
-
-pub(super) const SIZE: f64 = 12.0;
-pub(super) const INK: &str = "#333";
+pub(crate) const SIZE: f64 = 12.0;
+pub(crate) const INK: &str = "#333";
 
 /// The width in pixels at the usual size. The viewer's font is unknown, so it errs on the wide side.
-pub(super) fn width(text: &str) -> f64 {
+pub(crate) fn width(text: &str) -> f64 {
     text.chars().map(char_width).sum()
 }
 
@@ -25,7 +23,7 @@ fn char_width(c: char) -> f64 {
 }
 
 /// As much of `text` as fits in `room` pixels.
-pub(super) fn shortened(text: &str, room: f64) -> String {
+pub(crate) fn shortened(text: &str, room: f64) -> String {
     if width(text) <= room {
         return text.to_owned();
     }
@@ -38,15 +36,16 @@ pub(super) fn shortened(text: &str, room: f64) -> String {
 }
 
 /// Text whose start, middle or end (the `anchor`) is at x, and whose mid-height is at y.
-pub(super) fn text(content: &str, (x, y): (f64, f64), anchor: &str) -> Text {
-    Text::new(printable(content))
+pub(crate) fn text(content: &str, (x, y): (f64, f64), anchor: &str) -> Text {
+    let is_invalid_xml = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');
+    Text::new(content.replace(is_invalid_xml, "\u{fffd}"))
         .set("x", x.round())
         .set("y", (y + 0.35 * SIZE).round())
         .set("text-anchor", anchor)
 }
 
 /// A number to three significant digits, without needless zeros.
-pub(super) fn number(value: f64) -> String {
+pub(crate) fn number(value: f64) -> String {
     let rounded: f64 = format!("{value:.2e}").parse().unwrap_or(value);
     let plain = rounded == 0.0 || (1e-4..1e6).contains(&rounded.abs());
     let text = if plain {
@@ -57,7 +56,7 @@ pub(super) fn number(value: f64) -> String {
     text.replace('-', "−")
 }
 
-pub(super) fn power_of_ten(exponent: i32) -> String {
+pub(crate) fn power_of_ten(exponent: i32) -> String {
     const RAISED: [char; 10] = ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'];
     let raise = |c: char| c.to_digit(10).map_or('⁻', |digit| RAISED[digit as usize]);
     "10".chars()

@@ -1,8 +1,5 @@
 //! What a plot shows.
 
-use crate::quantile::quantile;
-use crate::sort::sorted;
-
 /// The points at which a curve is evaluated.
 const CURVE_POINTS: u32 = 600;
 
@@ -27,7 +24,7 @@ impl Colour {
         [Blue, Orange, Green, Pink, Sky, Red, Grey, Black][index % 8]
     }
 
-    pub(super) fn hex(self) -> &'static str {
+    pub(crate) fn hex(self) -> &'static str {
         match self {
             Self::Blue => "#0072b2",
             Self::Orange => "#e69f00",
@@ -43,7 +40,7 @@ impl Colour {
 
 /// How a layer's points are drawn.
 #[derive(Clone, Debug)]
-pub(super) enum Mark {
+pub(crate) enum Mark {
     Line,
     Dots,
     /// Each two points are the ends of a stroke.
@@ -66,17 +63,17 @@ pub(super) enum Mark {
     },
 }
 
-/// One series of a [`Plot`](super::Plot). Series take the palette's colours in turn, and reference
+/// One series of a [`Plot`](crate::Plot). Series take the palette's colours in turn, and reference
 /// lines are black.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Layer {
-    pub(super) mark: Mark,
-    pub(super) points: Vec<(f64, f64)>,
-    pub(super) label: Option<String>,
-    pub(super) colour: Option<Colour>,
-    pub(super) dashed: bool,
-    pub(super) thin: bool,
+    pub(crate) mark: Mark,
+    pub(crate) points: Vec<(f64, f64)>,
+    pub(crate) label: Option<String>,
+    pub(crate) colour: Option<Colour>,
+    pub(crate) dashed: bool,
+    pub(crate) thin: bool,
 }
 
 impl Layer {
@@ -144,7 +141,8 @@ impl Layer {
             let marked = values.iter().map(|value| (value + value * 0.0, 0.0));
             return Self::bars(marked, 1.0);
         }
-        let values = sorted(values);
+        let mut values = values.to_vec();
+        values.sort_unstable_by(f64::total_cmp);
         let (start, width, bins) = choose_bins(&values);
         let count_below = |bin: usize| match start + bin as f64 * width {
             edge if bin == bins => values.partition_point(|&value| value <= edge + width * 1e-9),
@@ -224,7 +222,7 @@ impl Layer {
         self
     }
 
-    pub(super) fn row_names(&self) -> &[String] {
+    pub(crate) fn row_names(&self) -> &[String] {
         match &self.mark {
             Mark::RowBars { names } | Mark::RowTicks { names } => names,
             _ => &[],
@@ -242,7 +240,7 @@ fn named_points(
 
 /// The left edge, the width and the number of bins, by Freedman and Diaconis's rule within limits.
 fn choose_bins(sorted: &[f64]) -> (f64, f64, usize) {
-    let at = |probability| quantile(sorted, probability);
+    let at = |share: f64| sorted[(share * (sorted.len() - 1) as f64).round() as usize];
     let spread = at(0.75) - at(0.25);
     let fence = if spread > 0.0 {
         5.0 * spread

@@ -1,27 +1,21 @@
-//! SVG plots. A [`Plot`] is a pair of axes and a stack of [`Layer`]s; the usual views of a chain
-//! are ready-made as methods of [`Chains`](crate::Chains), and can be added to.
+//! SVG plots. A [`Plot`] is a pair of axes and a stack of [`Layer`]s.
 //!
 //! ```
-//! # fn main() -> diag::Result<()> {
-//! use diag::plot::{Layer, Plot};
+//! use ergodic_plot::{Layer, Plot};
 //!
-//! let values: Vec<f64> = (0..4000).map(|t| f64::from(t * t).sin()).collect();
-//! let trace = diag::Chains::from_slice(4, &values)?.plot_trace().to_svg()?;
-//! let decay = Plot::new("draws", "error")
-//!     .with_log_x()
+//! let svg = Plot::new("surplus", "chance of ruin")
 //!     .with_log_y()
-//!     .with_layer(Layer::points([(10.0, 0.4), (100.0, 0.08), (1000.0, 0.03)]).with_label("seen"))
-//!     .with_layer(Layer::curve(10.0, 1000.0, |n| n.powf(-0.5)).with_label("1/√n").with_dashes())
+//!     .with_layer(Layer::curve(0.0, 50.0, |u| 0.8 * (-0.2 * u).exp()).with_label("exact"))
 //!     .to_svg()?;
-//! assert!(trace.starts_with("<svg") && decay.contains("1/√n"));
-//! # Ok(()) }
+//! assert!(svg.starts_with("<svg") && svg.contains("chance of ruin"));
+//! # Ok::<(), ergodic_plot::Error>(())
 //! ```
 //!
 //! The SVG has no ids, classes or scripts, so any number can be put inline in a page. Its size is
 //! bounded by its area, however many points it is given.
 
 mod axis;
-mod chains;
+mod error;
 mod frame;
 mod label;
 mod layer;
@@ -29,12 +23,11 @@ mod marks;
 mod path;
 
 use axis::AxisSpec;
+use error::require;
+pub use error::{Error, Result};
 pub use layer::{Colour, Layer};
-use mc_core::engine::{require, require_some, require_within};
 use svg::Node;
 use svg::node::element::{Rectangle, SVG};
-
-use crate::error::Result;
 
 /// The most plots in one [`grid`].
 const MOST_PANELS: usize = 400;
@@ -106,6 +99,12 @@ impl Plot {
         self
     }
 
+    /// Puts the ticks of the x axis on whole numbers only, as suits a count.
+    pub fn with_whole_x(mut self) -> Self {
+        self.x.whole = true;
+        self
+    }
+
     /// Gives a unit the same length on both axes, so that circles are round.
     pub fn with_equal_aspect(mut self) -> Self {
         self.equal_aspect = true;
@@ -134,11 +133,12 @@ impl Plot {
 /// # Errors
 /// If there are no plots or no columns, and as [`Plot::to_svg`].
 pub fn grid(plots: &[Plot], columns: usize) -> Result<String> {
-    require_some("plots", plots.len())?;
-    require_within(
+    let is_valid = (1..=MOST_PANELS).contains(&plots.len());
+    require(
+        is_valid,
         "the number of plots",
         plots.len() as f64,
-        MOST_PANELS as f64,
+        "from 1 to 400",
     )?;
     require(columns > 0, "the number of columns", 0.0, "at least 1")?;
     let panels = plots.iter().map(frame::draw).collect::<Result<Vec<_>>>()?;

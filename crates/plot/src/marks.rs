@@ -5,12 +5,12 @@ use std::collections::HashMap;
 use svg::Node;
 use svg::node::element::{Group, Path};
 
-use super::axis::Axis;
-use super::layer::{Colour, Layer, Mark};
-use super::path::{PER_PIXEL, PathData, Spot, thin_boxes, thin_dots, thin_line};
+use crate::axis::Axis;
+use crate::layer::{Colour, Layer, Mark};
+use crate::path::{PER_PIXEL, PathData, Spot, thin_boxes, thin_dots, thin_line};
 
 /// The rectangle inside the axes. Its own coordinates start at its top left corner.
-pub(super) struct Area {
+pub(crate) struct Area {
     pub x: Axis,
     pub y: Axis,
     pub width: f64,
@@ -46,14 +46,14 @@ impl Area {
     }
 }
 
-pub(super) fn spot(x: f64, y: f64) -> Spot {
+pub(crate) fn spot(x: f64, y: f64) -> Spot {
     let [x, y] = [x, y].map(|pixels| (pixels.clamp(-1e5, 1e5) * PER_PIXEL).round() as i64);
     (x, y)
 }
 
 /// The named rows of a plot, and the bars that share each.
 #[derive(Default)]
-pub(super) struct Rows<'a> {
+pub(crate) struct Rows<'a> {
     pub names: Vec<&'a str>,
     /// The layer and the value of every bar in each row.
     pub bars: Vec<Vec<(usize, f64)>>,
@@ -90,7 +90,7 @@ impl<'a> Rows<'a> {
 }
 
 /// Draws the layers, in tenths of a pixel.
-pub(super) fn draw(layers: &[Layer], colours: &[Colour], area: &Area, rows: &Rows) -> Group {
+pub(crate) fn draw(layers: &[Layer], colours: &[Colour], area: &Area, rows: &Rows) -> Group {
     let is_dots = |layer: &&Layer| matches!(layer.mark, Mark::Dots);
     let all_dots: usize = layers
         .iter()
@@ -165,7 +165,7 @@ pub(super) fn draw(layers: &[Layer], colours: &[Colour], area: &Area, rows: &Row
 }
 
 /// The key to a layer in the legend: 18 pixels wide, starting at x and centred on y.
-pub(super) fn draw_key(layer: &Layer, colour: Colour, (x, y): (f64, f64)) -> Group {
+pub(crate) fn draw_key(layer: &Layer, colour: Colour, (x, y): (f64, f64)) -> Group {
     let at = |dx: f64, dy: f64| spot(x + dx, y + dy);
     let mut data = PathData::default();
     match layer.mark {
@@ -185,7 +185,7 @@ pub(super) fn draw_key(layer: &Layer, colour: Colour, (x, y): (f64, f64)) -> Gro
 }
 
 /// A group for paths in tenths of a pixel.
-pub(super) fn pen() -> Group {
+pub(crate) fn pen() -> Group {
     Group::new()
         .set("transform", format!("scale({})", 1.0 / PER_PIXEL))
         .set("fill", "none")

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashSet};
 
 /// A place in tenths of a pixel, which is smooth on any screen and short to write.
-pub(super) type Spot = (i64, i64);
-pub(super) const PER_PIXEL: f64 = 10.0;
+pub(crate) type Spot = (i64, i64);
+pub(crate) const PER_PIXEL: f64 = 10.0;
 
 /// A line that doubles back is cut down to this many vertices.
 const MOST_VERTICES: usize = 10_000;
@@ -15,7 +15,7 @@ const MOST_BOXES: usize = 1000;
 
 /// SVG path data in relative steps.
 #[derive(Default)]
-pub(super) struct PathData {
+pub(crate) struct PathData {
     pub text: String,
     pen: Spot,
 }
@@ -44,7 +44,7 @@ impl PathData {
 }
 
 /// The vertices that matter. Within one column of pixels, those are the highest and the lowest.
-pub(super) fn thin_line(spots: &[Spot]) -> Vec<Spot> {
+pub(crate) fn thin_line(spots: &[Spot]) -> Vec<Spot> {
     let column = |spot: &Spot| spot.0.div_euclid(PER_PIXEL as i64);
     let mut kept = Vec::new();
     for run in spots.chunk_by(|a, b| column(a) == column(b)) {
@@ -70,7 +70,7 @@ pub(super) fn thin_line(spots: &[Spot]) -> Vec<Spot> {
 
 /// An even sample of the dots, which shows their density, and any that fall in an empty patch.
 /// `share` is the part of the allowance that goes to this layer.
-pub(super) fn thin_dots(spots: &[Spot], share: f64) -> Vec<Spot> {
+pub(crate) fn thin_dots(spots: &[Spot], share: f64) -> Vec<Spot> {
     let step = spots
         .len()
         .div_ceil(((SAMPLED_DOTS as f64 * share) as usize).max(1))
@@ -83,7 +83,7 @@ pub(super) fn thin_dots(spots: &[Spot], share: f64) -> Vec<Spot> {
 }
 
 /// Outlines of rectangles, each from its foot on the left round to its foot on the right.
-pub(super) fn thin_boxes(outlines: Vec<[Spot; 4]>) -> Vec<[Spot; 4]> {
+pub(crate) fn thin_boxes(outlines: Vec<[Spot; 4]>) -> Vec<[Spot; 4]> {
     if outlines.len() <= MOST_BOXES {
         return outlines;
     }
