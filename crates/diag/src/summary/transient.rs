@@ -83,6 +83,8 @@ struct Tail {
     /// The power at which the tail falls beyond the furthest of them, by Hill's estimator. A
     /// power errs on the heavy side, so a heavy tail's outliers are no surprise.
     power: f64,
+    /// The number of independent draws that the power was fitted to.
+    fitted: f64,
 }
 
 impl Tail {
@@ -99,6 +101,7 @@ impl Tail {
             distances,
             ess,
             power: power.unwrap_or(0.0),
+            fitted: share * ess,
         }
     }
 
@@ -108,7 +111,9 @@ impl Tail {
         let beyond = count - self.distances.partition_point(|&it| it < distance);
         let seen = -libm::log(beyond as f64 / count as f64 + self.ess.recip());
         if beyond == 0 && self.power > 0.0 {
-            seen + self.power * libm::log(distance / self.distances[count - 1])
+            // The power is only estimated, and this averages over its error.
+            let further = self.power * libm::log(distance / self.distances[count - 1]);
+            seen + self.fitted * libm::log1p(further / self.fitted)
         } else {
             seen
         }
