@@ -4,7 +4,7 @@ use mc_core::engine::{require, require_some, require_within};
 use ndarray::{ArrayView1, ArrayView2, ArrayView3, Axis, Slice};
 
 use crate::error::{Error, Result, Undefined};
-use crate::parallel::Threads;
+use crate::parallel::{Threads, threads_for};
 
 /// A view of one parameter's finite draws, as chain × draw. Every diagnostic is a method of it.
 ///
@@ -101,7 +101,7 @@ impl<'a> Chains<'a> {
     }
 
     pub(crate) fn threads(&self) -> Threads {
-        Threads::for_size(self.values.len())
+        threads_for(self.values.len())
     }
 
     /// The one gate for degenerate input: the chains must be `needed` long, and not constant.

@@ -7,7 +7,7 @@ use ndarray::{Array3, ArrayView3, Axis};
 
 use crate::chains::{Chains, thinning, validate};
 use crate::error::{Error, Result};
-use crate::parallel::Threads;
+use crate::parallel::{Threads, threads_for};
 
 /// Finite draws, indexed by chain × draw × parameter, with a name for each parameter.
 ///
@@ -245,11 +245,11 @@ impl Draws {
         let count = self.parameter_count();
         // With parameters to spare, a thread that waited within one would start on another, and
         // hold the working memory of both.
-        let within = match Threads::for_size(self.values.len() / count) {
-            Threads::Pool if count < rayon::current_num_threads() => Threads::Pool,
+        let within = match threads_for(self.values.len() / count) {
+            Threads::Pool if count < Threads::Pool.count() => Threads::Pool,
             _ => Threads::One,
         };
-        Threads::for_size(self.values.len()).map(count, |index| f(self.chains(index), within))
+        threads_for(self.values.len()).map(0..count, |index| f(self.chains(index), within))
     }
 }
 

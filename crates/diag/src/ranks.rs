@@ -6,7 +6,7 @@ use std::hint::select_unpredictable;
 use mc_core::numerics::normal_quantile;
 
 use crate::centred::{Centred, ChainMoments};
-use crate::parallel::Threads;
+use crate::parallel::{WORTH_SHARING, threads_for};
 use crate::sort::Order;
 use crate::split::Split;
 
@@ -50,7 +50,7 @@ impl NormalScores {
                 *score = z + t * (1.0 + t * (a + t * (b + t * c)));
             }
         };
-        Threads::for_size(size).for_each_chunk(centre, |first, chunk| {
+        threads_for(size).for_each_chunk(centre, WORTH_SHARING, |first, chunk| {
             for (run, scores) in chunk.chunks_mut(EXTENDED_RUN).enumerate() {
                 extend(
                     FIRST_EXTENDED + first + run * EXTENDED_RUN + scores.len() - 1,

@@ -1,6 +1,6 @@
 //! Sorting finite values as integers, which is several times faster than comparing floats.
 
-use crate::parallel::Threads;
+use crate::parallel::{Threads, WORTH_SHARING};
 
 const SIGN: u64 = 1 << 63;
 
@@ -16,21 +16,14 @@ fn value(key: u64) -> f64 {
     f64::from_bits(if key & SIGN == 0 { !key } else { key ^ SIGN })
 }
 
-fn sort_keys(keys: &mut [u64], threads: Threads) {
-    match threads.limited_to(keys.len()) {
-        Threads::One => keys.sort_unstable(),
-        Threads::Pool => sort_in_parts(keys, rayon::current_num_threads()),
-    }
-}
-
 /// Divides the keys at a quantile until each thread has a part. This is faster than rayon's sort,
 /// as the parts then get the standard library's newer one.
 fn sort_in_parts(keys: &mut [u64], parts: usize) {
-    if parts < 2 || Threads::for_size(keys.len()) == Threads::One {
+    if parts < 2 || keys.len() < WORTH_SHARING {
         return keys.sort_unstable();
     }
     let (low, _, high) = keys.select_nth_unstable(keys.len() / parts * (parts / 2));
-    rayon::join(
+    Threads::Pool.join(
         || sort_in_parts(low, parts / 2),
         || sort_in_parts(high, parts - parts / 2),
     );
@@ -39,7 +32,7 @@ fn sort_in_parts(keys: &mut [u64], parts: usize) {
 /// The values in increasing order.
 pub(crate) fn sorted(values: &[f64]) -> Vec<f64> {
     let mut keys: Vec<u64> = values.iter().map(|&value| key(value)).collect();
-    sort_keys(&mut keys, Threads::Pool);
+    sort_in_parts(&mut keys, Threads::Pool.count());
     keys.into_iter().map(value).collect()
 }
 
@@ -60,12 +53,21 @@ impl Order {
             .fold(1, |bits, &value| bits | (key(value) ^ first));
         let position_bits = (values.len() as u64).next_power_of_two() - 1;
         let high_bits = |value: f64| key(value) << varying.leading_zeros() & !position_bits;
-        let mut keys = threads.map(values.len(), |at| high_bits(values[at]) | at as u64);
-        sort_keys(&mut keys, threads);
-        let mut positions = threads.map(keys.len(), |rank| (keys[rank] & position_bits) as u32);
+        let (mut keys, mut positions) = (vec![0; values.len()], vec![0; values.len()]);
+        threads.for_each_chunk(&mut keys, WORTH_SHARING, |first, keys| {
+            for (at, (key, &value)) in (first as u64..).zip(keys.iter_mut().zip(&values[first..])) {
+                *key = high_bits(value) | at;
+            }
+        });
+        sort_in_parts(&mut keys, threads.count());
+        threads.for_each_chunk(&mut positions, WORTH_SHARING, |first, positions| {
+            for (position, key) in positions.iter_mut().zip(&keys[first..]) {
+                *position = (key & position_bits) as u32;
+            }
+        });
 
         // The values take the keys' place, since fresh memory costs more than filling it.
-        threads.for_each_chunk(&mut keys, |_, keys| {
+        threads.for_each_chunk(&mut keys, WORTH_SHARING, |_, keys| {
             for key in keys {
                 *key = values[(*key & position_bits) as usize].to_bits();
             }

@@ -41,6 +41,7 @@ mod run;
 mod search;
 mod simulation;
 mod stream;
+mod threads;
 mod trust;
 
 pub use control::Controlled;
@@ -70,6 +71,7 @@ pub mod engine {
     };
     pub use crate::run::{Block, Extended, Flat, Kept, Outcome, Process, Standing, Tally};
     pub use crate::search::{Ellipsoid, Extent, Findings, Peak, Tail, search};
+    pub use crate::threads::Threads;
 
     /// The checks that decide whether an error bar can be trusted.
     pub mod trust {

@@ -16,7 +16,7 @@ use crate::chain::states::is_rounding;
 use crate::error::require_table_fits;
 use crate::graph::Graph;
 use crate::solve::Tuning;
-use crate::solve::dense::{ENTRY_WORK, join};
+use crate::solve::dense::{ENTRY_WORK, threads_for};
 use crate::{Matrix, Result, Scalar, StateKey, States};
 
 /// A Markov chain in discrete time: a validated matrix of transition probabilities.
@@ -98,7 +98,7 @@ impl<K: Time, T: Scalar> Process<K, T> {
                 })
         };
         let (len, work) = (matrix.states.len(), ENTRY_WORK * matrix.graph.edge_count());
-        let (upper, lower) = join(work, || check(0..len / 2), || check(len / 2..len));
+        let (upper, lower) = threads_for(work).join(|| check(0..len / 2), || check(len / 2..len));
         upper.and(lower)?;
         Ok(Self::from_graph(&matrix.states, matrix.graph))
     }

@@ -4,7 +4,8 @@ use crate::error::require_table_fits;
 use crate::graph::Graph;
 use crate::number::Number;
 use crate::passage::hitting::not;
-use crate::solve::{Side, System, map_jobs};
+use crate::solve::dense::threads_for;
+use crate::solve::{Side, System};
 use crate::{ByState, Class, Hitting, Process, Result, Scalar, Time};
 
 impl<K: Time, T: Scalar> Process<K, T> {
@@ -44,7 +45,8 @@ impl<K: Time, T: Scalar> Process<K, T> {
             let solved = system.solve(Side::Right, entering)?;
             self.probabilities(solved, |state| ends[state] == End::Only(index))
         };
-        map_jobs(classes.len(), self.graph.edge_count(), solve)
+        let threads = threads_for(classes.len().saturating_mul(self.graph.edge_count()));
+        threads.map(0..classes.len(), solve).into_iter().collect()
     }
 }
 

@@ -7,7 +7,7 @@ use mc_core::engine::require_within;
 use ndarray::{Array2, ArrayView2, Axis};
 
 use crate::number::{Number, all_tame, rows, rows_mut};
-use crate::solve::dense::{add_product, gather_back, join, quarters, reduce, spread_column};
+use crate::solve::dense::{add_product, gather_back, quarters, reduce, spread_column, threads_for};
 use crate::solve::{Solved, require_exact_work_fits};
 use crate::{ByState, Process, Result, Scalar, Time};
 
@@ -83,11 +83,8 @@ impl<N: Number> Watched<'_, N> {
         let mut times = vec![N::zero(); len * len];
         if len > 1 {
             let half = len / 2;
-            let (into_first, into_second) = join(
-                len.pow(3),
-                || self.times_into(0, half),
-                || self.times_into(half, len),
-            );
+            let (into_first, into_second) = threads_for(len.pow(3))
+                .join(|| self.times_into(0, half), || self.times_into(half, len));
             for (columns, into) in [(0..half, into_first?), (half..len, into_second?)] {
                 for (place, row) in rows(into.view()).enumerate() {
                     let from = (columns.end + place) % len;

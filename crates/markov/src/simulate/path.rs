@@ -4,9 +4,9 @@
 //! a time. It is then redrawn from the true state with the same random numbers, but only until the
 //! two versions meet, which usually takes a few steps. The result is exactly the sequential path.
 
+use mc_core::engine::Threads;
 use mc_core::engine::{Process, allocate};
 use mc_core::{Run, Stream};
-use rayon::prelude::*;
 
 use super::Sampler;
 use crate::{Chain, Error, Result, Start};
@@ -103,8 +103,8 @@ impl Path<'_> {
         } else {
             0
         };
-        let draft = |(group, states): (usize, &mut [usize])| {
-            let first = start + group * GROUP;
+        let draft = |offset: usize, states: &mut [usize]| {
+            let first = start + offset;
             let mut streams: [_; INTERLEAVED] =
                 std::array::from_fn(|k| stream_at(first + k * SEGMENT));
             let mut current = [guess; INTERLEAVED];
@@ -116,11 +116,7 @@ impl Path<'_> {
             }
         };
         let (drafts, blanks) = self.states[start..end].split_at_mut(drafted);
-        if drafted > 4 * GROUP {
-            drafts.par_chunks_mut(GROUP).enumerate().for_each(draft);
-        } else {
-            drafts.chunks_mut(GROUP).enumerate().for_each(draft);
-        }
+        Threads::pool_if(drafted > 4 * GROUP).for_each_chunk(drafts, GROUP, draft);
         blanks.fill(BLANK);
 
         for first in (start..end).step_by(SEGMENT) {

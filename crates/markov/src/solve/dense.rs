@@ -4,13 +4,13 @@
 //! `w[i][j] += w[i][k] × w[k][j] / pivot[k]`. The pivot is the sum of `k`'s remaining edges, never
 //! `1 − p[k][k]` (Grassmann, Taksar and Heyman), so nothing is ever subtracted.
 
-use mc_core::engine::vectorize;
+use mc_core::engine::{Threads, vectorize};
 use ndarray::{ArrayView2, ArrayViewMut2, Axis};
 
 use crate::number::{Number, add_multiple, divide, dot, rows, rows_mut, sum};
 
 /// Below this many multiplications, sharing the work costs more than it saves.
-pub(crate) const PARALLEL_WORK: usize = 1 << 20;
+const PARALLEL_WORK: usize = 1 << 20;
 /// Reading an entry from memory takes as long as this many multiplications in a product.
 pub(crate) const ENTRY_WORK: usize = 8;
 /// A product is cut into pieces of at most this many columns. Cutting rows repeats the copying of
@@ -47,8 +47,7 @@ pub(crate) fn reduce<N: Number>(
     reduce(corner.view_mut(), &mut leaving, head, block);
 
     let corner = corner.view();
-    join(
-        head * head * (len - head),
+    threads_for(head * head * (len - head)).join(
         || spread_onward(corner, onward.view_mut(), block),
         || spread_inward(corner, inward.view_mut(), block),
     );
@@ -68,11 +67,7 @@ fn add_row_sums<N: Number>(totals: &mut [N], matrix: ArrayView2<N>) {
     };
     let (upper, lower) = totals.split_at_mut(matrix.nrows() / 2);
     let (top, bottom) = matrix.split_at(Axis(0), upper.len());
-    join(
-        ENTRY_WORK * matrix.len(),
-        || add(upper, top),
-        || add(lower, bottom),
-    );
+    threads_for(ENTRY_WORK * matrix.len()).join(|| add(upper, top), || add(lower, bottom));
 }
 
 fn reduce_singly<N: Number>(mut weights: ArrayViewMut2<N>, exits: &mut [N], count: usize) {
@@ -134,8 +129,7 @@ fn spread_onward<N: Number>(corner: ArrayView2<N>, mut onward: ArrayViewMut2<N>,
     let (len, width) = onward.dim();
     if width > STRIP.max(len / 2) {
         let (left, right) = onward.split_at(Axis(1), half(width));
-        join(
-            len * len * width / 2,
+        threads_for(len * len * width / 2).join(
             || spread_onward(corner, left, block),
             || spread_onward(corner, right, block),
         );
@@ -156,8 +150,7 @@ fn spread_inward<N: Number>(corner: ArrayView2<N>, mut inward: ArrayViewMut2<N>,
     let (height, len) = inward.dim();
     if height > STRIP.max(len / 2) {
         let (top, bottom) = inward.split_at(Axis(0), half(height));
-        join(
-            len * len * height / 2,
+        threads_for(len * len * height / 2).join(
             || spread_inward(corner, top, block),
             || spread_inward(corner, bottom, block),
         );
@@ -234,31 +227,23 @@ pub(crate) fn add_product<N: Number>(
     } else if width <= TILE {
         let (top, bottom) = total.split_at(Axis(0), half(height));
         let (left_top, left_bottom) = left.split_at(Axis(0), half(height));
-        rayon::join(
+        Threads::Pool.join(
             || add_product(top, left_top, right),
             || add_product(bottom, left_bottom, right),
         );
     } else {
         let (first, second) = total.split_at(Axis(1), half(width));
         let (right_first, right_second) = right.split_at(Axis(1), half(width));
-        rayon::join(
+        Threads::Pool.join(
             || add_product(first, left, right_first),
             || add_product(second, left, right_second),
         );
     }
 }
 
-/// Runs both jobs, side by side if their `work` is worth a thread.
-pub(crate) fn join<A: Send, B: Send>(
-    work: usize,
-    first: impl FnOnce() -> A + Send,
-    second: impl FnOnce() -> B + Send,
-) -> (A, B) {
-    if work < PARALLEL_WORK {
-        (first(), second())
-    } else {
-        rayon::join(first, second)
-    }
+/// The threads for so many multiplications.
+pub(crate) fn threads_for(work: usize) -> Threads {
+    Threads::pool_if(work >= PARALLEL_WORK)
 }
 
 /// About half of `len`, in whole vectors where there is room.

@@ -1,13 +1,13 @@
 //! A set of states reduced front by front, kept so that it can answer many questions.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock};
 
+use mc_core::engine::Threads;
 use ndarray::ArrayView2;
-use rayon::prelude::*;
 
 use super::Side;
-use super::dense::{ENTRY_WORK, join, reduce, spread_column};
+use super::dense::{ENTRY_WORK, reduce, spread_column, threads_for};
 use super::plan::{Front, Plan};
 use super::source::Loaded;
 use crate::number::{Number, add_multiple, all_tame, dot};
@@ -62,11 +62,12 @@ pub(super) fn factorise<N: Number>(
         }
         Some(())
     };
-    if fronts.len() > 1 && plan.work() > PARALLEL_WORK {
-        (0..fronts.len()).into_par_iter().try_for_each(climb)?;
-    } else {
-        (0..fronts.len()).try_for_each(climb)?;
-    }
+    let has_failed = AtomicBool::new(false);
+    Threads::pool_if(plan.work() > PARALLEL_WORK).repeat(fronts.len(), &|leaf| {
+        if !has_failed.load(Ordering::Relaxed) && climb(leaf).is_none() {
+            has_failed.store(true, Ordering::Relaxed);
+        }
+    });
     factors.into_iter().map(OnceLock::into_inner).collect()
 }
 
@@ -108,11 +109,7 @@ fn reduce_front<N: Number>(
         weights[..count * len].to_vec()
     };
     let (upper, lower) = top.split_at(top.len() / 2);
-    let halves = join(
-        ENTRY_WORK * top.len(),
-        || all_tame(upper),
-        || all_tame(lower),
-    );
+    let halves = threads_for(ENTRY_WORK * top.len()).join(|| all_tame(upper), || all_tame(lower));
     let tame = halves == (true, true) && all_tame(&inward) && all_tame(&exits[..count]);
     exits.drain(..count);
     let remainder = Remainder {

@@ -21,7 +21,6 @@ mod source;
 mod system;
 
 use mc_core::engine::require_within;
-use rayon::prelude::*;
 pub(crate) use system::{LazySystem, Solvable, System, stationary};
 
 use crate::Result;
@@ -114,17 +113,4 @@ pub(crate) fn require_exact_cost_fits(operations: f64, bits: f64) -> Result<()> 
         operations * (1.0 + bits / 64.0).powf(1.5),
         5e9,
     )?)
-}
-
-/// Runs `count` independent jobs of about `work` multiplications each, on all cores if that pays.
-pub(crate) fn map_jobs<R: Send, C: FromIterator<R> + FromParallelIterator<R>>(
-    count: usize,
-    work: usize,
-    job: impl Fn(usize) -> R + Send + Sync,
-) -> C {
-    if count > 1 && count.saturating_mul(work) >= dense::PARALLEL_WORK {
-        (0..count).into_par_iter().map(job).collect()
-    } else {
-        (0..count).map(job).collect()
-    }
 }

@@ -6,8 +6,8 @@
 
 use mc_core::engine::vectorize;
 
-use super::dense::{ENTRY_WORK, join};
-use super::{Solved, Tuning, map_jobs};
+use super::dense::{ENTRY_WORK, threads_for};
+use super::{Solved, Tuning};
 use crate::graph::Graph;
 use crate::number::{Number, Widen, all_tame, dot, sum};
 
@@ -168,7 +168,7 @@ impl<'a, T: Widen> PowerIteration<'a, T> {
 
     fn map_rows<R: Send>(&self, job: impl Fn(usize) -> R + Send + Sync) -> Vec<R> {
         let work = ENTRY_WORK * self.graph.len();
-        map_jobs(self.states.len(), work, |row| job(self.states[row]))
+        threads_for(self.states.len() * work).map(&self.states, |&state| job(state))
     }
 
     /// For each state `to`, the sum of `term(from, law[from] × weight, by_column[to])` over the others.
@@ -208,8 +208,7 @@ fn sum_by_halves<T: Number>(
         return sums;
     }
     let (upper, lower) = rows.split_at(rows.len() / 2);
-    let (mut sums, others) = join(
-        ENTRY_WORK * rows.len() * width,
+    let (mut sums, others) = threads_for(ENTRY_WORK * rows.len() * width).join(
         || sum_by_halves(upper, width, add),
         || sum_by_halves(lower, width, add),
     );

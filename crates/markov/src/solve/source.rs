@@ -1,5 +1,6 @@
 //! Loading a chain's own weights into the fronts.
 
+use mc_core::engine::Threads;
 use rayon::prelude::*;
 
 use super::plan::{Front, Plan};
@@ -80,16 +81,8 @@ impl<T: Widen> Source<T> for DenseSource<'_, T> {
             row[own] = N::zero();
             (all_tame(row) && exit.is_tame()).then_some(exit)
         };
-        let exits: Option<Vec<N>> = if !parallel {
-            weights.chunks_mut(len).enumerate().map(load_row).collect()
-        } else {
-            weights
-                .par_chunks_mut(len)
-                .enumerate()
-                .map(load_row)
-                .collect()
-        };
-        Some((weights, exits?))
+        let exits = Threads::pool_if(parallel).map(weights.chunks_mut(len).enumerate(), load_row);
+        Some((weights, exits.into_iter().collect::<Option<_>>()?))
     }
 }
 

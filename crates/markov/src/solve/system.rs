@@ -3,7 +3,8 @@
 use std::cell::OnceCell;
 
 use super::block::Block;
-use super::{Side, Solved, Tuning, add_bounds, map_jobs, power};
+use super::dense::threads_for;
+use super::{Side, Solved, Tuning, add_bounds, power};
 use crate::Result;
 use crate::graph::{Component, Components, Graph};
 use crate::number::{Number, Widen, normalise};
@@ -134,8 +135,7 @@ impl<T: Solvable> System<T> {
 
     fn factorise(graph: &Graph<T>, included: &[bool], tuning: Tuning) -> Result<Self> {
         let parts = Components::new(graph, included);
-        let work = graph.edge_count() / parts.len().max(1);
-        let blocks: Result<_> = map_jobs(parts.len(), work, |part| {
+        let blocks = threads_for(graph.edge_count()).map(0..parts.len(), |part| {
             Block::new(graph, parts.get(part), tuning)
         });
         let mut between = Graph::new();
@@ -151,7 +151,7 @@ impl<T: Solvable> System<T> {
         }
         Ok(Self {
             parts,
-            blocks: blocks?,
+            blocks: blocks.into_iter().collect::<Result<_>>()?,
             between,
         })
     }

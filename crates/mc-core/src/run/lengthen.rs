@@ -31,6 +31,8 @@ pub trait Process: Send {
     fn tally(&self) -> Self::Tally;
 }
 
+type Row<'a, T, E> = &'a mut dyn Process<Tally = T, Error = E>;
+
 impl Run<'_> {
     /// Advances all `rows` by the same number of steps, and merges their tallies in order.
     ///
@@ -48,36 +50,45 @@ impl Run<'_> {
         rows: &mut [P],
         judge: impl Fn(&P::Tally) -> S,
     ) -> Result<Outcome<P::Tally>, P::Error> {
+        // Trait objects, so that the runner is compiled once for a tally and not once a kernel.
+        let rows = rows.iter_mut().map(|row| row as Row<P::Tally, P::Error>);
+        self.all_rows(rows.collect(), &|tally| judge(tally).into())
+    }
+
+    fn all_rows<T: Tally, E: From<Error> + Send>(
+        &self,
+        mut rows: Vec<Row<T, E>>,
+        judge: &dyn Fn(&T) -> Standing,
+    ) -> Result<Outcome<T>, E> {
         self.validate()?;
-        let judge = |tally: &P::Tally| judge(tally).into();
-        let chains = rows.iter().map(P::width).sum::<usize>() as u64;
+        let chains = rows.iter().map(|row| row.width()).sum::<usize>() as u64;
         crate::require::require(chains > 0, "the number of chains", 0.0, "at least 1")?;
         let length = self.cap.div_ceil(chains);
-        let Some(sharing) = self.sharing_of::<P::Tally>() else {
-            let mut rows: Vec<_> = rows.iter_mut().map(|row| (row, 0)).collect();
-            let (tree, stop) = self.some_rows(0, &mut rows, length, &judge)?;
+        let Some(sharing) = self.sharing_of::<T>() else {
+            let mut rows: Vec<_> = rows.into_iter().map(|row| (row, 0)).collect();
+            let (tree, stop) = self.some_rows(0, &mut rows, length, judge)?;
             let tally = tree.root().expect("there is at least one row");
             return Ok(Outcome { tally, stop });
         };
-        let probed = probe(&mut rows[0], length)?;
+        let probed = probe(rows[0], length)?;
         self.in_shares(sharing, rows.len() as u64, rows[0].tally(), |own| {
             let taken = std::iter::once(probed).chain(std::iter::repeat(0));
-            let mut rows: Vec<_> = rows.iter_mut().zip(taken).collect();
+            let mut rows: Vec<_> = rows.into_iter().zip(taken).collect();
             let rows = &mut rows[own.start as usize..own.end as usize];
-            self.some_rows(own.start, rows, length, &judge)
+            self.some_rows(own.start, rows, length, judge)
         })
     }
 
     /// Brings rows, each with the steps it has taken, to `length` steps.
-    fn some_rows<P: Process>(
+    fn some_rows<T: Tally, E: From<Error> + Send>(
         &self,
         first_row: u64,
-        rows: &mut [(&mut P, u64)],
+        rows: &mut [(Row<T, E>, u64)],
         length: u64,
-        judge: &dyn Fn(&P::Tally) -> Standing,
-    ) -> Result<(Tree<P::Tally>, Stop), P::Error> {
+        judge: &dyn Fn(&T) -> Standing,
+    ) -> Result<(Tree<T>, Stop), E> {
         let chains = rows.iter().map(|(row, _)| row.width()).sum::<usize>() as u64;
-        let merged = |rows: &[(&mut P, u64)]| {
+        let merged = |rows: &[(Row<T, E>, u64)]| {
             let mut tree = Tree::starting_at(first_row);
             rows.iter().for_each(|(row, _)| tree.push(1, row.tally()));
             tree
@@ -87,7 +98,7 @@ impl Run<'_> {
             let test = self.next_test(done, FIRST_TEST, length);
             let steps = pace.units().min(test - done);
             done += steps;
-            let catch_up = |(row, taken): &mut (&mut P, u64)| match done > *taken {
+            let catch_up = |(row, taken): &mut (Row<T, E>, u64)| match done > *taken {
                 true => row.advance(done - std::mem::replace(taken, done)),
                 false => Ok(()),
             };
@@ -110,7 +121,7 @@ impl Run<'_> {
 
 /// Takes the first steps of a shared run, by which it is known, and says how many: a 64th of them,
 /// or more if a burn-in has left the tally as it was.
-fn probe<P: Process>(row: &mut P, length: u64) -> Result<u64, P::Error> {
+fn probe<T: Tally, E: From<Error> + Send>(row: Row<T, E>, length: u64) -> Result<u64, E> {
     let (before, mut done) = (Format::First.words_of(&row.tally()), 0);
     while done < length && Format::First.words_of(&row.tally()) == before {
         let steps = done.max(length / 64).max(SHORTEST_PROBE).min(length - done);

@@ -3,7 +3,7 @@
 
 use std::time::Instant;
 
-use rayon::prelude::*;
+use crate::engine::Threads;
 
 /// How long a round between two progress reports should take.
 const ROUND_SECONDS: f64 = 0.05;
@@ -30,9 +30,9 @@ impl Pace {
     /// As [`units`](Self::units), where each unit is a task: slow ones still occupy every thread.
     pub fn tasks(&self) -> u64 {
         match self.seconds_per_unit {
-            Some(seconds) if seconds > PARALLEL_SECONDS => self
-                .units()
-                .next_multiple_of(rayon::current_num_threads() as u64),
+            Some(seconds) if seconds > PARALLEL_SECONDS => {
+                self.units().next_multiple_of(Threads::Pool.count() as u64)
+            }
             _ => self.units(),
         }
     }
@@ -46,11 +46,8 @@ impl Pace {
     ) -> Vec<U> {
         let expected = self.seconds_per_unit.unwrap_or(0.0) * units as f64;
         let start = Instant::now();
-        let results = if expected > PARALLEL_SECONDS && rayon::current_num_threads() > 1 {
-            tasks.par_iter_mut().with_max_len(1).map(work).collect()
-        } else {
-            tasks.iter_mut().map(work).collect()
-        };
+        let is_worth_it = expected > PARALLEL_SECONDS && Threads::Pool.count() > 1;
+        let results = Threads::pool_if(is_worth_it).map(tasks, work);
         self.seconds_per_unit = Some(start.elapsed().as_secs_f64() / units as f64);
         self.last_round = units;
         results

@@ -6,8 +6,8 @@
 
 use std::convert::Infallible;
 
+use mc_core::engine::Threads;
 use mc_core::numerics::{Complex64, least_integer};
-use rayon::prelude::*;
 
 use super::Insurer;
 use crate::Bounded;
@@ -53,10 +53,7 @@ impl Lattice {
         };
         let copy = spectrum.clone();
         let (lower, upper) = (|| solve(Side::Lower, copy), || solve(Side::Upper, spectrum));
-        let (lower, upper) = match cells > PARALLEL_CELLS {
-            true => rayon::join(lower, upper),
-            false => (lower(), upper()),
-        };
+        let (lower, upper) = Threads::pool_if(cells > PARALLEL_CELLS).join(lower, upper);
         Self { mesh, lower, upper }
     }
 
@@ -94,17 +91,11 @@ impl Lattice {
 fn ladder_tail(insurer: &Insurer, mesh: f64, cells: usize) -> Vec<f64> {
     let (amounts, mut tail) = (insurer.amounts(), vec![0.0; cells + 1]);
     let mean = amounts.mean();
-    let fill = |(chunk, values): (usize, &mut [f64])| {
-        amounts.mean_excesses(chunk * PARALLEL_CELLS + 1, mesh, values);
+    let fill = |first: usize, values: &mut [f64]| {
+        amounts.mean_excesses(first + 1, mesh, values);
         values.iter_mut().for_each(|value| *value /= mean);
     };
-    match cells > PARALLEL_CELLS {
-        true => tail[1..]
-            .par_chunks_mut(PARALLEL_CELLS)
-            .enumerate()
-            .for_each(fill),
-        false => fill((0, &mut tail[1..])),
-    }
+    Threads::Pool.for_each_chunk(&mut tail[1..], PARALLEL_CELLS, fill);
     tail
 }
 
