@@ -17,7 +17,7 @@ pub(crate) struct AxisSpec {
 }
 
 impl AxisSpec {
-    pub fn new(label: String) -> Self {
+    pub(crate) fn new(label: String) -> Self {
         Self {
             label,
             log: false,
@@ -27,7 +27,11 @@ impl AxisSpec {
     }
 
     /// The axis that holds `values` with a margin, except at `floor`, where bars stand.
-    pub fn fit(&self, values: impl Iterator<Item = f64>, floor: Option<f64>) -> Result<Axis> {
+    pub(crate) fn fit(
+        &self,
+        values: impl Iterator<Item = f64>,
+        floor: Option<f64>,
+    ) -> Result<Axis> {
         let mut axis = Axis {
             log: self.log,
             whole: self.whole,
@@ -95,7 +99,7 @@ pub(crate) type Tick = (f64, String);
 
 impl Axis {
     /// An axis on which row `r` of so many is centred on `r`, from the top.
-    pub fn of_rows(count: usize) -> Self {
+    pub(crate) fn of_rows(count: usize) -> Self {
         Self {
             log: false,
             whole: true,
@@ -108,17 +112,17 @@ impl Axis {
         if self.log { value.log10() } else { value }
     }
 
-    pub fn span(&self) -> f64 {
+    pub(crate) fn span(&self) -> f64 {
         (self.high - self.low).abs()
     }
 
     /// How far along the axis a value is, from 0 to 1. It is not finite if the value has no place.
-    pub fn share(&self, value: f64) -> f64 {
+    pub(crate) fn share(&self, value: f64) -> f64 {
         (self.scaled(value) - self.low) / (self.high - self.low)
     }
 
     /// Round values on the axis: at most `most`, unless that would leave fewer than two.
-    pub fn ticks(&self, most: usize) -> Vec<Tick> {
+    pub(crate) fn ticks(&self, most: usize) -> Vec<Tick> {
         if !self.log {
             return even_ticks(self.low, self.high, most, self.whole);
         }

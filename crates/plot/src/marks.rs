@@ -18,11 +18,11 @@ pub(crate) struct Area {
 }
 
 impl Area {
-    pub fn pixel_x(&self, x: f64) -> f64 {
+    pub(crate) fn pixel_x(&self, x: f64) -> f64 {
         self.x.share(x) * self.width
     }
 
-    pub fn pixel_y(&self, y: f64) -> f64 {
+    pub(crate) fn pixel_y(&self, y: f64) -> f64 {
         (1.0 - self.y.share(y)) * self.height
     }
 
@@ -61,7 +61,7 @@ pub(crate) struct Rows<'a> {
 }
 
 impl<'a> Rows<'a> {
-    pub fn new(layers: &'a [Layer]) -> Self {
+    pub(crate) fn new(layers: &'a [Layer]) -> Self {
         let mut rows = Self::default();
         for (number, layer) in layers.iter().enumerate() {
             for (name, point) in layer.row_names().iter().zip(&layer.points) {
@@ -79,7 +79,7 @@ impl<'a> Rows<'a> {
     }
 
     /// Every bar, as its layer, its value, and its middle and thickness on the axis of rows.
-    pub fn each_bar(&self) -> impl Iterator<Item = (usize, f64, f64, f64)> {
+    pub(crate) fn each_bar(&self) -> impl Iterator<Item = (usize, f64, f64, f64)> {
         self.bars.iter().enumerate().flat_map(|(row, bars)| {
             let thickness = 0.7 / bars.len() as f64;
             let middle = move |place: usize| row as f64 - 0.35 + (place as f64 + 0.5) * thickness;

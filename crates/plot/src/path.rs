@@ -22,7 +22,7 @@ pub(crate) struct PathData {
 
 impl PathData {
     /// Adds a line through the spots. A single spot makes a dot.
-    pub fn stroke(&mut self, spots: &[Spot]) {
+    pub(crate) fn stroke(&mut self, spots: &[Spot]) {
         for (index, &(x, y)) in spots.iter().enumerate() {
             let (dx, dy) = (x - self.pen.0, y - self.pen.1);
             self.text += &match (index, dx < 0) {

@@ -4,7 +4,7 @@ use benches::Row;
 use diag::plot::{Layer, Plot};
 
 /// A bar for each comparison that was timed, with a tick at its target.
-pub fn plot(rows: &[Row]) -> Plot {
+pub(crate) fn plot(rows: &[Row]) -> Plot {
     let timed = || rows.iter().filter(|row| row.ratio().is_some());
     let name = |row: &Row| format!("{} against {}", row.workload.name, row.peer.name);
     let ratios = timed().filter_map(|row| Some((name(row), row.ratio()?)));

@@ -7,12 +7,12 @@ mod samplers;
 
 use crate::lesson::Example;
 
-pub struct Chapter {
+pub(crate) struct Chapter {
     pub title: &'static str,
     pub examples: &'static [Example],
 }
 
-pub const CHAPTERS: [Chapter; 4] = [
+pub(crate) const CHAPTERS: [Chapter; 4] = [
     Chapter {
         title: "Monte Carlo",
         examples: monte_carlo::EXAMPLES,

@@ -4,15 +4,15 @@ use mc_core::Estimate;
 use serde::Serialize;
 
 /// A simulated figure lies within this many standard errors of the exact one.
-pub const STANDARD_ERRORS: f64 = 5.0;
+pub(crate) const STANDARD_ERRORS: f64 = 5.0;
 /// Its standard error is at most this share of its value, so that a wide bar cannot pass.
-pub const PRECISION: f64 = 0.003;
+pub(crate) const PRECISION: f64 = 0.003;
 /// A solved figure is exact to this relative error.
-pub const SOLVED_TOLERANCE: f64 = 1e-12;
+pub(crate) const SOLVED_TOLERANCE: f64 = 1e-12;
 
 /// Our value of a figure beside the exact one: an entry of `results.json`.
 #[derive(Serialize)]
-pub struct Figure {
+pub(crate) struct Figure {
     pub(crate) id: &'static str,
     #[serde(skip)]
     pub(crate) label: &'static str,
@@ -54,13 +54,13 @@ impl Figure {
     }
 
     /// Records what the tutorial printed for this very figure. It is shown, never judged.
-    pub fn with_published(&mut self, value: f64) -> &mut Self {
+    pub(crate) fn with_published(&mut self, value: f64) -> &mut Self {
         self.published = Some(value);
         self
     }
 
     /// Allows a standard error of this share of the value, in place of 0.3%.
-    pub fn with_precision(&mut self, share: f64) -> &mut Self {
+    pub(crate) fn with_precision(&mut self, share: f64) -> &mut Self {
         self.precision = share;
         self
     }

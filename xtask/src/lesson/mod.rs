@@ -14,7 +14,7 @@ use crate::Result;
 use figure::Figure;
 
 /// A problem with a known answer.
-pub struct Example {
+pub(crate) struct Example {
     /// Its name for `reproduce NAME`, with which its figures' ids begin.
     pub name: &'static str,
     pub title: &'static str,
@@ -26,7 +26,7 @@ pub struct Example {
 }
 
 /// The figures, notes and plots of one example. All text is plain text, and is escaped.
-pub struct Lesson {
+pub(crate) struct Lesson {
     pub(crate) example: &'static Example,
     pub(crate) figures: Vec<Figure>,
     pub(crate) remarks: Vec<Remark>,
@@ -65,17 +65,17 @@ impl Lesson {
     }
 
     /// A fresh seed at each call, all following from `--seed`.
-    pub fn seed(&mut self) -> u64 {
+    pub(crate) fn seed(&mut self) -> u64 {
         self.seeds.next_u64()
     }
 
     /// A run of so many samples, with a fresh seed.
-    pub fn samples(&mut self, count: u64) -> Run<'static> {
+    pub(crate) fn samples(&mut self, count: u64) -> Run<'static> {
         Run::samples(count).with_seed(self.seed())
     }
 
     /// Records a simulated figure.
-    pub fn simulated(
+    pub(crate) fn simulated(
         &mut self,
         id: &'static str,
         label: &'static str,
@@ -87,7 +87,7 @@ impl Lesson {
     }
 
     /// Records a figure that was solved for, and so has no standard error.
-    pub fn solved(
+    pub(crate) fn solved(
         &mut self,
         id: &'static str,
         label: &'static str,
@@ -99,18 +99,18 @@ impl Lesson {
     }
 
     /// Adds a paragraph.
-    pub fn note(&mut self, text: impl Into<String>) {
+    pub(crate) fn note(&mut self, text: impl Into<String>) {
         self.remarks.push(Remark::Note(text.into()));
     }
 
     /// Adds a claim, and fails the command unless it holds.
-    pub fn check(&mut self, claim: impl Into<String>, holds: bool) {
+    pub(crate) fn check(&mut self, claim: impl Into<String>, holds: bool) {
         let claim = claim.into();
         self.remarks.push(Remark::Check { claim, holds });
     }
 
     /// Adds a table.
-    pub fn table<Cells: IntoIterator<Item: Display>>(
+    pub(crate) fn table<Cells: IntoIterator<Item: Display>>(
         &mut self,
         header: &[&str],
         rows: impl IntoIterator<Item = Cells>,
@@ -125,13 +125,13 @@ impl Lesson {
     }
 
     /// Adds a plot.
-    pub fn plot(&mut self, caption: impl Into<String>, plot: Plot) -> Result<()> {
+    pub(crate) fn plot(&mut self, caption: impl Into<String>, plot: Plot) -> Result<()> {
         self.picture(caption, plot.to_svg()?);
         Ok(())
     }
 
     /// Adds a picture that is SVG already.
-    pub fn picture(&mut self, caption: impl Into<String>, svg: String) {
+    pub(crate) fn picture(&mut self, caption: impl Into<String>, svg: String) {
         self.plots.push((caption.into(), svg));
     }
 

@@ -13,7 +13,7 @@ use crate::examples::CHAPTERS;
 use crate::lesson::{Example, Lesson};
 
 #[derive(clap::Args)]
-pub struct Options {
+pub(crate) struct Options {
     /// The seed that every simulation's own seed comes from
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
@@ -26,7 +26,7 @@ pub struct Options {
 }
 
 /// Runs the example called `name`, or all of them.
-pub fn run(name: Option<&str>, options: &Options) -> Result<()> {
+pub(crate) fn run(name: Option<&str>, options: &Options) -> Result<()> {
     let examples = choose(name)?;
     let pool = rayon::ThreadPoolBuilder::new()
         .num_threads(options.threads.map_or(0, usize::from))

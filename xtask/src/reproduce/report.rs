@@ -6,7 +6,7 @@ use crate::examples::CHAPTERS;
 use crate::lesson::figure::{Figure, PRECISION, SOLVED_TOLERANCE, STANDARD_ERRORS};
 use crate::lesson::{Lesson, Remark};
 
-pub fn page(lessons: &[Lesson], seed: u64) -> String {
+pub(super) fn page(lessons: &[Lesson], seed: u64) -> String {
     let chapters = CHAPTERS.iter().filter_map(|chapter| {
         let belongs = |name| chapter.examples.iter().any(|example| example.name == name);
         let lessons: Vec<_> = lessons.iter().filter(|l| belongs(l.example.name)).collect();

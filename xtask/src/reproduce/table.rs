@@ -2,12 +2,12 @@
 
 use crate::lesson::Lesson;
 
-pub fn header() -> String {
+pub(super) fn header() -> String {
     row("figure", ["ours", "exact", "gap", "published"], "")
 }
 
 /// A line for each figure. The first also gives the example's time.
-pub fn rows(lesson: &Lesson) -> String {
+pub(super) fn rows(lesson: &Lesson) -> String {
     let mut time = format!("{:5.2} s", lesson.seconds);
     let lines = lesson.figures.iter().map(|figure| {
         let verdict = figure.fault().map_or("ok", |_| "FAIL");

@@ -31,7 +31,7 @@ pub(crate) struct Labels {
 
 impl Labels {
     /// The label's number, which is the next free one if the label is new.
-    pub fn number(&mut self, label: &str) -> usize {
+    pub(crate) fn number(&mut self, label: &str) -> usize {
         self.numbers.get(label).copied().unwrap_or_else(|| {
             let name = Arc::<str>::from(label);
             self.numbers.insert(name.clone(), self.names.len());
@@ -40,7 +40,7 @@ impl Labels {
         })
     }
 
-    pub fn into_states(self) -> Result<States> {
+    pub(crate) fn into_states(self) -> Result<States> {
         let mut states = States::numbered(self.names.len())?;
         states.labels = Some(Arc::new(self));
         Ok(states)

@@ -25,24 +25,24 @@ pub(crate) struct Component<'a> {
 }
 
 impl Component<'_> {
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.members.len()
     }
 
     /// The local number of a state that is in this part.
     #[inline]
-    pub fn local(&self, state: usize) -> Option<usize> {
+    pub(crate) fn local(&self, state: usize) -> Option<usize> {
         let local = (self.places[state] as usize).wrapping_sub(self.start);
         (local < self.members.len()).then_some(local)
     }
 
     #[inline]
-    pub fn contains(&self, state: usize) -> bool {
+    pub(crate) fn contains(&self, state: usize) -> bool {
         self.local(state).is_some()
     }
 
     /// Whether no edge leaves it.
-    pub fn is_closed<W>(&self, graph: &Graph<W>) -> bool {
+    pub(crate) fn is_closed<W>(&self, graph: &Graph<W>) -> bool {
         let stays = |&from: &usize| graph.row(from).all(|(to, _)| self.contains(to));
         self.len() == graph.len() || self.members.iter().all(stays)
     }
@@ -50,7 +50,7 @@ impl Component<'_> {
 
 impl Components {
     /// The components of the graph that remains when only the `included` states are kept.
-    pub fn new<W>(graph: &Graph<W>, included: &[bool]) -> Self {
+    pub(crate) fn new<W>(graph: &Graph<W>, included: &[bool]) -> Self {
         let len = graph.len();
         let is_full = |state: usize| !included[state] || graph.around_diagonal(state).is_some();
         let (owners, count) = if (0..len).all(is_full) {
@@ -83,11 +83,11 @@ impl Components {
         }
     }
 
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.starts.len() - 1
     }
 
-    pub fn get(&self, part: usize) -> Component<'_> {
+    pub(crate) fn get(&self, part: usize) -> Component<'_> {
         let start = self.starts[part];
         Component {
             members: &self.members[start..self.starts[part + 1]],
@@ -97,7 +97,7 @@ impl Components {
     }
 
     /// The part that holds an included state.
-    pub fn owner(&self, state: usize) -> usize {
+    pub(crate) fn owner(&self, state: usize) -> usize {
         self.owners[state] as usize
     }
 }

@@ -20,7 +20,7 @@ pub(crate) struct Graph<W> {
 }
 
 impl<W> Graph<W> {
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self {
             row_starts: vec![0],
             weights: Vec::new(),
@@ -30,16 +30,16 @@ impl<W> Graph<W> {
         }
     }
 
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.column_starts.len()
     }
 
-    pub fn edge_count(&self) -> usize {
+    pub(crate) fn edge_count(&self) -> usize {
         self.weights.len()
     }
 
     /// Adds the next state, with its edges in order of destination.
-    pub fn push_row(&mut self, edges: impl IntoIterator<Item = (usize, W)>) {
+    pub(crate) fn push_row(&mut self, edges: impl IntoIterator<Item = (usize, W)>) {
         self.column_starts.push(self.columns.len());
         for (to, weight) in edges {
             self.columns.push(to as u32);
@@ -49,31 +49,31 @@ impl<W> Graph<W> {
     }
 
     #[inline]
-    pub fn weights(&self, from: usize) -> &[W] {
+    pub(crate) fn weights(&self, from: usize) -> &[W] {
         &self.weights[self.row_starts[from]..self.row_starts[from + 1]]
     }
 
     #[inline]
-    pub fn successors(&self, from: usize) -> &[u32] {
+    pub(crate) fn successors(&self, from: usize) -> &[u32] {
         &self.columns[self.column_starts[from]..][..self.weights(from).len()]
     }
 
     #[inline]
-    pub fn row(&self, from: usize) -> impl Iterator<Item = (usize, &W)> + Clone {
+    pub(crate) fn row(&self, from: usize) -> impl Iterator<Item = (usize, &W)> + Clone {
         let successors = self.successors(from).iter();
         successors.map(|&to| to as usize).zip(self.weights(from))
     }
 
     /// The edges that lead to another state.
     #[inline]
-    pub fn moves(&self, from: usize) -> impl Iterator<Item = (usize, &W)> + Clone {
+    pub(crate) fn moves(&self, from: usize) -> impl Iterator<Item = (usize, &W)> + Clone {
         self.row(from).filter(move |&(to, _)| to != from)
     }
 
     /// If a state leads to every other, its weights before and after the diagonal, each run with its
     /// first destination.
     #[inline]
-    pub fn around_diagonal(&self, from: usize) -> Option<[(usize, &[W]); 2]> {
+    pub(crate) fn around_diagonal(&self, from: usize) -> Option<[(usize, &[W]); 2]> {
         let weights = self.weights(from);
         let own = usize::from(self.successors(from).get(from) == Some(&(from as u32)));
         let is_full = weights.len() == self.len()
@@ -81,11 +81,11 @@ impl<W> Graph<W> {
         is_full.then(|| [(0, &weights[..from]), (from + 1, &weights[from + own..])])
     }
 
-    pub fn edges(&self) -> impl Iterator<Item = (usize, usize, &W)> {
+    pub(crate) fn edges(&self) -> impl Iterator<Item = (usize, usize, &W)> {
         (0..self.len()).flat_map(|from| self.row(from).map(move |(to, weight)| (from, to, weight)))
     }
 
-    pub fn weight(&self, from: usize, to: usize) -> Option<&W> {
+    pub(crate) fn weight(&self, from: usize, to: usize) -> Option<&W> {
         let successors = self.successors(from);
         if successors.len() == self.len() {
             return Some(&self.weights(from)[to]);
@@ -95,7 +95,7 @@ impl<W> Graph<W> {
     }
 
     /// The graph with every edge turned round and its weight mapped.
-    pub fn reversed_with<V: Clone>(&self, blank: V, map: impl Fn(&W) -> V) -> Graph<V> {
+    pub(crate) fn reversed_with<V: Clone>(&self, blank: V, map: impl Fn(&W) -> V) -> Graph<V> {
         let mut row_starts = vec![0; self.len() + 1];
         self.edges().for_each(|(_, to, _)| row_starts[to + 1] += 1);
         for state in 0..self.len() {
@@ -120,7 +120,7 @@ impl<W> Graph<W> {
     }
 
     /// The graph with only the edges `(from, to)` that pass a test.
-    pub fn filtered(&self, test: impl Fn(usize, usize) -> bool) -> Self
+    pub(crate) fn filtered(&self, test: impl Fn(usize, usize) -> bool) -> Self
     where
         W: Clone,
     {
@@ -134,7 +134,7 @@ impl<W> Graph<W> {
 
     /// Marks the states that `seeds` lead to, themselves included, by paths that enter only states
     /// that are `open`.
-    pub fn reach(&self, seeds: &[bool], open: impl Fn(usize) -> bool) -> Vec<bool> {
+    pub(crate) fn reach(&self, seeds: &[bool], open: impl Fn(usize) -> bool) -> Vec<bool> {
         let mut reached = seeds.to_vec();
         let mut pending: Vec<usize> = (0..self.len()).filter(|&state| seeds[state]).collect();
         while let Some(from) = pending.pop() {
@@ -151,7 +151,7 @@ impl<W> Graph<W> {
     /// Breadth-first search along the edges into states that are `open`. Calls `discover(from, to,
     /// weight)` on each edge of the tree, and keeps each state's distance in `depths`, where
     /// [`UNSEEN`] marks those not yet found.
-    pub fn search(
+    pub(crate) fn search(
         &self,
         root: usize,
         depths: &mut [u32],
@@ -177,7 +177,7 @@ pub(crate) const UNSEEN: u32 = u32::MAX;
 
 impl<N: Number> Graph<N> {
     /// Adds the next state from its row of a matrix.
-    pub fn push_dense_row(&mut self, row: &[N]) {
+    pub(crate) fn push_dense_row(&mut self, row: &[N]) {
         if !every(row, |weight| !weight.is_zero()) {
             let edges = row.iter().cloned().enumerate();
             return self.push_row(edges.filter(|(_, weight)| !weight.is_zero()));
@@ -203,7 +203,7 @@ impl<N: Number> Graph<N> {
 
     /// Adds the next state from edges in any order, and empties the list. Zeros are dropped and
     /// parallel edges summed, but a negative weight stays negative for validation to find.
-    pub fn push_unsorted_row(&mut self, edges: &mut Vec<(usize, N)>) {
+    pub(crate) fn push_unsorted_row(&mut self, edges: &mut Vec<(usize, N)>) {
         edges.retain(|(_, weight)| !weight.is_zero());
         edges.sort_by_key(|&(to, _)| to);
         edges.dedup_by(|(to, weight), (kept_to, kept)| {
@@ -220,7 +220,7 @@ impl<N: Number> Graph<N> {
     }
 
     /// The graph whose edges from each state are those that `fill` lists, in any order.
-    pub fn from_fn(len: usize, mut fill: impl FnMut(usize, &mut Vec<(usize, N)>)) -> Self {
+    pub(crate) fn from_fn(len: usize, mut fill: impl FnMut(usize, &mut Vec<(usize, N)>)) -> Self {
         let mut graph = Self::new();
         let mut edges = Vec::new();
         for from in 0..len {
@@ -230,16 +230,16 @@ impl<N: Number> Graph<N> {
         graph
     }
 
-    pub fn reversed(&self) -> Self {
+    pub(crate) fn reversed(&self) -> Self {
         self.reversed_with(N::zero(), N::clone)
     }
 
-    pub fn weight_or_zero(&self, from: usize, to: usize) -> N {
+    pub(crate) fn weight_or_zero(&self, from: usize, to: usize) -> N {
         self.weight(from, to).cloned().unwrap_or_else(N::zero)
     }
 
     /// The total weight of the edges that lead to other states.
-    pub fn outflow(&self, from: usize) -> N {
+    pub(crate) fn outflow(&self, from: usize) -> N {
         let weights = self.weights(from);
         match self.successors(from).binary_search(&(from as u32)) {
             Ok(own) => sum(&weights[..own]).plus(&sum(&weights[own + 1..])),

@@ -24,7 +24,7 @@ pub(super) enum Block<T: Widen> {
 }
 
 impl<T: Widen> Block<T> {
-    pub fn new(graph: &Graph<T>, states: Component, tuning: Tuning) -> Result<Self> {
+    pub(super) fn new(graph: &Graph<T>, states: Component, tuning: Tuning) -> Result<Self> {
         if let [state] = *states.members {
             return Ok(Self::Single(graph.outflow(state)));
         }
@@ -71,7 +71,7 @@ impl<T: Widen> Block<T> {
 
     /// Replaces the non-negative `values` by the solution that has them as its right-hand side, and
     /// returns the bound on its relative error if it was found by iteration.
-    pub fn solve(&self, side: Side, values: &mut [T::Wide]) -> Result<Option<f64>> {
+    pub(super) fn solve(&self, side: Side, values: &mut [T::Wide]) -> Result<Option<f64>> {
         match self {
             Self::Single(outflow) => values[0] = values[0].over(&outflow.widen()),
             Self::Reduced(reduction) => reduction.solve(side, values),
@@ -81,7 +81,7 @@ impl<T: Widen> Block<T> {
     }
 
     /// The stationary law, up to scale, of a block that has no exit.
-    pub fn balance(&self) -> Solved<T::Wide> {
+    pub(super) fn balance(&self) -> Solved<T::Wide> {
         match self {
             Self::Single(_) => Solved::direct(vec![T::Wide::one()]),
             Self::Reduced(reduction) => Solved::direct(reduction.balance()),

@@ -34,7 +34,12 @@ pub(super) struct Equations {
 impl Equations {
     /// The equations with these `weights`, whose diagonal is each state's whole outflow: its moves in
     /// `inner` and its exit. A state that is `held` has the equation `x = b`.
-    pub fn new(weights: Graph<f64>, inner: &Graph<f64>, exits: &[f64], held: &[bool]) -> Self {
+    pub(super) fn new(
+        weights: Graph<f64>,
+        inner: &Graph<f64>,
+        exits: &[f64],
+        held: &[bool],
+    ) -> Self {
         let outflow = |state: usize| match held[state] {
             true => Precise::from(1.0),
             false => {
@@ -47,7 +52,7 @@ impl Equations {
 
     /// The solution and the bound on its relative error, where it may have zeros. `transpose` shows
     /// which states `known` spreads to, and the rest are exactly 0. It can make its own guess.
-    pub fn solve_reached(
+    pub(super) fn solve_reached(
         &self,
         transpose: &Self,
         known: &[f64],
@@ -85,7 +90,7 @@ impl Equations {
     }
 
     /// A Gauss-Seidel sweep in each direction. It only adds, so it repairs tiny entries.
-    pub fn sweep(&self, known: &[f64], x: &mut [f64]) {
+    pub(super) fn sweep(&self, known: &[f64], x: &mut [f64]) {
         for state in (0..x.len()).chain((0..x.len()).rev()) {
             let inflow: f64 = self.weights.row(state).map(|(j, w)| w * x[j]).sum();
             x[state] = ((known[state] + inflow) / self.diagonal[state].high).max(LEAST_VALUE);
@@ -118,7 +123,7 @@ impl Equations {
     /// Each correction is solved in units of the current solution, so that small entries count as
     /// much as large ones. The matrix `A` has a non-negative inverse. So given any `y` with
     /// `A y > 0`, a residual within `c A y` proves that the error is within `c y`.
-    pub fn solve(&self, known: &[f64], mut scale: Vec<f64>) -> Result<(Vec<f64>, f64)> {
+    pub(super) fn solve(&self, known: &[f64], mut scale: Vec<f64>) -> Result<(Vec<f64>, f64)> {
         self.sweep(known, &mut scale);
         let mut x: Vec<Precise> = scale.iter().map(|&x| x.into()).collect();
         let mut witness: Option<Witness> = None;

@@ -38,7 +38,7 @@ struct Anchor {
 }
 
 impl<T: Widen> Iteration<T> {
-    pub fn new(inner: &Graph<T>, exits: &[T]) -> Result<Self> {
+    pub(super) fn new(inner: &Graph<T>, exits: &[T]) -> Result<Self> {
         let len = inner.len();
         let exits: Vec<f64> = exits.iter().map(T::approximate).collect();
         let inward = inner.reversed_with(0.0, T::approximate);
@@ -95,7 +95,7 @@ impl<T: Widen> Iteration<T> {
     }
 
     /// The stationary law, up to scale, of a block that has no exit.
-    pub fn balance(&self) -> Solved<T::Wide> {
+    pub(super) fn balance(&self) -> Solved<T::Wide> {
         let mut values = vec![T::Wide::zero(); self.anchors[0].excursion.len()];
         for (anchor, time) in self.anchors.iter().zip(self.watched.balance()) {
             for (value, &share) in values.iter_mut().zip(&anchor.excursion) {
@@ -109,7 +109,7 @@ impl<T: Widen> Iteration<T> {
     }
 
     /// Solves in place, and returns the bound on the relative error.
-    pub fn solve(&self, side: Side, values: &mut [T::Wide]) -> Result<f64> {
+    pub(super) fn solve(&self, side: Side, values: &mut [T::Wide]) -> Result<f64> {
         let len = values.len();
         let (mut at_anchors, mut share_bound) = (Vec::new(), 0.0f64);
         for anchor in &self.anchors {

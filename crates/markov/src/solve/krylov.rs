@@ -14,7 +14,7 @@ pub(super) struct Triangles {
 
 impl Triangles {
     /// The matrix with the pattern of `graph` and the entries `entry(from, to, weight)`.
-    pub fn new(graph: &Graph<f64>, entry: impl Fn(usize, usize, f64) -> f64) -> Self {
+    pub(super) fn new(graph: &Graph<f64>, entry: impl Fn(usize, usize, f64) -> f64) -> Self {
         let (mut lower, mut upper) = (Graph::new(), Graph::new());
         for from in 0..graph.len() {
             let row = (graph.row(from)).map(|(to, &weight)| (to, entry(from, to, weight)));
@@ -54,7 +54,12 @@ impl Triangles {
 
     /// The best solution found while reducing the residual by `reduction`. Each step is taken from
     /// `steps`, the caller's allowance.
-    pub fn solve(&self, mut residual: Vec<f64>, reduction: f64, steps: &mut usize) -> Vec<f64> {
+    pub(super) fn solve(
+        &self,
+        mut residual: Vec<f64>,
+        reduction: f64,
+        steps: &mut usize,
+    ) -> Vec<f64> {
         self.sweep_down(&mut residual);
         let zeros = || vec![0.0; residual.len()];
         let (mut x, mut best, mut direction) = (zeros(), zeros(), residual.clone());

@@ -73,7 +73,7 @@ pub(crate) struct Solved<N> {
 }
 
 impl<N> Solved<N> {
-    pub fn direct(values: Vec<N>) -> Self {
+    pub(crate) fn direct(values: Vec<N>) -> Self {
         Self {
             values,
             error_bound: None,

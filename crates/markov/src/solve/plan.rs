@@ -16,12 +16,12 @@ pub(super) struct Front {
 }
 
 impl Front {
-    pub fn len(&self) -> usize {
+    pub(super) fn len(&self) -> usize {
         self.pivots.len() + self.boundary.len()
     }
 
     /// The row of the front's matrix that belongs to one of its states.
-    pub fn row_of(&self, state: usize) -> usize {
+    pub(super) fn row_of(&self, state: usize) -> usize {
         if state < self.pivots.end {
             state - self.pivots.start
         } else {
@@ -44,7 +44,7 @@ pub(super) struct Plan {
 
 impl Plan {
     /// One front that holds every state.
-    pub fn dense(len: usize) -> Self {
+    pub(super) fn dense(len: usize) -> Self {
         let front = Front {
             pivots: 0..len,
             boundary: Vec::new(),
@@ -60,7 +60,7 @@ impl Plan {
     /// Fronts for an approximate minimum-degree order, or `None` once they are seen to hold more
     /// than `max_entries`. To spare starting another, a front takes in `padding` zeros, and a
     /// sixteenth of its size besides.
-    pub fn sparse(links: &Links, padding: usize, max_entries: f64) -> Option<Self> {
+    pub(super) fn sparse(links: &Links, padding: usize, max_entries: f64) -> Option<Self> {
         let (order, turns) = links.minimum_degree_order();
         let mut fronts: Vec<Front> = Vec::new();
         // The fronts that wait for each state, being the first of their boundary.
@@ -141,7 +141,7 @@ impl Plan {
         Some(Self { order, fronts })
     }
 
-    pub fn work(&self) -> f64 {
+    pub(super) fn work(&self) -> f64 {
         self.fronts.iter().map(Front::work).sum()
     }
 }
@@ -166,7 +166,7 @@ fn close(front: &mut Front) {
 pub(super) struct Links(Graph<()>);
 
 impl Links {
-    pub fn new<W>(graph: &Graph<W>) -> Self {
+    pub(super) fn new<W>(graph: &Graph<W>) -> Self {
         let reversed = graph.reversed_with((), |_| ());
         let mut links = Graph::new();
         let mut neighbours = Vec::new();
@@ -184,7 +184,7 @@ impl Links {
     ///
     /// It is the widest level of a breadth-first search, which separates the graph, unless the
     /// graph has too few cycles to need that. Hubs are set aside, since they are removed last.
-    pub fn width(&self) -> usize {
+    pub(super) fn width(&self) -> usize {
         let links = &self.0;
         let ordinary = |state| links.successors(state).len() <= 16 + 10 * links.len().isqrt();
         let mut depths = vec![UNSEEN; links.len()];

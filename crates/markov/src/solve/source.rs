@@ -95,7 +95,7 @@ pub(super) struct SparseSource<T> {
 }
 
 impl<T: Widen> SparseSource<T> {
-    pub fn new(inner: &Graph<T>, exits: &[T], plan: &Plan) -> Self {
+    pub(super) fn new(inner: &Graph<T>, exits: &[T], plan: &Plan) -> Self {
         let mut turns = vec![0; inner.len()];
         for (turn, &state) in plan.order.iter().enumerate() {
             turns[state as usize] = turn;

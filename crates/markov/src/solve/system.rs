@@ -83,7 +83,7 @@ pub(crate) struct LazySystem<'a, T: Widen> {
 }
 
 impl<'a, T: Solvable> LazySystem<'a, T> {
-    pub fn new(graph: &'a Graph<T>, included: &[bool], tuning: Tuning) -> Self {
+    pub(crate) fn new(graph: &'a Graph<T>, included: &[bool], tuning: Tuning) -> Self {
         Self {
             graph,
             included: included.to_vec(),
@@ -93,7 +93,7 @@ impl<'a, T: Solvable> LazySystem<'a, T> {
     }
 
     /// As [`System::solve`].
-    pub fn solve(&self, side: Side, mut values: Vec<T::Wide>) -> Solution<T> {
+    pub(crate) fn solve(&self, side: Side, mut values: Vec<T::Wide>) -> Solution<T> {
         let (graph, included, tuning) = (self.graph, &self.included, self.tuning);
         if (values.iter().zip(included)).all(|(value, included)| !included || value.is_zero()) {
             return Ok(Solved::direct(values));
@@ -124,12 +124,12 @@ pub(crate) struct System<T: Widen> {
 }
 
 impl<T: Solvable> System<T> {
-    pub fn new(graph: &Graph<T>, included: &[bool], tuning: Tuning) -> Result<Self> {
+    pub(crate) fn new(graph: &Graph<T>, included: &[bool], tuning: Tuning) -> Result<Self> {
         (T::solver().factorise)(graph, included, tuning)
     }
 
     /// Solves for a non-negative right-hand side. States outside the set keep their values.
-    pub fn solve(&self, side: Side, values: Vec<T::Wide>) -> Solution<T> {
+    pub(crate) fn solve(&self, side: Side, values: Vec<T::Wide>) -> Solution<T> {
         (T::solver().substitute)(self, side, values)
     }
 

@@ -135,12 +135,12 @@ pub(crate) struct Stepper<'a, T> {
 }
 
 impl<'a, T: Number> Stepper<'a, T> {
-    pub fn new(graph: &'a Graph<T>) -> Self {
+    pub(crate) fn new(graph: &'a Graph<T>) -> Self {
         let next = vec![T::zero(); graph.len()];
         Self { graph, next }
     }
 
-    pub fn step(&mut self, law: &mut Vec<T>) {
+    pub(crate) fn step(&mut self, law: &mut Vec<T>) {
         let (graph, next) = (self.graph, &mut self.next[..]);
         next.fill(T::zero());
         vectorize(

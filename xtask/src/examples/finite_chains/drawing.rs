@@ -15,7 +15,7 @@ const MARKED: &str = "#d55e00";
 type Point = (f64, f64);
 
 /// Adds the transition matrix to the lesson.
-pub fn matrix_table(lesson: &mut Lesson, name: &str, chain: &Chain) -> Result<()> {
+pub(super) fn matrix_table(lesson: &mut Lesson, name: &str, chain: &Chain) -> Result<()> {
     let labels = || chain.states().labels();
     let columns: Vec<String> = labels().map(|label| format!("to {label}")).collect();
     let header: Vec<&str> = [name]
@@ -33,7 +33,7 @@ pub fn matrix_table(lesson: &mut Lesson, name: &str, chain: &Chain) -> Result<()
 
 /// The states in a line, with moves to the right above it and to the left below it. The edges of
 /// `cycle` stand out.
-pub fn transition_graph(chain: &Chain, cycle: &[usize]) -> String {
+pub(super) fn transition_graph(chain: &Chain, cycle: &[usize]) -> String {
     let spacing = WIDTH / chain.states().len() as f64;
     let centre = |state: usize| ((state as f64 + 0.5) * spacing, HEIGHT / 2.0);
     let in_cycle =

@@ -7,7 +7,7 @@ use super::drawing::{matrix_table, transition_graph};
 use crate::Result;
 use crate::lesson::{Example, Lesson};
 
-pub const EXAMPLE: Example = Example {
+pub(super) const EXAMPLE: Example = Example {
     name: "finite",
     title: "Metropolis and Hastings as matrices",
     problem: "We want a chain on states 0, 1 and 2 whose stationary law is π = (0.2, 0.3, 0.5). \
@@ -24,7 +24,7 @@ const TARGET: [f64; 3] = [0.2, 0.3, 0.5];
 const VALUES: [f64; 3] = [0.0, 1.0, 2.0];
 
 /// The Metropolis chain and the Hastings chain.
-pub fn samplers() -> Result<[Chain; 2]> {
+pub(super) fn samplers() -> Result<[Chain; 2]> {
     let uniform = Chain::from_rows([[1.0 / 3.0; 3]; 3])?;
     let skewed = Chain::from_rows([[0.6, 0.3, 0.1]; 3])?;
     Ok([

@@ -7,7 +7,7 @@ use super::{finite, stock};
 use crate::Result;
 use crate::lesson::{Example, Lesson};
 
-pub const EXAMPLE: Example = Example {
+pub(super) const EXAMPLE: Example = Example {
     name: "kolmogorov",
     title: "Kolmogorov's criterion",
     problem: "A chain is reversible if a film of its stationary run looks the same played backwards. \

@@ -7,4 +7,4 @@ mod stock;
 
 use crate::lesson::Example;
 
-pub const EXAMPLES: &[Example] = &[finite::EXAMPLE, stock::EXAMPLE, kolmogorov::EXAMPLE];
+pub(super) const EXAMPLES: &[Example] = &[finite::EXAMPLE, stock::EXAMPLE, kolmogorov::EXAMPLE];

@@ -7,7 +7,7 @@ use super::drawing::transition_graph;
 use crate::Result;
 use crate::lesson::{Example, Lesson};
 
-pub const EXAMPLE: Example = Example {
+pub(super) const EXAMPLE: Example = Example {
     name: "stock",
     title: "Hitting probabilities and times",
     problem: "A share price moves between the levels 1 to 5 as the graph below shows, and starts \
@@ -21,7 +21,7 @@ pub const EXAMPLE: Example = Example {
 
 const START: [(&str, f64); 2] = [("2", 0.5), ("3", 0.5)];
 
-pub fn prices() -> markov::Result<Chain> {
+pub(super) fn prices() -> markov::Result<Chain> {
     Chain::parse_rows([
         ["1/2", "1/2", "0", "0", "0"],
         ["1/3", "1/3", "1/3", "0", "0"],

@@ -9,7 +9,7 @@ use mc_core::{Lanes, Mask, expectation, formula, sample, volume};
 use crate::Result;
 use crate::lesson::{Example, Lesson};
 
-pub const EXAMPLE: Example = Example {
+pub(super) const EXAMPLE: Example = Example {
     name: "area",
     title: "Areas by hit or miss",
     problem: "Scatter points over the unit square. The share that land in the star \

@@ -7,7 +7,7 @@ use mc_core::{Lanes, expectation, formula, sample, volume};
 use crate::Result;
 use crate::lesson::{Example, Lesson};
 
-pub const EXAMPLE: Example = Example {
+pub(super) const EXAMPLE: Example = Example {
     name: "ball",
     title: "Inside a ten-dimensional ball",
     problem: "Normal draws, divided by their length, are uniform on a sphere. Draw on the sphere in \

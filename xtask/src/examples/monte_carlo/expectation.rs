@@ -10,7 +10,7 @@ use mcmc::{Metropolis, REAL, RandomWalk, Sampler, Target};
 use crate::Result;
 use crate::lesson::{Example, Lesson};
 
-pub const EXAMPLE: Example = Example {
+pub(super) const EXAMPLE: Example = Example {
     name: "expectation",
     title: "An integral as an average",
     problem: "Keister's integral is ∫ cos‖x‖ exp(−‖x‖²) dx over all of R³. Split the integrand \

@@ -7,7 +7,7 @@ use mc_core::{Density, Lanes, expectation, formula, importance};
 use crate::Result;
 use crate::lesson::{Example, Lesson};
 
-pub const EXAMPLE: Example = Example {
+pub(super) const EXAMPLE: Example = Example {
     name: "importance",
     title: "Importance sampling",
     problem: "A standard normal passes 6 about once in a billion draws, so counting is hopeless. \

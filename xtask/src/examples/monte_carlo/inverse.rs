@@ -7,7 +7,7 @@ use mc_core::{expectation, formula, sample};
 use crate::Result;
 use crate::lesson::{Example, Lesson};
 
-pub const EXAMPLE: Example = Example {
+pub(super) const EXAMPLE: Example = Example {
     name: "inverse",
     title: "The inverse transform",
     problem: "If U is uniform on (0, 1), then F⁻¹(U) has the distribution function F. The Weibull \

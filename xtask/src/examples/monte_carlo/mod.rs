@@ -9,7 +9,7 @@ mod rejection;
 
 use crate::lesson::Example;
 
-pub const EXAMPLES: &[Example] = &[
+pub(super) const EXAMPLES: &[Example] = &[
     area::EXAMPLE,
     expectation::EXAMPLE,
     inverse::EXAMPLE,

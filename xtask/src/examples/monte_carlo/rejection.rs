@@ -8,7 +8,7 @@ use mc_core::{Estimate, Lanes, Rejection, formula, sample};
 use crate::Result;
 use crate::lesson::{Example, Lesson};
 
-pub const EXAMPLE: Example = Example {
+pub(super) const EXAMPLE: Example = Example {
     name: "rejection",
     title: "Rejection sampling",
     problem: "To draw from Beta(2, 7), whose density is f(x) = 56 x (1 − x)⁶, take a proposal q \

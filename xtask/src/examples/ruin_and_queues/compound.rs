@@ -7,7 +7,7 @@ use stochproc::law::Exp;
 use crate::Result;
 use crate::lesson::{Example, Lesson};
 
-pub const EXAMPLE: Example = Example {
+pub(super) const EXAMPLE: Example = Example {
     name: "compound",
     title: "Total claims",
     problem: "Claims arrive as a Poisson process of rate 1, and each has an exponential amount \

@@ -7,7 +7,7 @@ mod tandem;
 
 use crate::lesson::Example;
 
-pub const EXAMPLES: &[Example] = &[
+pub(super) const EXAMPLES: &[Example] = &[
     compound::EXAMPLE,
     ruin::EXAMPLE,
     queue::EXAMPLE,

@@ -7,7 +7,7 @@ use stochproc::{Mmc, Tandem};
 use crate::Result;
 use crate::lesson::{Example, Lesson};
 
-pub const EXAMPLE: Example = Example {
+pub(super) const EXAMPLE: Example = Example {
     name: "queue",
     title: "One server",
     problem: "Customers arrive at the rate λ = 0.8, and one server serves them at the rate μ = 1. \

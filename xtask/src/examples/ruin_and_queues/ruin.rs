@@ -7,7 +7,7 @@ use stochproc::{Accuracy, Estimate, Insurer, Premium, Run};
 use crate::Result;
 use crate::lesson::{Example, Lesson};
 
-pub const EXAMPLE: Example = Example {
+pub(super) const EXAMPLE: Example = Example {
     name: "ruin",
     title: "The ruin of an insurer",
     problem: "An insurer starts with a surplus u, is paid premiums at the rate c, and pays claims \

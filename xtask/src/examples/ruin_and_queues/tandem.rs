@@ -7,7 +7,7 @@ use stochproc::law::{Dirac, Exp};
 use crate::Result;
 use crate::lesson::{Example, Lesson};
 
-pub const EXAMPLE: Example = Example {
+pub(super) const EXAMPLE: Example = Example {
     name: "tandem",
     title: "Two servers in series",
     problem: "Customers who leave that M/M/1 queue go on to a second server, of rate 1.25. By \

@@ -7,7 +7,7 @@ use mc_core::{expectation, formula, sample};
 use crate::Result;
 use crate::lesson::{Example, Lesson};
 
-pub const EXAMPLE: Example = Example {
+pub(super) const EXAMPLE: Example = Example {
     name: "cholesky",
     title: "The same normal law, drawn directly",
     problem: "Write the covariance matrix as L Lᵀ, with L lower triangular. If Z holds independent \

@@ -7,10 +7,10 @@ use crate::Result;
 use crate::lesson::Lesson;
 
 /// How many times a published run is repeated, each time as one chain.
-pub const REPEATS: usize = 1024;
+pub(super) const REPEATS: usize = 1024;
 
 /// The start of one chain, the histogram of all, and their autocorrelation.
-pub fn plot_chains(
+pub(super) fn plot_chains(
     lesson: &mut Lesson,
     chains: Chains,
     histogram: Plot,
@@ -32,7 +32,7 @@ pub fn plot_chains(
 }
 
 /// Each chain's mean.
-pub fn means(chains: Chains) -> Vec<f64> {
+pub(super) fn means(chains: Chains) -> Vec<f64> {
     chains
         .view()
         .outer_iter()
@@ -42,7 +42,10 @@ pub fn means(chains: Chains) -> Vec<f64> {
 
 /// Each chain's Kolmogorov-Smirnov distance from `cdf`, and the share of chains that the test
 /// rejects at the 5% level, by the asymptotic p-value that the tutorial uses.
-pub fn ks_distances(chains: Chains, cdf: impl Fn(f64) -> f64 + Sync) -> Result<(Vec<f64>, f64)> {
+pub(super) fn ks_distances(
+    chains: Chains,
+    cdf: impl Fn(f64) -> f64 + Sync,
+) -> Result<(Vec<f64>, f64)> {
     let (mut distances, mut rejected) = (Vec::new(), 0.0);
     for chain in chains.view().outer_iter() {
         let test = ks_one_sample(&chain.to_vec(), &cdf)?;
@@ -53,7 +56,7 @@ pub fn ks_distances(chains: Chains, cdf: impl Fn(f64) -> f64 + Sync) -> Result<(
 }
 
 /// Shows where a published figure falls among the same figure from many runs like it.
-pub fn place_published(
+pub(super) fn place_published(
     lesson: &mut Lesson,
     name: &str,
     runs: &[f64],

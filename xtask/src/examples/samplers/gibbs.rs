@@ -8,7 +8,7 @@ use super::figures::{REPEATS, means, plot_chains};
 use crate::Result;
 use crate::lesson::{Example, Lesson};
 
-pub const EXAMPLE: Example = Example {
+pub(super) const EXAMPLE: Example = Example {
     name: "gibbs",
     title: "Gibbs sampling",
     problem: "X and Y are jointly normal with means 1 and −1, deviations 1 and 2, and correlation 0.5. \

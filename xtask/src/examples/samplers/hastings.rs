@@ -8,7 +8,7 @@ use super::figures::{REPEATS, ks_distances, place_published, plot_chains};
 use crate::Result;
 use crate::lesson::{Example, Lesson};
 
-pub const EXAMPLE: Example = Example {
+pub(super) const EXAMPLE: Example = Example {
     name: "hastings",
     title: "Metropolis-Hastings from a far start",
     problem: "The target is normal with mean 3 and deviation 5. From x, propose y from a normal with \

@@ -6,7 +6,7 @@ use super::figures::plot_chains;
 use crate::Result;
 use crate::lesson::{Example, Lesson};
 
-pub const EXAMPLE: Example = Example {
+pub(super) const EXAMPLE: Example = Example {
     name: "mixture",
     title: "Two far-apart modes",
     problem: "The target is 0.3 N(−10, 1) + 0.7 N(10, 1), and every chain starts at −10. Between the \

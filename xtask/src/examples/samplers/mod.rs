@@ -12,7 +12,7 @@ mod weibull;
 
 use crate::lesson::Example;
 
-pub const EXAMPLES: &[Example] = &[
+pub(super) const EXAMPLES: &[Example] = &[
     walk::EXAMPLE,
     reset::EXAMPLE,
     hastings::EXAMPLE,

@@ -6,7 +6,7 @@ use super::figures::plot_chains;
 use crate::Result;
 use crate::lesson::{Example, Lesson};
 
-pub const EXAMPLE: Example = Example {
+pub(super) const EXAMPLE: Example = Example {
     name: "polytope",
     title: "Uniform points in a polytope",
     problem: "The points with x ≥ 0 and Σx ≤ 1 fill one part in 3,628,800 of the ten-dimensional unit \

@@ -11,7 +11,7 @@ use super::walk::{cdf, density};
 use crate::Result;
 use crate::lesson::{Example, Lesson};
 
-pub const EXAMPLE: Example = Example {
+pub(super) const EXAMPLE: Example = Example {
     name: "reset",
     title: "The tutorial's walk is biased",
     problem: "When a proposal leaves (0, 1), the tutorial's Beta walk jumps back to its start at 0.1. \

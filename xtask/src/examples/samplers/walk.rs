@@ -6,7 +6,7 @@ use super::figures::{REPEATS, ks_distances, place_published, plot_chains};
 use crate::Result;
 use crate::lesson::{Example, Lesson};
 
-pub const EXAMPLE: Example = Example {
+pub(super) const EXAMPLE: Example = Example {
     name: "walk",
     title: "Random-walk Metropolis",
     problem: "Draw from Beta(2, 7), knowing its density only up to a constant: x (1 − x)⁶. Start at \
@@ -17,7 +17,7 @@ pub const EXAMPLE: Example = Example {
     run,
 };
 
-pub fn density(x: f64) -> f64 {
+pub(super) fn density(x: f64) -> f64 {
     if (0.0..=1.0).contains(&x) {
         56.0 * x * (1.0 - x).powi(6)
     } else {
@@ -25,7 +25,7 @@ pub fn density(x: f64) -> f64 {
     }
 }
 
-pub fn cdf(x: f64) -> f64 {
+pub(super) fn cdf(x: f64) -> f64 {
     1.0 - (1.0 - x).powi(7) * (1.0 + 7.0 * x)
 }
 

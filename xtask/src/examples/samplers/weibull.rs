@@ -7,7 +7,7 @@ use super::figures::{REPEATS, means, place_published, plot_chains};
 use crate::Result;
 use crate::lesson::{Example, Lesson};
 
-pub const EXAMPLE: Example = Example {
+pub(super) const EXAMPLE: Example = Example {
     name: "weibull",
     title: "How long will a component last?",
     problem: "43 components failed after the hours listed in the code (Dagpunar, Simulation and Monte \
