@@ -1,13 +1,25 @@
 //! What the lessons on samplers draw and measure alike.
 
 use diag::plot::{Colour, Layer, Plot};
-use diag::{Chains, ks_one_sample};
+use diag::{Chains, Draws, ks_one_sample};
+use mcmc::{Kernel, Lanes, Sampler};
 
 use crate::Result;
 use crate::lesson::Lesson;
 
 /// How many times a published run is repeated, each time as one chain.
 pub(super) const REPEATS: usize = 1024;
+
+/// The draws of `x` from so many repeats of a run that drops some steps and keeps the next ones.
+pub(super) fn repeat_published(
+    lesson: &mut Lesson,
+    sampler: Sampler<impl Kernel<Real = Lanes, State = Lanes>>,
+    (dropped, kept): (u64, u64),
+) -> Result<Draws> {
+    let mut sampler = sampler.with_chains(REPEATS).with_burn_in(dropped);
+    let sample = sampler.sample(&lesson.samples(kept * REPEATS as u64))?;
+    Ok(sample.draws.with_names(["x"])?)
+}
 
 /// The start of one chain, the histogram of all, and their autocorrelation.
 pub(super) fn plot_chains(

@@ -4,7 +4,7 @@ use mcmc::law::Normal;
 use mcmc::{Density, Hastings, Lanes, Metropolis, Proposed, REAL, Sampler, Target, formula};
 use statrs::distribution::ContinuousCDF;
 
-use super::figures::{REPEATS, ks_distances, place_published, plot_chains};
+use super::figures::{ks_distances, place_published, plot_chains, repeat_published};
 use crate::Result;
 use crate::lesson::{Example, Lesson};
 
@@ -67,13 +67,7 @@ fn run(lesson: &mut Lesson) -> Result<()> {
     )?;
 
     // The tutorial takes 10,000 steps, drops 499 and keeps one in 45.
-    let mut repeats = Sampler::new(kernel, 100.0)
-        .with_chains(REPEATS)
-        .with_burn_in(499);
-    let draws = repeats
-        .sample(&lesson.samples(9501 * REPEATS as u64))?
-        .draws
-        .with_names(["x"])?;
+    let draws = repeat_published(lesson, Sampler::new(kernel, 100.0), (499, 9501))?;
     let (distances, _) = ks_distances(draws.parameter("x")?.with_thinning(45)?, |x| normal.cdf(x))?;
 
     let draws = sampler

@@ -6,7 +6,7 @@ use mcmc::{
     formula,
 };
 
-use super::figures::{REPEATS, ks_distances, place_published};
+use super::figures::{ks_distances, place_published, repeat_published};
 use super::walk::{cdf, density};
 use crate::Result;
 use crate::lesson::{Example, Lesson};
@@ -68,13 +68,7 @@ fn run(lesson: &mut Lesson) -> Result<()> {
         correct.p_values.iter().all(|&p| p > 1e-4),
     );
 
-    let mut repeats = Sampler::new(FaultyWalk(beta), START)
-        .with_chains(REPEATS)
-        .with_burn_in(999);
-    let draws = repeats
-        .sample(&lesson.samples(2001 * REPEATS as u64))?
-        .draws
-        .with_names(["x"])?;
+    let draws = repeat_published(lesson, Sampler::new(FaultyWalk(beta), START), (999, 2001))?;
     let x = draws.parameter("x")?;
     lesson.plot(
         "The faulty walk piles draws up at its start.",

@@ -2,7 +2,7 @@
 
 use mcmc::{Metropolis, RandomWalk, Sampler, Target, formula};
 
-use super::figures::{REPEATS, ks_distances, place_published, plot_chains};
+use super::figures::{ks_distances, place_published, plot_chains, repeat_published};
 use crate::Result;
 use crate::lesson::{Example, Lesson};
 
@@ -54,13 +54,7 @@ fn run(lesson: &mut Lesson) -> Result<()> {
     );
 
     // The tutorial takes 3000 steps and drops 999.
-    let mut repeats = Sampler::new(walk, 0.1)
-        .with_chains(REPEATS)
-        .with_burn_in(999);
-    let draws = repeats
-        .sample(&lesson.samples(2001 * REPEATS as u64))?
-        .draws
-        .with_names(["x"])?;
+    let draws = repeat_published(lesson, Sampler::new(walk, 0.1), (999, 2001))?;
     let x = draws.parameter("x")?;
     plot_chains(lesson, x, x.plot_histogram_with_density(density), 40)?;
 
