@@ -3,6 +3,7 @@
 use crate::control::Controls;
 use crate::engine::{Accumulator, Block, Moments, Outcome, fuse};
 use crate::point::point_in_lane;
+use crate::run::rows_of;
 use crate::{Error, Estimate, Lanes, Observation, Point, Result, Run, Stream, Truth, formula};
 
 /// Averages what `observe` returns. It draws a point into the slice, so that an error can name it.
@@ -12,6 +13,7 @@ pub(crate) fn average<P: Point, O: Observation>(
     observe: impl Fn(&mut Stream, &mut [Lanes]) -> O + Sync,
     run: &Run,
 ) -> Result<Vec<Estimate>> {
+    let run = &run.in_stages();
     let controls = Controls::fit(dimension, &observe, run);
     let residual = formula!(|_: &mut (), stream: &mut Stream, point: &mut [Lanes]| {
         controls.applied_to(observe(stream, point))
@@ -53,15 +55,18 @@ pub(crate) fn observe_block<P: Point, S, O: Observation>(
     observe: &impl Fn(&mut S, &mut Stream, &mut [Lanes]) -> O,
 ) -> Result<(Vec<Moments>, S)> {
     let (mut figures, mut state) = (vec![Accumulator::default(); O::COUNT], start());
-    fuse(formula!(|| {
-        let mut point = P::zeros::<Lanes>(dimension);
-        for live in block.rows() {
-            let observation = (*observe)(&mut state, &mut block.stream, point.as_mut());
-            for (index, figure) in figures[..O::COUNT].iter_mut().enumerate() {
-                figure.push(observation.figure(index), live);
+    block.in_stretches(&mut |stream, samples| {
+        fuse(formula!(|| {
+            let mut point = P::zeros::<Lanes>(dimension);
+            for live in rows_of(samples.len()) {
+                let observation = (*observe)(&mut state, stream, point.as_mut());
+                for (index, figure) in figures[..O::COUNT].iter_mut().enumerate() {
+                    figure.push(observation.figure(index), live);
+                }
             }
-        }
-    }));
+        }));
+        Ok(())
+    })?;
     if !figures.iter().all(Accumulator::is_finite) {
         return Err(first_fault(block, dimension, what, start(), observe));
     }

@@ -69,7 +69,11 @@ impl Controls {
         let mut stream = run.pilot(0, 0).common_stream();
         let mut point = vec![Lanes::splat(0.0); dimension];
         let mut columns = vec![Vec::new(); O::COUNT + O::CONTROLS];
+        let watch = run.watch();
         for _ in 0..rows {
+            if watch.as_ref().is_some_and(|watch| watch.poll(0)) {
+                return controls;
+            }
             let observation = observe(&mut stream, &mut point);
             for (index, column) in columns.iter_mut().enumerate() {
                 column.extend(observation.figure(index).as_array());

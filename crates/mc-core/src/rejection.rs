@@ -7,7 +7,8 @@ use crate::lanes::{ROUGH_LN_ERROR, rough_ln};
 use crate::point::point_in_lane;
 use crate::require::require;
 use crate::{
-    Error, Estimate, JointDensity, LANES, Lanes, Mask, Point, Result, Run, Truth, View, formula,
+    Error, Estimate, JointDensity, LANES, Lanes, Mask, Point, Result, Run, Stream, Truth, View,
+    formula,
 };
 
 /// How far the target may pass the envelope, in logarithms, before rounding is not to blame.
@@ -69,7 +70,14 @@ impl<Q: JointDensity, F: Fn(View<Q::Point>) -> Lanes + Sync> Rejection<Q, F> {
     /// [`Error::EnvelopeTooLow`] or a NaN density, with the point; [`Error::TooFewAccepted`]
     /// below one try in a million; an invalid budget; too many draws to keep.
     pub fn sample(&self, run: &Run) -> Result<Accepted> {
-        let fill = |block: &mut Block, kept: &mut [f64]| fuse(formula!(|| self.fill(block, kept)));
+        let fill = |block: &mut Block, kept: &mut [f64]| {
+            let mut counts = (0, 0);
+            block.in_stretches(&mut |stream, draws| {
+                counts = fuse(formula!(|| self.fill(stream, kept, counts, draws.end)))?;
+                Ok(())
+            })?;
+            Result::Ok((counts.0 as u64, counts.1))
+        };
         let (draws, outcome) = run.keeping(self.proposal.dimension(), fill)?;
         let (hits, tries) = outcome.tally;
         Ok(Accepted {
@@ -78,15 +86,21 @@ impl<Q: JointDensity, F: Fn(View<Q::Point>) -> Lanes + Sync> Rejection<Q, F> {
         })
     }
 
-    /// Fills `kept`, and counts the hits and the tries, those of the last row's surplus included.
+    /// Fills `kept` until it has the `wanted` draws, and adds to the counts of the hits and the
+    /// tries, those of the last row's surplus included.
     #[inline(always)]
-    fn fill(&self, block: &mut Block, kept: &mut [f64]) -> Result<(u64, u64)> {
-        let (dimension, stream) = (self.proposal.dimension(), &mut block.stream);
+    fn fill(
+        &self,
+        stream: &mut Stream,
+        kept: &mut [f64],
+        (mut hits, mut tries): (usize, u64),
+        wanted: usize,
+    ) -> Result<(usize, u64)> {
+        let dimension = self.proposal.dimension();
         let ln_bound = libm::log(self.bound) + self.proposal.joint_ln_constant();
         let mut point = Q::Point::zeros::<Lanes>(dimension);
         let point = point.as_mut();
-        let (mut hits, mut tries) = (0, 0);
-        while hits < block.samples {
+        while hits < wanted {
             self.proposal.draw_into(stream, point);
             let ln_target = (self.ln_target)(Q::Point::view(point));
             let ln_ratio = ln_target - self.proposal.joint_ln_kernel(point) - ln_bound;
@@ -109,7 +123,7 @@ impl<Q: JointDensity, F: Fn(View<Q::Point>) -> Lanes + Sync> Rejection<Q, F> {
                 return Err(Error::TooFewAccepted { hits, tries });
             }
         }
-        Ok((hits as u64, tries))
+        Ok((hits, tries))
     }
 
     /// Decides a row of tries exactly, unless one of them shows a fault.

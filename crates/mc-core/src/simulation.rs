@@ -91,28 +91,31 @@ impl<O: Observation> Observation for AtDraw<O> {
 pub fn sample<L: JointLaw>(law: &L, run: &Run) -> Result<Vec<f64>> {
     let dimension = law.dimension();
     let fill = |block: &mut Block, kept: &mut [f64]| {
-        fuse(formula!(|| {
-            let mut point = L::Point::zeros::<Lanes>(dimension);
-            let point = point.as_mut();
-            for row in kept.chunks_mut(LANES * dimension.max(1)) {
-                law.draw_into(&mut block.stream, point);
-                for (axis, coordinate) in point.iter().enumerate() {
-                    if let Some(lane) = (!coordinate.is_finite()).first() {
-                        return Err(Error::NotFinite {
-                            what: "draw",
-                            value: std::hint::black_box(coordinate)[lane],
-                            point: Vec::new(),
-                        });
-                    }
-                    for (slot, &value) in
-                        row.chunks_exact_mut(point.len()).zip(coordinate.as_array())
-                    {
-                        slot[axis] = value;
+        block.in_stretches(&mut |stream, draws| {
+            fuse(formula!(|| {
+                let kept = &mut kept[draws.start * dimension..draws.end * dimension];
+                let mut point = L::Point::zeros::<Lanes>(dimension);
+                let point = point.as_mut();
+                for row in kept.chunks_mut(LANES * dimension.max(1)) {
+                    law.draw_into(stream, point);
+                    for (axis, coordinate) in point.iter().enumerate() {
+                        if let Some(lane) = (!coordinate.is_finite()).first() {
+                            return Err(Error::NotFinite {
+                                what: "draw",
+                                value: std::hint::black_box(coordinate)[lane],
+                                point: Vec::new(),
+                            });
+                        }
+                        for (slot, &value) in
+                            row.chunks_exact_mut(point.len()).zip(coordinate.as_array())
+                        {
+                            slot[axis] = value;
+                        }
                     }
                 }
-            }
-            Ok(())
-        }))
+                Ok(())
+            }))
+        })
     };
     Ok(run.keeping(dimension, fill)?.0)
 }

@@ -1,25 +1,59 @@
 //! Integrals and volumes over a box.
 
 mod antithetic;
+mod ends;
+mod focus;
 mod grid;
 mod region;
 mod sequence;
 mod sobol;
+mod survey;
 mod vegas;
 
 pub use region::Region;
 pub use sequence::sobol_points;
+use survey::Survey;
 
 use crate::average::average;
 use crate::control::Controls;
 use crate::engine::fuse;
 use crate::point::Weighted;
+use crate::run::Watch;
 use crate::{Estimate, Lanes, Mask, Observation, Point, Result, Run, Stream, View, formula};
 
 const WHAT: &str = "integrand";
 
 /// An integrand over the unit cube. It also writes the point in the box, for an error to name.
 type OnUnitCube<'a, O> = dyn Fn(&[Lanes], &mut [Lanes]) -> O + Sync + 'a;
+
+/// An integrand as a survey sees it, which is compiled once for all.
+struct Probe<'a> {
+    sides: &'a [(f64, f64)],
+    figures: usize,
+    integrand: &'a OnUnitCube<'a, Vec<Lanes>>,
+    watch: Option<Watch<'a>>,
+}
+
+impl Probe<'_> {
+    fn is_finite(&self) -> bool {
+        self.sides
+            .iter()
+            .all(|&(low, high)| (high - low).is_finite())
+    }
+
+    /// The size of each figure. It is 0 where that is not finite, since the run may never go there,
+    /// and everywhere once the run is cancelled.
+    fn sizes(&self, unit: &[Lanes]) -> Vec<Lanes> {
+        if self.watch.as_ref().is_some_and(|watch| watch.poll(0)) {
+            return vec![Lanes::default(); self.figures];
+        }
+        let mut sizes = (self.integrand)(unit, &mut unit.to_vec());
+        for size in &mut sizes {
+            *size = size.is_finite().select(size.abs(), 0.0);
+        }
+        sizes
+    }
+}
 
 /// How [`integrate_by`] chooses its points. Every method is unbiased for a count of samples.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -50,8 +84,9 @@ pub enum Method {
 /// # Ok::<(), mc_core::Error>(())
 /// ```
 ///
-/// On an infinite side, half the points lie within about 1 of its finite end, or of 0. Shift and
-/// scale an integrand that lives far from there.
+/// On an infinite side, half the points lie within about 1 of its finite end, or of 0. Before the
+/// run, a search looks for peaks that those points would miss, and sends half of them to any that it
+/// finds. It takes a few thousand values of the integrand, which are not counted as samples.
 ///
 /// # Errors
 /// An invalid budget, a side that is empty, or a value that is not finite, with its point.
@@ -85,10 +120,28 @@ pub fn integrate_by<B: Region, O: Observation>(
 ) -> Result<O::Estimates> {
     run.validate()?;
     let (dimension, volume) = (region.sides().len(), region::finite_volume(region.sides())?);
-    let run = run.in_units_of(volume);
-    let is_finite = |&(low, high): &(f64, f64)| (high - low).is_finite();
+    let run = run.in_units_of(volume).in_stages();
+    let evenly: &OnUnitCube<Weighted<O>> = &|unit: &[Lanes], point: &mut [Lanes]| {
+        fuse(formula!(|| {
+            let stretch = region::place(region.sides(), unit, point);
+            Weighted(integrand(B::Point::view(point)), stretch)
+        }))
+    };
+    let figures = |unit: &[Lanes], point: &mut [Lanes]| {
+        let observation = evenly(unit, point);
+        (0..O::COUNT)
+            .map(|index| observation.figure(index))
+            .collect()
+    };
+    let probe = Probe {
+        sides: region.sides(),
+        figures: O::COUNT,
+        integrand: &figures,
+        watch: run.watch(),
+    };
+    let survey = Survey::of(&probe, method, &run);
     // The commonest case draws and evaluates in one loop, and keeps an event's exact interval.
-    let means = if method == Method::Plain && region.sides().iter().all(is_finite) {
+    let means = if method == Method::Plain && probe.is_finite() && survey.focus.is_even() {
         let observe = formula!(|stream: &mut Stream, point: &mut [Lanes]| {
             for (coordinate, &(low, high)) in point.iter_mut().zip(region.sides()) {
                 *coordinate = low + (high - low) * stream.uniform::<Lanes>();
@@ -96,16 +149,18 @@ pub fn integrate_by<B: Region, O: Observation>(
             integrand(B::Point::view(point))
         });
         average::<B::Point, O>(dimension, WHAT, observe, &run)
+    } else if survey.focus.is_even() {
+        mean_by::<B::Point, _>(method, dimension, evenly, &run)
     } else {
-        let on_unit_cube = |unit: &[Lanes], point: &mut [Lanes]| {
-            fuse(formula!(|| {
-                let stretch = region::place(region.sides(), unit, point);
-                Weighted(integrand(B::Point::view(point)), stretch)
-            }))
+        let focused = |even: &[Lanes], point: &mut [Lanes]| {
+            let (unit, weight) = survey.focus.draw(even);
+            let Weighted(observation, stretch) = evenly(&unit, point);
+            Weighted(observation, stretch * weight)
         };
-        mean_by::<B::Point, _>(method, dimension, &on_unit_cube, &run)
+        mean_by::<B::Point, _>(method, dimension, &focused, &run)
     };
-    let integrals: Vec<_> = means?.iter().map(|mean| mean.scaled(volume)).collect();
+    let integral = |(figure, mean)| survey.judged(figure, mean).scaled(volume);
+    let integrals: Vec<_> = means?.into_iter().enumerate().map(integral).collect();
     if integrals.iter().any(|total| total.value.is_infinite()) {
         return Err(crate::Error::Overflow);
     }

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 use std::sync::Mutex;
+use std::time::Instant;
 
-use super::pace::Pace;
+use super::pace::{Pace, ROUND_SECONDS};
 use super::target::Probation;
 use super::tree::Tree;
-use super::{Kept, Outcome, Progress, Run, Standing, Stop, Tally};
+use super::{Kept, Outcome, Progress, Run, Standing, Stop, Tally, Watch};
 use crate::require::allocate;
 use crate::{Error, LANES, Stream};
 
@@ -17,13 +18,12 @@ const BLOCKS_TO_DOUBLE: u64 = 32;
 const SMALLEST_BLOCK: u64 = 256;
 const LARGEST_BLOCK: u64 = 16_384;
 /// The number of samples at which a target error is first tested.
-const FIRST_TEST: u64 = 4096;
+pub(crate) const FIRST_TEST: u64 = 4096;
 /// The most tallies held at once.
 const LARGEST_ROUND: u64 = 2048;
 
 /// A fixed share of a run's samples, with a stream of its own.
-#[derive(Debug)]
-pub struct Block {
+pub struct Block<'a> {
     /// Its place in the run, from 0.
     pub index: u64,
     /// How many samples come before it: always whole rows.
@@ -33,20 +33,51 @@ pub struct Block {
     /// Its random numbers.
     pub stream: Stream,
     seed: u64,
+    /// Counts some samples, and says whether the run has been cancelled.
+    poll: Option<&'a (dyn Fn(u64) -> bool + Sync)>,
 }
 
-impl Block {
+impl Block<'_> {
     /// How many lanes count in each row of samples: all of them, but for the last row.
     #[inline(always)]
     pub fn rows(&self) -> impl Iterator<Item = usize> + use<> {
-        let samples = self.samples;
-        (0..samples.div_ceil(LANES)).map(move |row| LANES.min(samples - row * LANES))
+        rows_of(self.samples)
+    }
+
+    /// Has `work` take the samples, a stretch of whole rows at a time, so that a slow block can hear
+    /// a cancellation. It then ends early, and `samples` becomes the number taken.
+    pub(crate) fn in_stretches(
+        &mut self,
+        work: &mut dyn FnMut(&mut Stream, Range<usize>) -> crate::Result<()>,
+    ) -> crate::Result<()> {
+        let Some(is_cancelled) = self.poll else {
+            return work(&mut self.stream, 0..self.samples);
+        };
+        let (mut done, mut length) = (0, LANES);
+        while done < self.samples {
+            let (start, end) = (Instant::now(), self.samples.min(done + length));
+            work(&mut self.stream, done..end)?;
+            if end < self.samples && is_cancelled((end - done) as u64) {
+                self.samples = end;
+            }
+            if start.elapsed().as_secs_f64() < ROUND_SECONDS / 8.0 {
+                length *= 8;
+            }
+            done = end;
+        }
+        Ok(())
     }
 
     /// Goes back to its first random number.
     pub(crate) fn rewind(&mut self) {
         self.stream = Stream::new(self.seed, self.index);
     }
+}
+
+/// How many lanes count in each row of so many samples.
+#[inline(always)]
+pub(crate) fn rows_of(samples: usize) -> impl Iterator<Item = usize> {
+    (0..samples.div_ceil(LANES)).map(move |row| LANES.min(samples - row * LANES))
 }
 
 impl Run<'_> {
@@ -120,7 +151,7 @@ impl Run<'_> {
         let size = self.block_size(0);
         let affordable = self.cap / sharing.count() / USUAL_BLOCKS;
         let probed = affordable.clamp(SMALLEST_BLOCK, size).min(self.cap);
-        let probe = simulate(&mut self.block(0, 0..probed))?;
+        let probe = simulate(&mut self.block(0, 0..probed, None))?;
         self.in_shares(sharing, self.cap.div_ceil(size), probe, |own| {
             let samples = own.start * size..own.end.saturating_mul(size).min(self.cap);
             self.some_blocks(own.start, samples, simulate, judge)
@@ -145,34 +176,49 @@ impl Run<'_> {
                 round.push((tree.next_task() + round.len() as u64, next..end));
                 next = end;
             }
+            let progress = |taken: u64| Progress {
+                done: taken - samples.start,
+                cap: samples.end - samples.start,
+            };
+            let watch = Watch::new(self, progress(round[0].1.start));
+            let poll = watch.as_ref().map(|watch| |samples| watch.poll(samples));
             let tallies = pace.round(round.len() as u64, &mut round, |(index, samples)| {
-                simulate(&mut self.block(*index, samples.clone()))
+                let poll = poll.as_ref().map(|poll| poll as _);
+                let mut block = self.block(*index, samples.clone(), poll);
+                let tally = simulate(&mut block)?;
+                Ok((tally, block.first + (block.samples as u64) < samples.end))
             });
             for tally in tallies {
-                tree.push(1, tally?);
+                let (tally, is_cut_short) = tally?;
+                tree.push(1, tally);
+                if is_cut_short {
+                    return Ok((tree, Stop::Cancelled));
+                }
             }
             let is_due = self.has_target() && next == test;
             let is_accurate = is_due
                 && (tree.clone().root())
                     .is_some_and(|tally| probation.allows_stop(judge(&tally), next));
-            let progress = Progress {
-                done: next - samples.start,
-                cap: samples.end - samples.start,
-            };
-            if let Some(stop) = self.stop_after(progress, is_accurate) {
+            if let Some(stop) = self.stop_after(progress(next), is_accurate) {
                 return Ok((tree, stop));
             }
         }
     }
 
     #[inline]
-    fn block(&self, index: u64, samples: Range<u64>) -> Block {
+    fn block<'b>(
+        &self,
+        index: u64,
+        samples: Range<u64>,
+        poll: Option<&'b (dyn Fn(u64) -> bool + Sync)>,
+    ) -> Block<'b> {
         Block {
             index,
             first: samples.start,
             samples: (samples.end - samples.start) as usize,
             stream: Stream::new(self.seed, index),
             seed: self.seed,
+            poll,
         }
     }
 

@@ -9,11 +9,13 @@ mod sharing;
 mod tally;
 mod target;
 mod tree;
+mod watch;
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
 pub use blocks::Block;
+pub(crate) use blocks::{FIRST_TEST, rows_of};
 pub use flat::Flat;
 pub(crate) use flat::flat_fields;
 pub use lengthen::Process;
@@ -22,6 +24,7 @@ use sharing::Sharing;
 pub use tally::{Extended, Kept, Tally};
 pub use target::Standing;
 use target::Target;
+pub(crate) use watch::Watch;
 
 use crate::require::require;
 use crate::stream::mix;

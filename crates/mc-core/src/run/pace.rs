@@ -6,7 +6,7 @@ use std::time::Instant;
 use crate::engine::Threads;
 
 /// How long a round between two progress reports should take.
-const ROUND_SECONDS: f64 = 0.05;
+pub(super) const ROUND_SECONDS: f64 = 0.05;
 /// Less work than this is done sooner than a thread pool wakes.
 const PARALLEL_SECONDS: f64 = 100e-6;
 

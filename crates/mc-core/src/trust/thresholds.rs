@@ -50,3 +50,15 @@ pub const CLUSTER_SKEWNESS: f64 = 3.0;
 pub const WARM_UP_SOJOURNS: f64 = 4.0;
 /// A run may by chance have met none of the services that it should meet this many times.
 pub const MISSED_SERVICES: f64 = 3.0;
+
+/// A peak with less than this share of an integrand's mass is no cause for alarm.
+pub const NEGLIGIBLE_MASS: f64 = 1e-9;
+/// A peak this many times higher than an integrand's mean size must be sampled on purpose, …
+pub const TOWERING: f64 = 30.0;
+/// … unless even points would meet it this many times.
+pub const PEAK_HITS: f64 = 100.0;
+/// An integrand that rises towards an end as a power of the distance has a pole there from the first
+/// of these powers, and no finite integral from the second.
+pub const POLE_POWERS: (f64, f64) = (0.05, 0.99);
+/// A part of a figure that is known to be missing may be this many standard errors.
+pub const HARMLESS_BIAS: f64 = 0.25;

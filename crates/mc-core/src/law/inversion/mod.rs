@@ -18,7 +18,7 @@ use crate::{Real, Result, Stream, Truth, formula};
 
 /// Any law of one number, from its log density or its distribution function.
 ///
-/// It builds a table of the quantile function once, in about a millisecond, and never calls the
+/// It builds a table of the quantile function once, in a millisecond or two, and never calls the
 /// function again. A draw `x` made from the uniform `u` has `|F(x) − u|` below 1e-10, apart from
 /// the rounding of `x` itself. It is a `rand` distribution too.
 ///
@@ -55,8 +55,9 @@ impl Inversion {
     /// The law on `domain` with this log density, which need not be normalised.
     ///
     /// Either end may be infinite. The density may have many modes, gaps, jumps, and poles at the
-    /// ends, at any place and scale. It is found by a search of some thousands of points, which
-    /// climbs every hill that it meets; a narrow spike on a level stretch can escape it.
+    /// ends, at any place and scale. It is found by a search of some 50,000 points, which climbs
+    /// every hill that it meets. A bump can escape if it shows over less than a 1000th of its distance
+    /// from 0, or from the nearer end.
     ///
     /// # Errors
     /// An empty domain; a log density that is NaN or +∞ where the law has mass, with the point;

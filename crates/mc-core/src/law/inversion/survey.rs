@@ -1,8 +1,9 @@
 //! Finding where a law has its mass, at whatever place and scale.
 
 use super::pieces::{between, probability};
-use crate::Result;
 use crate::error::{not_a_law, not_finite};
+use crate::search::{Extent, search};
+use crate::{Lanes, Result, Stream};
 
 /// The search goes no further out, so that no distance overflows.
 const FARTHEST: f64 = 1e300;
@@ -10,6 +11,8 @@ const FARTHEST: f64 = 1e300;
 const EVEN_STEPS: u32 = 1024;
 /// An infinite one is searched this many times in each doubling of the distance, from 2⁻⁴ to 2³².
 const STEPS_A_DOUBLING: i32 = 32;
+/// The points of the finer search, which then finds a unit bump 100,000 away.
+const FINE_POINTS: u64 = 40_000;
 const MOST_HILLS: usize = 256;
 /// A cell whose mass is surely this far below another's, in logarithms, is left out.
 const NEGLIGIBLE: f64 = 50.0;
@@ -62,6 +65,7 @@ pub(super) fn of_density(
     let seen = |x: f64| (x, ln_density(x));
     let mut points: Vec<_> = first_points(low, high).into_iter().map(seen).collect();
     forgive_far_tails(&mut points)?;
+    add_hidden_peaks(&mut points, ln_density);
     let mut tops: Vec<_> = hills(&points).map(|hill| top(hill, ln_density)).collect();
     tops.sort_by(|a, b| b.1.total_cmp(&a.1));
     let flanks = tops.iter().take(MOST_HILLS).flat_map(|&(x, height)| {
@@ -109,6 +113,37 @@ pub(super) fn of_density(
         .windows(2)
         .filter(|pair| ln_bound(pair) > ln_unit - NEGLIGIBLE);
     Ok((kept.map(|pair| (pair[0].0, pair[1].0)).collect(), ln_unit))
+}
+
+/// Adds the peaks that a finer search finds between the `points`.
+fn add_hidden_peaks(points: &mut Vec<(f64, f64)>, ln_density: &dyn Fn(f64) -> f64) {
+    let range = points[0].0..=points[points.len() - 1].0;
+    let inside = |x: f64| match range.contains(&x) {
+        true => ln_density(x),
+        false => f64::NEG_INFINITY,
+    };
+    let extent = Extent::around(0f64.clamp(*range.start(), *range.end()), 1.0);
+    let on_lanes = |x: &[Lanes]| x[0].map(inside);
+    for peak in search(
+        &on_lanes,
+        &[extent],
+        &[],
+        FINE_POINTS,
+        &mut Stream::new(0, 0),
+    )
+    .peaks
+    {
+        let (x, height) = (peak.shape.centre()[0], peak.ln_density);
+        let next = points
+            .partition_point(|point| point.0 < x)
+            .clamp(1, points.len() - 1);
+        // One that the points already show would only move the table's cells.
+        let is_shown =
+            hills(&points[next.saturating_sub(2)..points.len().min(next + 2)]).count() > 0;
+        if !is_shown && height > points[next - 1].1.max(points[next].1) {
+            points.insert(next, (x, height));
+        }
+    }
 }
 
 /// A formula may overflow into NaN far out, where the density has long been negligible. That counts

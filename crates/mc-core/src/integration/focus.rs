@@ -1,0 +1,135 @@
+//! Sending a share of the points to narrow or far peaks, which even points would miss.
+//!
+//! The search works on the unit cube stretched to all of space, where a side's ends lie at every
+//! scale. On an infinite side, that coordinate is about the distance itself.
+
+use super::Probe;
+use crate::search::{Extent, search};
+use crate::trust::thresholds::{NEGLIGIBLE_MASS, PEAK_HITS, TOWERING};
+use crate::{Lanes, Real, Stream};
+
+/// The share of the points that go where they would have gone.
+const EVEN_SHARE: f64 = 0.5;
+/// A normal peak fills this many of its widths.
+const WIDTHS: f64 = 2.5;
+
+/// A mixture of even points and of points around each of some peaks.
+#[derive(Default)]
+pub(super) struct Focus {
+    /// The centre and the scale of each peak, along each axis.
+    peaks: Vec<Vec<(f64, f64)>>,
+}
+
+impl Focus {
+    /// Looks in so many `evaluations` for peaks that so many even `samples` could miss.
+    ///
+    /// A method that `climbs` needs no help with a lone peak whose slopes even points can see.
+    pub fn find(
+        probe: &Probe,
+        evaluations: u64,
+        samples: f64,
+        climbs: bool,
+        stream: &mut Stream,
+    ) -> Self {
+        let dimension = probe.sides.len();
+        let ln_density = |place: &[Lanes]| {
+            let unit = Vec::from_iter(place.iter().map(|&z| to_unit(z)));
+            let size: Lanes = probe.sizes(&unit).into_iter().sum();
+            size.ln() + place.iter().map(|&z| slope(z).ln()).sum::<Lanes>()
+        };
+        let extents = vec![Extent::around(0.0, 1.0); dimension];
+        let found = search(&ln_density, &extents, &[], evaluations, stream).peaks;
+
+        let even = Vec::from_iter((0..dimension).map(|_| stream.uniform()));
+        let mut sizes = *probe.sizes(&even).into_iter().sum::<Lanes>().as_array();
+        sizes.sort_by(f64::total_cmp);
+        let background = sizes[sizes.len() / 2];
+        if climbs
+            && found.len() == 1
+            && sizes[sizes.len() - 1] > TOWERING * background
+            && background > 0.0
+        {
+            return Self::default();
+        }
+        let masses = Vec::from_iter(found.iter().map(|peak| libm::exp(peak.ln_mass)));
+        let total = background + masses.iter().sum::<f64>();
+
+        let mut focus = Self::default();
+        for (peak, mass) in found.iter().zip(masses) {
+            let axes = Vec::from_iter(peak.shape.centre().iter().copied().zip(peak.shape.widths()));
+            let sides = axes
+                .iter()
+                .map(|&(z, width)| Real::min(WIDTHS * width * slope(z), 1.0));
+            let volume: f64 = sides.product();
+            let (hits, is_towering) = (samples * volume, mass > TOWERING * volume * total);
+            let is_missed = hits < 1.0 || hits < PEAK_HITS && is_towering;
+            if is_missed && mass > NEGLIGIBLE_MASS * total {
+                focus.peaks.push(axes);
+            }
+        }
+        focus
+    }
+
+    pub fn is_even(&self) -> bool {
+        self.peaks.is_empty()
+    }
+
+    /// Turns even points of the unit cube into its own, each with the reciprocal of its density.
+    #[inline(never)]
+    pub fn draw(&self, even: &[Lanes]) -> (Vec<Lanes>, Lanes) {
+        // The first coordinate also chooses the part of the mixture.
+        let share = (1.0 - EVEN_SHARE) / self.peaks.len() as f64;
+        let position = (even[0] - EVEN_SHARE) / share;
+        let chosen = position.floor().min(self.peaks.len() as f64 - 1.0);
+        let first = chosen
+            .lt(0.0)
+            .select(even[0] / EVEN_SHARE, position - chosen);
+        let mut densities = vec![Lanes::splat(share); self.peaks.len()];
+        let coordinate = |(axis, &uniform): (usize, &Lanes)| {
+            let standard = from_unit(inside(if axis == 0 { first } else { uniform }));
+            let mut z = standard;
+            for (index, peak) in self.peaks.iter().enumerate() {
+                let (centre, scale) = peak[axis];
+                z = chosen
+                    .equals(index as f64)
+                    .select(centre + scale * standard, z);
+            }
+            let stretch = 1.0 / slope(z);
+            for (peak, density) in self.peaks.iter().zip(&mut densities) {
+                let (centre, scale) = peak[axis];
+                *density *= slope((z - centre) / scale) / scale * stretch;
+            }
+            inside(to_unit(z))
+        };
+        let unit = even.iter().enumerate().map(coordinate).collect();
+        (
+            unit,
+            1.0 / (EVEN_SHARE + densities.into_iter().sum::<Lanes>()),
+        )
+    }
+}
+
+fn inside(unit: Lanes) -> Lanes {
+    unit.max(f64::EPSILON / 2.0).min(1f64.next_down())
+}
+
+fn from_unit(unit: Lanes) -> Lanes {
+    (unit - 0.5) / (unit * (1.0 - unit))
+}
+
+/// The distance from the nearer end of the unit interval.
+fn from_end<R: Real>(z: R) -> R {
+    R::from(1.0) / (z.abs() + 1.0 + (z * z + 1.0).sqrt())
+}
+
+fn to_unit(z: Lanes) -> Lanes {
+    let gap = from_end(z);
+    inside(z.lt(0.0).select(gap, 1.0 - gap))
+}
+
+/// The derivative of [`to_unit`].
+fn slope<R: Real>(z: R) -> R {
+    let gap = from_end(z);
+    let product = gap - gap * gap;
+    product * product / (-product + 0.5)
+}
