@@ -1,9 +1,11 @@
 //! Hitting probabilities and times from independent paths, each run to its end.
 
+use mc_core::engine::trust::thresholds::{HITS, MISSED_EVENTS};
 use mc_core::engine::{Accumulator, Block, Moments, require_within};
-use mc_core::{Estimate, LANES, Lanes, Run};
+use mc_core::{Estimate, LANES, Lanes, Run, Stream, Verdict};
 
-use super::{Sampler, audited};
+use super::Sampler;
+use super::audit::{audited, scattered, traps};
 use crate::{DiscreteTime, Error, Hitting, Result, Start, StateKey};
 
 /// A run fails after this many steps in which no path ends.
@@ -45,7 +47,8 @@ impl Hitting<'_, DiscreteTime> {
     /// [`mean_time`](Self::mean_time), from `run`'s number of paths.
     ///
     /// A long detour that no path took may make up most of the mean, so the estimate is trusted only
-    /// if it and its error also agree with the solved ones.
+    /// if it and its error also agree with the solved ones. On a chain that is too large for that, the
+    /// error bar allows for a detour as long as those from its slowest states.
     ///
     /// # Errors
     /// [`Error::UncertainHit`] if the mean is infinite, and otherwise as for
@@ -59,18 +62,47 @@ impl Hitting<'_, DiscreteTime> {
         }
         let sampler = Sampler::new(self.process, &start)?;
         let mean = sampler.average_at_end(&self.target, |_, time| time, Moments::mean, run)?;
-        Ok(audited(mean, || {
+        let solve = || {
             let (times, variances) = (self.mean_time()?, self.time_variance()?);
             let mean = times.average(&start[..])?;
             let starts = (0..start.len()).filter(|&state| start[state] > 0.0);
             let spread =
                 |state: usize| start[state] * (variances[state] + (times[state] - mean).powi(2));
             Ok((mean, starts.map(spread).sum()))
-        }))
+        };
+        let scout = || Ok(sampler.scouted_time(mean, &start, &self.target, run.seed()));
+        audited(self.process, mean, &solve, &scout)
     }
 }
 
 impl Sampler<'_> {
+    /// A `mean` time to the `ends`, allowing for a detour that none of its paths took: one as long
+    /// as the longest path from all over the states that `start` leads to.
+    fn scouted_time(&self, mean: Estimate, start: &[f64], ends: &[bool], seed: u64) -> Estimate {
+        let starts = Vec::from_iter(start.iter().map(|&probability| probability > 0.0));
+        let reached = self.graph.reach(&starts, |state| !ends[state]);
+        let states =
+            Vec::from_iter((0..ends.len()).filter(|&state| reached[state] && !ends[state]));
+        let (stream, chance) = (
+            &mut Stream::new(seed, u64::MAX),
+            MISSED_EVENTS / mean.samples as f64,
+        );
+        let mut live = Vec::from(scattered(&states, stream));
+        live.extend(traps(self.graph, &states, stream));
+        // Past this, the mean would be as uncertain as if it rested on too few paths.
+        let (mut unseen, most) = (0.0, 2.0 * mean.value / HITS.sqrt());
+        while !live.is_empty() {
+            if unseen > most {
+                return mean.doubted(Verdict::UnseenMass);
+            }
+            live.iter_mut()
+                .for_each(|state| *state = self.next(*state, stream));
+            live.retain(|&state| !ends[state]);
+            unseen += chance;
+        }
+        mean.with_unseen(unseen)
+    }
+
     /// The average of `observe(state, time)` where each path first meets one of the `ends`.
     fn average_at_end(
         &self,

@@ -45,8 +45,12 @@ impl Pareto {
         (1.0 + self.shape.max(0.0)) / self.count.sqrt()
     }
 
-    /// The law of this shape that agrees with the fit where the data pin it down.
-    pub fn with_shape(&self, shape: f64) -> Self {
+    /// The law whose largest sample in so many `runs` is the mean of those that the fit leaves open.
+    /// That sample grows exponentially with the shape, so the heavier shapes count for more.
+    pub fn cautious(&self, runs: f64) -> Self {
+        let error = self.shape_error();
+        let shape = self.shape + error * error * libm::log(runs * self.count);
+        // The two agree where the data pin the law down.
         let pivot = Lanes::splat(-1.5);
         let other = Self { shape, ..*self };
         let scale = self.scale * self.excess(pivot)[0] / other.excess(pivot)[0];

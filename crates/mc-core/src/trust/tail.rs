@@ -142,7 +142,7 @@ impl Tails {
             if let Some(law) = Pareto::fit(&excesses) {
                 let check = Self::check_shape(law.shape, law.shape_error());
                 tails.check = Check::all([tails.check, check]);
-                let heavier = law.with_shape(law.shape + SHAPE_ERRORS * law.shape_error());
+                let heavier = law.cautious(RUNS_ALLOWED_FOR);
                 let base = (threshold - sign * mean) / squares.sqrt();
                 fitted = heavier.power_sums(base, RUNS_ALLOWED_FOR);
             }

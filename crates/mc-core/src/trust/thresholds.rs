@@ -13,8 +13,7 @@ pub const DECISIVE_SHARE: f64 = 0.6;
 
 /// From this Pareto shape up, the variance is infinite.
 pub const HEAVY_SHAPE: f64 = 0.5;
-/// A fitted shape must lie this many of its standard errors below that, and the error bar allows for
-/// a tail that is heavier by as much.
+/// A fitted shape must lie this many of its standard errors below that.
 pub const SHAPE_ERRORS: f64 = 0.5;
 /// The error bar allows for the largest sample that this many runs would meet between them.
 pub const RUNS_ALLOWED_FOR: f64 = 20.0;
@@ -48,8 +47,9 @@ pub const WORTH_OF_A_COPY: f64 = 20.0;
 pub const CLUSTER_SKEWNESS: f64 = 3.0;
 /// A queue's warm-up must last this many mean sojourns, or customers from before it are still there.
 pub const WARM_UP_SOJOURNS: f64 = 4.0;
-/// A run may by chance have met none of the services that it should meet this many times.
-pub const MISSED_SERVICES: f64 = 3.0;
+/// A run may by chance have met none of the events, such as long services, that it should meet this
+/// many times.
+pub const MISSED_EVENTS: f64 = 3.0;
 
 /// A peak with less than this share of an integrand's mass is no cause for alarm.
 pub const NEGLIGIBLE_MASS: f64 = 1e-9;
@@ -62,3 +62,8 @@ pub const PEAK_HITS: f64 = 100.0;
 pub const POLE_POWERS: (f64, f64) = (0.05, 0.99);
 /// A part of a figure that is known to be missing may be this many standard errors.
 pub const HARMLESS_BIAS: f64 = 0.25;
+
+/// A finite chain of up to this many states is solved, to confirm what was simulated on it.
+pub const SOLVED_STATES: usize = 50_000;
+/// A standard error below this share of the solved one has missed something.
+pub const LEAST_ERROR: f64 = 0.6;

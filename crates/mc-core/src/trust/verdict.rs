@@ -63,7 +63,8 @@ impl Verdict {
             ),
             (Self::Drifting, None) => "still drifting from the start; run for longer".into(),
             (Self::UnseenMass, _) => {
-                "a search found mass where the run has not been; start chains there, or temper"
+                "a search found mass where the run has not been; run for longer, start chains there, \
+                 or temper"
                     .into()
             }
             (Self::UnreachableMass, _) => {

@@ -4,7 +4,7 @@
 //! by what they would add.
 
 use mc_core::Estimate;
-use mc_core::engine::trust::thresholds::MISSED_SERVICES;
+use mc_core::engine::trust::thresholds::MISSED_EVENTS;
 use mc_core::engine::trust::{self, Check, Tails};
 
 use super::Timing;
@@ -50,7 +50,7 @@ impl Jams {
         let Some(service) = station.service.tail().filter(|_| traffic.rate > 0.0) else {
             return Self::NONE;
         };
-        let rarest = libm::log(MISSED_SERVICES / traffic.services).min(-1.0);
+        let rarest = libm::log(MISSED_EVENTS / traffic.services).min(-1.0);
         // A copy that began empty also lacks the services that would have begun before it did.
         let longest = (service.exceeded_with(rarest)).min(traffic.length.unwrap_or(f64::MAX) / 2.0);
         let work = service.area(longest, f64::INFINITY) / service.mean();
