@@ -1,8 +1,8 @@
 //! Every crate's simulations can be split over machines. This is the one place that has them all.
 
 use markov::Chain;
-use mc_core::law::{Exp, LogNormal};
-use mc_core::{Run, formula};
+use mc_core::law::{Exp, Gamma, LogNormal};
+use mc_core::{Method, Run, Share, formula, importance, integrate_by};
 use mcmc::{Metropolis, REAL, RandomWalk, Sampler, Target};
 use stochproc::{Insurer, Period, Premium, Queue, Tandem};
 
@@ -12,6 +12,15 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 fn job(run: &Run) -> Result<Vec<String>> {
     let mut results = Vec::new();
     let mut keep = |result: &dyn std::fmt::Debug| results.push(format!("{result:?}"));
+
+    let (target, proposal) = (Gamma::new(3.5, 1.0)?, Exp::new(0.25)?);
+    keep(&importance(&target, &proposal, |x| x, run)?);
+    keep(&integrate_by(
+        Method::Vegas,
+        (0.0, f64::INFINITY),
+        |x| (-x).exp(),
+        run,
+    )?);
 
     let die = Chain::from_rows([[0.25; 4]; 4])?;
     keep(
@@ -53,5 +62,60 @@ fn shares_of_every_crate_merge_to_the_bits_of_one_machine() -> Result<()> {
         let merged = run.merge(shares.collect::<Result<Vec<_>>>()?, job)?;
         assert!(merged == alone, "{count} shares differ from one machine");
     }
+    Ok(())
+}
+
+/// Version 0.2.0 wrote them, for `job` with 3200 samples and seed 3.
+fn stored() -> Result<[Share; 2]> {
+    let files: [&[u8]; 2] = [
+        include_bytes!("stored/format-1-0.share"),
+        include_bytes!("stored/format-1-1.share"),
+    ];
+    let shares = [Share::from_bytes(files[0])?, Share::from_bytes(files[1])?];
+    assert!(shares[0].to_bytes() == files[0]);
+    Ok(shares)
+}
+
+/// The first value in each result, to twelve digits.
+fn values(results: &[String]) -> Vec<String> {
+    let value = |result: &String| {
+        let (_, rest) = result.split_once("value: ")?;
+        Some(format!(
+            "{:.11e}",
+            rest.split(',').next()?.parse::<f64>().ok()?
+        ))
+    };
+    results.iter().filter_map(value).collect()
+}
+
+#[test]
+fn shares_of_format_1_merge_with_each_other_and_with_new_ones() -> Result<()> {
+    let run = Run::samples(3200).with_seed(3);
+    let (alone, [first, second]) = (values(&job(&run)?), stored()?);
+    assert_eq!(alone.len(), 9);
+    for second in [second, run.share(1, 2, job)?] {
+        assert_eq!(values(&run.merge([first.clone(), second], job)?), alone);
+    }
+    Ok(())
+}
+
+#[test]
+fn shares_of_format_1_from_another_seed_budget_or_job_are_refused() -> Result<()> {
+    let is_foreign =
+        |merged: Result<Vec<String>>| merged.is_err_and(|e| e.to_string().contains("another job"));
+    for run in [
+        Run::samples(3200),
+        Run::samples(3199).with_seed(3),
+        Run::samples(6400).with_seed(3),
+    ] {
+        assert!(is_foreign(run.merge(stored()?, job)));
+    }
+    let nearly = |run: &Run| {
+        importance(&Gamma::new(3.500_01, 1.0)?, &Exp::new(0.25)?, |x| x, run)?;
+        Err("the first simulation was taken for the stored one".into())
+    };
+    assert!(is_foreign(
+        Run::samples(3200).with_seed(3).merge(stored()?, nearly)
+    ));
     Ok(())
 }

@@ -89,7 +89,7 @@ fn poles(inputs: &mut Vec<Input>) {
                 let (exact, plan) = (1.0 / (1.0 - power), (method, budget));
                 let input = integral("Poles", name, exact, plan, vec![UNIT], pole);
                 let input = input
-                    .ordinary_if(power == 0.2 && count >= 10_000)
+                    .ordinary_if(power == 0.2 && count >= 10_000 && method != Method::Vegas)
                     .with_seeds(if count <= 10_000 { 2000 } else { 400 });
                 inputs.push(input.quick_if(count == 10_000 && (power == 0.2 || power == 0.6)));
             }

@@ -8,7 +8,6 @@ use mc_core::engine::trust::thresholds::{LEAST_ERROR, SOLVED_STATES};
 use mc_core::{Estimate, LANES, Stream, Verdict};
 
 use crate::graph::Graph;
-use crate::solve::map_jobs;
 use crate::{Chain, Result};
 
 /// How many steps ahead the search for slow states looks.
@@ -49,8 +48,8 @@ pub(super) fn extremes(
         .iter()
         .for_each(|&state| means[state] = values(state));
     for _ in 0..STEPS_AHEAD {
-        let mean = |index| graph.row(states[index]).map(|(to, p)| p * means[to]).sum();
-        let next: Vec<f64> = map_jobs(states.len(), 1 + graph.edge_count() / graph.len(), mean);
+        let mean = |&state: &usize| graph.row(state).map(|(to, p)| p * means[to]).sum();
+        let next: Vec<f64> = states.iter().map(mean).collect();
         (states.iter().zip(next)).for_each(|(&state, mean)| means[state] = mean);
     }
     let (states, order) = (states.iter().copied(), |a: &usize, b: &usize| {

@@ -186,3 +186,52 @@ fn what_no_path_reaches_is_not_overlooked() -> Result<()> {
     assert!(average(1)?.is_trusted() && average(1)?.agrees_with(0.5));
     Ok(())
 }
+
+/// Two interleaved islands, on each of which every state has four random moves in and out, so that
+/// the stationary law is uniform. A step crosses with this chance. State 0 lingers with that one.
+fn islands(len: usize, crossing: f64, staying: f64) -> Result<Chain> {
+    let moves = move |from: usize| {
+        let leaving = if from == 0 { 1.0 - staying } else { 1.0 };
+        let within = [7, 11, 13, 17].map(|factor| {
+            let to = (from / 2 * factor + factor) % (len / 2) * 2 + from % 2;
+            (from, to, leaving * (1.0 - crossing) / 4.0)
+        });
+        within.into_iter().chain([
+            (from, from ^ 1, leaving * crossing),
+            (from, from, 1.0 - leaving),
+        ])
+    };
+    Chain::from_edges(len, (0..len).flat_map(moves))
+}
+
+#[test]
+fn a_chain_too_large_to_solve_is_scouted() -> Result<()> {
+    let (len, run) = (1 << 16, Run::samples(200_000));
+    let side = Vec::from_iter((0..len).map(|state| (state % 2) as f64 + (state / 2 % 2) as f64));
+    let mixed = islands(len, 0.2, 0.0)?;
+    let average = mixed.simulate_average(&side, 5, &run)?;
+    assert!(
+        average.is_trusted() && average.agrees_with(1.0),
+        "{average}"
+    );
+    for chain in [islands(len, 1e-12, 0.0)?, islands(len, 0.2, 1.0 - 1e-9)?] {
+        let average = chain.simulate_average(&side, 5, &Run::samples(6400))?;
+        assert_eq!(average.verdict, Verdict::UnseenMass);
+    }
+
+    let time = |chain: &Chain| {
+        chain
+            .hitting((1..len).step_by(2))?
+            .simulate_mean_time(6, &Run::samples(2000))
+    };
+    let crossing = time(&mixed)?;
+    assert!(
+        crossing.is_trusted() && crossing.agrees_with(5.0),
+        "{crossing}"
+    );
+    assert_eq!(
+        time(&islands(len, 0.2, 1.0 - 1e-9)?)?.verdict,
+        Verdict::UnseenMass
+    );
+    Ok(())
+}

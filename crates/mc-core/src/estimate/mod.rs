@@ -38,8 +38,8 @@ pub struct Estimate {
     pub verdict: Verdict,
     /// Why the run ended.
     pub stop: Stop,
-    /// What the check that failed counted.
-    pub(crate) counted: Option<f64>,
+    /// What the check that failed counted, and the limit on that.
+    pub(crate) counted: Option<[f64; 2]>,
 }
 
 impl Estimate {

@@ -4,9 +4,10 @@
 //! scale. On an infinite side, that coordinate is about the distance itself.
 
 use super::Probe;
+use crate::engine::fuse;
 use crate::search::{Extent, search};
 use crate::trust::thresholds::{NEGLIGIBLE_MASS, PEAK_HITS, TOWERING};
-use crate::{Lanes, Real, Stream};
+use crate::{Lanes, Real, Stream, formula};
 
 /// The share of the points that go where they would have gone.
 const EVEN_SHARE: f64 = 0.5;
@@ -74,60 +75,73 @@ impl Focus {
         self.peaks.is_empty()
     }
 
-    /// Turns even points of the unit cube into its own, each with the reciprocal of its density.
+    /// Turns even points of the unit cube into its own, each with its weight.
     #[inline(never)]
     pub fn draw(&self, even: &[Lanes]) -> (Vec<Lanes>, Lanes) {
-        // The first coordinate also chooses the part of the mixture.
         let share = (1.0 - EVEN_SHARE) / self.peaks.len() as f64;
-        let position = (even[0] - EVEN_SHARE) / share;
-        let chosen = position.floor().min(self.peaks.len() as f64 - 1.0);
-        let first = chosen
-            .lt(0.0)
-            .select(even[0] / EVEN_SHARE, position - chosen);
-        let mut densities = vec![Lanes::splat(share); self.peaks.len()];
-        let coordinate = |(axis, &uniform): (usize, &Lanes)| {
-            let standard = from_unit(inside(if axis == 0 { first } else { uniform }));
-            let mut z = standard;
-            for (index, peak) in self.peaks.iter().enumerate() {
-                let (centre, scale) = peak[axis];
-                z = chosen
-                    .equals(index as f64)
-                    .select(centre + scale * standard, z);
+        let (mut unit, mut densities) =
+            (even.to_vec(), vec![Lanes::splat(share); self.peaks.len()]);
+        let weight = fuse(formula!(|| {
+            // The first coordinate also chooses the part of the mixture.
+            let position = (even[0] - EVEN_SHARE) / share;
+            let chosen = position.floor().min(self.peaks.len() as f64 - 1.0);
+            unit[0] = chosen
+                .lt(0.0)
+                .select(even[0] / EVEN_SHARE, position - chosen);
+            for (axis, unit) in unit.iter_mut().enumerate() {
+                let standard = from_unit(inside(*unit));
+                let mut z = standard;
+                for (index, peak) in self.peaks.iter().enumerate() {
+                    let (centre, scale) = peak[axis];
+                    z = chosen
+                        .equals(index as f64)
+                        .select(centre + scale * standard, z);
+                }
+                let stretch = 1.0 / slope(z);
+                for (peak, density) in self.peaks.iter().zip(&mut densities) {
+                    let (centre, scale) = peak[axis];
+                    *density *= slope((z - centre) / scale) / scale * stretch;
+                }
+                *unit = to_unit(z);
             }
-            let stretch = 1.0 / slope(z);
-            for (peak, density) in self.peaks.iter().zip(&mut densities) {
-                let (centre, scale) = peak[axis];
-                *density *= slope((z - centre) / scale) / scale * stretch;
+            // Veach's power heuristic. Each part answers only for where it is densest, so that it
+            // has no narrow share of another's peak, which Sobol' points could all miss.
+            let (mut own, mut cubes) = (Lanes::splat(EVEN_SHARE), Lanes::splat(EVEN_SHARE.powi(3)));
+            for (index, density) in densities.iter().enumerate() {
+                let density = density.min(1e100);
+                own = chosen.equals(index as f64).select(density, own);
+                cubes += density * density * density;
             }
-            inside(to_unit(z))
-        };
-        let unit = even.iter().enumerate().map(coordinate).collect();
-        (
-            unit,
-            1.0 / (EVEN_SHARE + densities.into_iter().sum::<Lanes>()),
-        )
+            own * own / cubes
+        }));
+        (unit, weight)
     }
 }
 
+#[inline(always)]
 fn inside(unit: Lanes) -> Lanes {
     unit.max(f64::EPSILON / 2.0).min(1f64.next_down())
 }
 
+#[inline(always)]
 fn from_unit(unit: Lanes) -> Lanes {
     (unit - 0.5) / (unit * (1.0 - unit))
 }
 
 /// The distance from the nearer end of the unit interval.
+#[inline(always)]
 fn from_end<R: Real>(z: R) -> R {
     R::from(1.0) / (z.abs() + 1.0 + (z * z + 1.0).sqrt())
 }
 
+#[inline(always)]
 fn to_unit(z: Lanes) -> Lanes {
     let gap = from_end(z);
     inside(z.lt(0.0).select(gap, 1.0 - gap))
 }
 
 /// The derivative of [`to_unit`].
+#[inline(always)]
 fn slope<R: Real>(z: R) -> R {
     let gap = from_end(z);
     let product = gap - gap * gap;

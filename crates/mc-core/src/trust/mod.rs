@@ -29,8 +29,8 @@ pub use verdict::Verdict;
 pub struct Check {
     /// The verdict if it fails.
     doubt: Verdict,
-    /// What it counted, where the verdict does not hold that itself.
-    counted: Option<f64>,
+    /// What it counted and the limit on that, where the verdict does not say so itself.
+    counted: Option<[f64; 2]>,
     /// How far on the right side of its threshold that is, in its own standard errors.
     margin: f64,
 }
@@ -40,7 +40,7 @@ impl Check {
     pub const SKIPPED: Self = Self::new(Verdict::Trusted, None, f64::INFINITY);
 
     /// A margin that is NaN, for lack of data, fails.
-    const fn new(doubt: Verdict, counted: Option<f64>, margin: f64) -> Self {
+    const fn new(doubt: Verdict, counted: Option<[f64; 2]>, margin: f64) -> Self {
         let margin = if margin.is_nan() { -1.0 } else { margin };
         Self {
             doubt,
@@ -72,7 +72,7 @@ impl Check {
         }
     }
 
-    pub(crate) fn counted(&self) -> Option<f64> {
+    pub(crate) fn counted(&self) -> Option<[f64; 2]> {
         self.counted
     }
 
@@ -103,16 +103,24 @@ pub fn hits(count: f64) -> Check {
 /// Whether a run whose start lies this many standard errors from its later half has settled.
 pub fn drift(departure: f64) -> Check {
     let margin = thresholds::DRIFT - departure;
-    Check::new(Verdict::Drifting, Some(departure), margin)
+    Check::new(
+        Verdict::Drifting,
+        Some([departure, thresholds::DRIFT]),
+        margin,
+    )
 }
 
 /// Whether `copies` chains, or long stretches of them, whose scatter shows them to be worth
 /// `effective_samples` in all, are each long enough to have forgotten their start.
 pub fn agreement(effective_samples: f64, copies: usize) -> Check {
     let copies = copies.max(thresholds::COPIES) as f64;
-    let worth = effective_samples / copies;
+    let needed = thresholds::WORTH_OF_ALL.max(thresholds::WORTH_OF_A_COPY * copies);
     // The logarithm of a variance over n normal copies has a standard error of √(2/n).
     let noise = (2.0 / copies).sqrt();
-    let margin = libm::log(worth / thresholds::WORTH_OF_A_COPY) / noise;
-    Check::new(Verdict::ChainsDisagree, Some(worth), margin)
+    let margin = libm::log(effective_samples / needed) / noise;
+    Check::new(
+        Verdict::ChainsDisagree,
+        Some([effective_samples, needed]),
+        margin,
+    )
 }

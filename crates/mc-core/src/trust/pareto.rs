@@ -40,7 +40,12 @@ impl Pareto {
         })
     }
 
-    /// The standard error of the shape, were the tail on the verge of heavy or as fitted.
+    /// Whether its shape is so many standard errors below 1, from where the mean is infinite.
+    pub fn has_a_mean(&self, errors: f64) -> bool {
+        self.shape + errors * 2.0 / self.count.sqrt() < 1.0
+    }
+
+    /// The standard error of the shape.
     pub fn shape_error(&self) -> f64 {
         (1.0 + self.shape.max(0.0)) / self.count.sqrt()
     }

@@ -1,7 +1,8 @@
 //! Judging the error bar of a mean by its most extreme samples.
 
 use super::thresholds::{
-    DECISIVE_SHARE, HARMLESS_BATCHES, HARMLESS_SHARE, HEAVY_SHAPE, RUNS_ALLOWED_FOR, SHAPE_ERRORS,
+    DECISIVE_SHARE, DOMINANT_SHARE, HARMLESS_BATCHES, HARMLESS_SHARE, HEAVY_SHAPE, MEAN_ERRORS,
+    RUNS_ALLOWED_FOR, SHAPE_ERRORS,
 };
 use super::{Check, Pareto, Verdict, hits};
 use crate::Lanes;
@@ -141,7 +142,15 @@ impl Tails {
             let mut fitted = seen;
             if let Some(law) = Pareto::fit(&excesses) {
                 let check = Self::check_shape(law.shape, law.shape_error());
-                tails.check = Check::all([tails.check, check]);
+                // Too few extremes cannot rule out even an infinite mean. That no one of them stands
+                // out is then the evidence that the tail is light.
+                let is_open =
+                    !law.has_a_mean(MEAN_ERRORS) && standard(largest) > DOMINANT_SHARE.sqrt();
+                let doubt = is_open.then_some(Verdict::HeavyTail {
+                    pareto_k: law.shape,
+                });
+                tails.check =
+                    Check::all([tails.check, check, doubt.unwrap_or(Verdict::Trusted).into()]);
                 let heavier = law.cautious(RUNS_ALLOWED_FOR);
                 let base = (threshold - sign * mean) / squares.sqrt();
                 fitted = heavier.power_sums(base, RUNS_ALLOWED_FOR);

@@ -15,6 +15,10 @@ pub const DECISIVE_SHARE: f64 = 0.6;
 pub const HEAVY_SHAPE: f64 = 0.5;
 /// A fitted shape must lie this many of its standard errors below that.
 pub const SHAPE_ERRORS: f64 = 0.5;
+/// It must also lie this many below 1, where the mean is infinite, …
+pub const MEAN_ERRORS: f64 = 3.0;
+/// … if one sample makes up this much of the variance.
+pub const DOMINANT_SHARE: f64 = 0.2;
 /// The error bar allows for the largest sample that this many runs would meet between them.
 pub const RUNS_ALLOWED_FOR: f64 = 20.0;
 /// A tail is harmless if no one sample, or batch of a chain, makes up this much of the variance.
@@ -40,8 +44,10 @@ pub const WARM_UP_TIMES: f64 = 2.0;
 /// An error bar along chains comes from the scatter of at least this many copies: whole chains if
 /// there are enough of them, and otherwise long stretches of each.
 pub const COPIES: usize = 32;
-/// Each must be worth this many independent samples, which is an R-hat of about 1.025.
-pub const WORTH_OF_A_COPY: f64 = 20.0;
+/// Together they must be worth this many independent samples, …
+pub const WORTH_OF_ALL: f64 = 640.0;
+/// … and each this many, which is an R-hat of about 1.05.
+pub const WORTH_OF_A_COPY: f64 = 10.0;
 /// A total of clustered hits is taken to have at least this skewness for each unit of relative
 /// error, as the time that a diffusion spends beyond a level has.
 pub const CLUSTER_SKEWNESS: f64 = 3.0;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::thresholds::{DRIFT, HEAVY_SHAPE, HITS, WORTH_OF_A_COPY};
+use super::thresholds::{HEAVY_SHAPE, HITS};
 
 /// Whether an error bar can be trusted, and if not, why. It prints with what to do next.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,9 +38,9 @@ pub enum Verdict {
 }
 
 impl Verdict {
-    /// Says what was found, with the number that was `counted` if that is known, and what to do.
-    pub(crate) fn explain(self, counted: Option<f64>) -> String {
-        let counted = counted.filter(|count| count.is_finite());
+    /// Says what was found, with what was `counted` and its limit if they are known, and what to do.
+    pub(crate) fn explain(self, counted: Option<[f64; 2]>) -> String {
+        let counted = counted.filter(|[count, _]| count.is_finite());
         let doubt = match (self, counted) {
             (Self::Trusted, _) => return "trusted".into(),
             (Self::NoVariation, _) => return "no variation seen".into(),
@@ -48,18 +48,18 @@ impl Verdict {
                 format!("it rests on {hits} independent samples, and needs {HITS}; take more")
             }
             (Self::HeavyTail { pareto_k }, _) => format!(
-                "a heavy tail, whose Pareto k of {pareto_k:.2} is not clearly below {HEAVY_SHAPE}; \
+                "the tail may be heavy, as its Pareto k of {pareto_k:.2} is not clearly below {HEAVY_SHAPE}; \
                  take more samples, change the variable or the proposal, or use a quantile"
             ),
-            (Self::ChainsDisagree, Some(worth)) => format!(
-                "the chains disagree, as each is worth {:.1} independent samples and needs \
-                 {WORTH_OF_A_COPY}; run them for longer",
-                (10.0 * worth).floor() / 10.0
+            (Self::ChainsDisagree, Some([worth, needed])) => format!(
+                "the chains disagree, being worth {} independent samples where {needed} are \
+                 needed; run them for longer",
+                worth.floor()
             ),
             (Self::ChainsDisagree, None) => "the chains disagree; run them for longer".into(),
-            (Self::Drifting, Some(departure)) => format!(
+            (Self::Drifting, Some([departure, most])) => format!(
                 "still drifting, as the start is {departure:.1} standard errors from the end and \
-                 may be {DRIFT}; run for longer"
+                 may be {most}; run for longer"
             ),
             (Self::Drifting, None) => "still drifting from the start; run for longer".into(),
             (Self::UnseenMass, _) => {

@@ -262,3 +262,15 @@ fn inversion_refuses_what_is_not_a_law() {
     let holed = Inversion::from_ln_density(LINE, |x| -(x * x - 1.0).sqrt());
     assert!(matches!(holed, Err(Error::NotFinite { point, .. }) if point[0].abs() < 1.0));
 }
+
+#[test]
+fn inversion_finds_a_far_bump_across_a_gap_where_the_density_underflows() {
+    for distance in [1e4, -3.3e4, 77_777.0] {
+        let bump = |x: f64| (-0.5 * x * x).exp();
+        let law = Inversion::from_ln_density(LINE, |x| (bump(x) + bump(x - distance)).ln());
+        let far = law
+            .unwrap()
+            .quantile(if distance > 0.0 { 0.75 } else { 0.25 });
+        assert!((far - distance).abs() < 1e-6, "{far}");
+    }
+}

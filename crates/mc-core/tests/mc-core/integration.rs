@@ -221,3 +221,44 @@ fn each_figure_of_an_array_may_bring_its_controls() {
     assert_agrees(outside, 0.317_310_507_862_914);
     assert!(half.std_error < 1e-3 && outside.std_error < 1.1e-3);
 }
+
+#[test]
+fn a_far_second_bump_is_found_and_sampled() {
+    for (distance, side) in [(100.0, LINE), (-1000.0, LINE), (300.0, (-20.0, 1e6))] {
+        let bump = |x: Lanes| (-0.5 * x * x).exp() / (8.0 * PI).sqrt();
+        // No run goes as far out as the search does.
+        let both = |x: Lanes| {
+            x.abs()
+                .gt(1e15)
+                .select(f64::NAN, bump(x) + bump(x - distance))
+        };
+        for method in METHODS {
+            for run in [Run::samples(100_000), Run::to_relative_error(0.01)] {
+                assert_agrees(integrate_by(method, side, both, &run).unwrap(), 1.0);
+            }
+        }
+    }
+}
+
+#[test]
+fn mass_beyond_the_last_float_is_not_trusted() {
+    let run = Run::to_relative_error(1e-3).with_cap(1 << 22);
+    let verdict = |side, integrand: &(dyn Fn(Lanes) -> Lanes + Sync)| {
+        integrate_by(Method::Vegas, side, integrand, &run)
+            .unwrap()
+            .verdict
+    };
+    assert_ne!(verdict((1.0, INFINITY), &|x| 1.0 / x), Verdict::Trusted);
+    assert_ne!(
+        verdict((1.0, INFINITY), &|x| x.powf(-1.1)),
+        Verdict::Trusted
+    );
+    assert_ne!(verdict(UNIT, &|x| (1.0 - x).powf(-0.9)), Verdict::Trusted);
+    // No sample shows that this one diverges.
+    let faint = verdict((-INFINITY, -1.0), &|x| x.exp() - 1e-9 / x);
+    assert_eq!(faint, Verdict::UnreachableMass);
+    // This one only seems to, through cancellation.
+    let run = Run::samples(100_000);
+    let cancelling = integrate(UNIT, |x| (x.exp() - 1.0 - x) / (x * x), &run).unwrap();
+    assert_agrees(cancelling, 0.599_620_322_995_359);
+}

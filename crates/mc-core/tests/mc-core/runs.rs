@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use mc_core::engine::{Block, Standing};
 use mc_core::law::{AdaptiveRejection, Ball, Beta, Inversion, Normal, Uniform};
 use mc_core::{
     Controlled, Error, Importance, Lanes, Rejection, Result, Run, SimdLevel, Stop, Stream,
@@ -186,4 +187,36 @@ fn a_small_run_stays_on_the_calling_thread() {
             == 1.0
     };
     assert!((0..10).any(stays));
+}
+
+#[test]
+fn a_slow_block_hears_a_cancellation() {
+    let run = Run::samples(1 << 21).with_progress(|_| ControlFlow::Break(()));
+    let slow = |x: Lanes| {
+        std::thread::sleep(std::time::Duration::from_millis(5));
+        x
+    };
+    // A block has 16,384 samples.
+    for method in METHODS {
+        let half = integrate_by(method, UNIT, slow, &run).unwrap();
+        assert!(
+            half.stop == Stop::Cancelled && half.samples < 8000,
+            "{method:?}: {half:?}"
+        );
+        assert!(half.agrees_with(0.5));
+    }
+    let sampler = Rejection::new(Uniform::standard(), 1.0, |x| -slow(x)).unwrap();
+    let draws = sampler.sample(&run).unwrap().draws;
+    assert!(draws.len() < 8000 && draws.iter().all(|&x| x > 0.0));
+}
+
+#[test]
+fn a_run_that_was_doubted_must_double_before_it_stops() {
+    let count = |block: &mut Block| Result::<_>::Ok(block.samples as u64);
+    let judge = |&done: &u64| match done {
+        4096 | 7168 => Standing::Doubted,
+        _ => Standing::Met,
+    };
+    let outcome = Run::to_relative_error(0.1).blocks(count, judge).unwrap();
+    assert_eq!(outcome.tally, 2 * 7168);
 }

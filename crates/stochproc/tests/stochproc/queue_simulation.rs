@@ -313,6 +313,18 @@ fn rounding_does_not_break_ties() -> Outcome {
     let log = Queue::from_log([(0.0, 0.1), (0.1, 0.2), (0.3, 0.1)])?;
     assert_eq!(log.simulate(&run())?.measures().wait_probability.value, 0.0);
 
+    for start in [100.0, 86_399.9, 1.7e9] {
+        let typed = |tenths: i32| format!("{:.1}", start + f64::from(tenths) / 10.0).parse();
+        let log = Queue::from_log((0..50).map(|tenths| (typed(tenths).unwrap(), 0.1)))?;
+        assert_eq!(log.simulate(&run())?.measures().wait_probability.value, 0.0);
+    }
+    let brief = Queue::from_log([(1.7e9, 3e-6), (1_700_000_000.000_002, 1.0)])?;
+    assert_close(
+        brief.simulate(&run())?.measures().mean_wait.value,
+        5e-7,
+        1e-9,
+    );
+
     let just_enough = Queue::new(Dirac::new(0.1)?, Dirac::new(0.3)?)?
         .with_servers(3)?
         .with_capacity(3)?;
