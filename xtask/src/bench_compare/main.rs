@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use benches::{ONE_THREAD, Outcome, Row, compare, workloads};
 use clap::Parser;
 use clap::builder::PossibleValuesParser;
-use serde::Serialize;
+use serde_json::json;
 use xtask::{Result, finish, in_target, progress_bar, write};
 
 /// Times each workload against its peers, and writes results.json and chart.svg.
@@ -76,28 +76,19 @@ fn run(options: &Options) -> Result<()> {
     }
 }
 
-#[derive(Serialize)]
-struct Record {
-    workload: &'static str,
-    peer: &'static str,
-    threads: usize,
-    ours_seconds: Option<f64>,
-    peer_seconds: Option<f64>,
-}
-
 fn to_json(rows: &[Row]) -> Result<String> {
     let record = |row: &Row| {
         let (ours_seconds, peer_seconds) = match row.outcome {
             Outcome::Timed { ours, peer } => (Some(ours), Some(peer)),
             _ => (None, None),
         };
-        Record {
-            workload: row.workload.name,
-            peer: row.peer.name,
-            threads: row.threads,
-            ours_seconds,
-            peer_seconds,
-        }
+        json!({
+            "workload": row.workload.name,
+            "peer": row.peer.name,
+            "threads": row.threads,
+            "ours_seconds": ours_seconds,
+            "peer_seconds": peer_seconds,
+        })
     };
     let records: Vec<_> = rows.iter().map(record).collect();
     Ok(serde_json::to_string_pretty(&records)? + "\n")

@@ -1,7 +1,7 @@
 //! One reproduced number, and the rules it must pass.
 
 use mc_core::Estimate;
-use serde::Serialize;
+use serde_json::{Value, json};
 
 /// A simulated figure lies within this many standard errors of the exact one.
 pub(crate) const STANDARD_ERRORS: f64 = 5.0;
@@ -11,18 +11,14 @@ pub(crate) const PRECISION: f64 = 0.003;
 pub(crate) const SOLVED_TOLERANCE: f64 = 1e-12;
 
 /// Our value of a figure beside the exact one: an entry of `results.json`.
-#[derive(Serialize)]
 pub(crate) struct Figure {
     pub(crate) id: &'static str,
-    #[serde(skip)]
     pub(crate) label: &'static str,
     value: f64,
     std_error: Option<f64>,
     exact: f64,
     published: Option<f64>,
-    #[serde(skip)]
     precision: f64,
-    #[serde(skip)]
     estimate: Option<Estimate>,
 }
 
@@ -85,6 +81,16 @@ impl Figure {
         } else {
             None
         }
+    }
+
+    pub(crate) fn to_json(&self) -> Value {
+        json!({
+            "id": self.id,
+            "value": self.value,
+            "std_error": self.std_error,
+            "exact": self.exact,
+            "published": self.published,
+        })
     }
 
     /// Ours, exact, their gap and the published value, as the table and the report show them.

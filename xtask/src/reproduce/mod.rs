@@ -10,6 +10,7 @@ use std::time::Instant;
 use xtask::{Result, in_target, progress_bar, write};
 
 use crate::examples::CHAPTERS;
+use crate::lesson::figure::Figure;
 use crate::lesson::{Example, Lesson};
 
 #[derive(clap::Args)]
@@ -43,7 +44,11 @@ pub(crate) fn run(name: Option<&str>, options: &Options) -> Result<()> {
         lessons.push(lesson);
     }
 
-    let figures: Vec<_> = lessons.iter().flat_map(|lesson| &lesson.figures).collect();
+    let figures: Vec<_> = lessons
+        .iter()
+        .flat_map(|lesson| &lesson.figures)
+        .map(Figure::to_json)
+        .collect();
     let seconds = start.elapsed().as_secs_f64();
     println!("\n{} figures in {seconds:.1} s.", figures.len());
     let folder = options.out.clone();

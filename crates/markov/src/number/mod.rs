@@ -53,13 +53,19 @@ pub(crate) trait Number: Clone + Debug + PartialOrd + Send + Sync + 'static {
         0.0
     }
 
+    /// Runs a loop over such numbers, with vector instructions unless they are of no use.
+    #[inline(always)]
+    fn vectorize<R>(work: impl FnOnce() -> R) -> R {
+        if Self::EXACT { work() } else { vectorize(work) }
+    }
+
     /// `sum += left × right`.
     fn add_matrix_product(
         mut sum: ArrayViewMut2<Self>,
         left: ArrayView2<Self>,
         right: ArrayView2<Self>,
     ) {
-        vectorize(
+        Self::vectorize(
             #[inline(always)]
             || {
                 for (sum, factors) in rows_mut(&mut sum).zip(rows(left)) {
@@ -191,14 +197,14 @@ pub(crate) fn every<N>(values: &[N], test: impl Fn(&N) -> bool) -> bool {
 }
 
 pub(crate) fn all_tame<N: Number>(values: &[N]) -> bool {
-    vectorize(
+    N::vectorize(
         #[inline(always)]
         || every(values, N::is_tame),
     )
 }
 
 pub(crate) fn all_weights<N: Number>(values: &[N]) -> bool {
-    vectorize(
+    N::vectorize(
         #[inline(always)]
         || every(values, N::is_weight),
     )

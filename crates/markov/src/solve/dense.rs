@@ -4,7 +4,7 @@
 //! `w[i][j] += w[i][k] × w[k][j] / pivot[k]`. The pivot is the sum of `k`'s remaining edges, never
 //! `1 − p[k][k]` (Grassmann, Taksar and Heyman), so nothing is ever subtracted.
 
-use mc_core::engine::{Threads, vectorize};
+use mc_core::engine::Threads;
 use ndarray::{ArrayView2, ArrayViewMut2, Axis};
 
 use crate::number::{Number, add_multiple, divide, dot, rows, rows_mut, sum};
@@ -72,7 +72,7 @@ fn add_row_sums<N: Number>(totals: &mut [N], matrix: ArrayView2<N>) {
 
 fn reduce_singly<N: Number>(mut weights: ArrayViewMut2<N>, exits: &mut [N], count: usize) {
     let mut rows: Vec<&mut [N]> = rows_mut(&mut weights).collect();
-    vectorize(
+    N::vectorize(
         #[inline(always)]
         || {
             for k in 0..count {
@@ -106,7 +106,7 @@ pub(crate) fn spread_column<N: Number, V: Number + From<N>>(
     rest: &mut [V],
     stuck: V,
 ) {
-    vectorize(
+    N::vectorize(
         #[inline(always)]
         || {
             for (k, row) in rows(corner).enumerate() {
@@ -184,7 +184,7 @@ fn spread_inward<N: Number>(corner: ArrayView2<N>, mut inward: ArrayViewMut2<N>,
 /// Adds to each line the earlier ones, weighted by the lower triangle of `factors`, and with
 /// `by_pivot` divides it by the diagonal.
 fn substitute<N: Number>(factors: ArrayView2<N>, lines: &mut [&mut [N]], by_pivot: bool) {
-    vectorize(
+    N::vectorize(
         #[inline(always)]
         || {
             for k in 0..lines.len() {

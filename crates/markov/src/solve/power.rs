@@ -4,8 +4,6 @@
 //! subtract or read the diagonal. An answer is given only with a proven bound on every entry's
 //! relative error; `None` leaves the chain to reduction.
 
-use mc_core::engine::vectorize;
-
 use super::dense::{ENTRY_WORK, threads_for};
 use super::{Solved, Tuning};
 use crate::graph::Graph;
@@ -181,7 +179,7 @@ impl<'a, T: Widen> PowerIteration<'a, T> {
         sum_by_halves(&self.states, law.len(), &|from, sums: &mut [T]| {
             let sides = self.graph.around_diagonal(from).expect("rows are full");
             let mass = law[from].clone();
-            vectorize(
+            T::vectorize(
                 #[inline(always)]
                 || {
                     for (first, weights) in sides {
@@ -219,7 +217,7 @@ fn sum_by_halves<T: Number>(
 /// `Σ weight × values[to]` over the moves from a state.
 fn weigh<T: Number>(graph: &Graph<T>, from: usize, values: &[T]) -> T {
     let [(_, before), (next, after)] = graph.around_diagonal(from).expect("rows are full");
-    vectorize(
+    T::vectorize(
         #[inline(always)]
         || dot::<T, T>(before, &values[..from]).plus(&dot(after, &values[next..])),
     )

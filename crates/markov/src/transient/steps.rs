@@ -1,6 +1,6 @@
 //! The law of a chain after a number of steps, and of the step at which it first hits a target.
 
-use mc_core::engine::{require_within, vectorize};
+use mc_core::engine::require_within;
 use ndarray::{Array2, ArrayView2};
 
 use crate::error::require_table_fits;
@@ -143,7 +143,7 @@ impl<'a, T: Number> Stepper<'a, T> {
     pub(crate) fn step(&mut self, law: &mut Vec<T>) {
         let (graph, next) = (self.graph, &mut self.next[..]);
         next.fill(T::zero());
-        vectorize(
+        T::vectorize(
             #[inline(always)]
             || {
                 for (from, mass) in law.iter().enumerate().filter(|(_, mass)| !mass.is_zero()) {
