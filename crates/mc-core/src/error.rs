@@ -17,6 +17,14 @@ pub enum Error {
         /// What it may be.
         expected: &'static str,
     },
+    /// The constructor of a named law refused its arguments.
+    #[error("invalid {law} law: {fault}")]
+    InvalidLaw {
+        /// Which law.
+        law: &'static str,
+        /// What is wrong with them.
+        fault: String,
+    },
     /// Something that needs at least one item has none.
     #[error("there are no {items}")]
     Empty {

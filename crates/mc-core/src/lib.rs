@@ -49,7 +49,7 @@ pub use error::{Error, Result};
 pub use estimate::Estimate;
 pub use importance::{Importance, Reweighted, importance};
 pub use integration::{Method, Region, integrate, integrate_by, sobol_points, volume};
-pub use lanes::{LANES, Lanes, Mask, Real, SimdLevel, Truth, sum_over};
+pub use lanes::{LANES, Lanes, Mask, Number, Real, SimdLevel, Truth, sum_over};
 pub use law::{Density, JointDensity, JointLaw, Law};
 pub use point::{Observation, Point, View};
 pub use rejection::{Accepted, Rejection};
@@ -66,8 +66,8 @@ pub mod engine {
     pub use crate::estimate::{Accumulator, Moments, Series, TimeAverage, WarmUp};
     pub use crate::lanes::{fuse, vectorize};
     pub use crate::require::{
-        allocate, require, require_length, require_non_negative, require_positive, require_some,
-        require_within,
+        allocate, require, require_length, require_non_negative, require_positive, require_scale,
+        require_size, require_some, require_within,
     };
     pub use crate::run::{Block, Extended, Flat, Kept, Outcome, Process, Standing, Tally};
     pub use crate::search::{Ellipsoid, Extent, Findings, Peak, Tail, search};

@@ -76,7 +76,7 @@ impl<Q: JointDensity, F: Fn(View<Q::Point>) -> Lanes + Sync> Rejection<Q, F> {
                 counts = fuse(formula!(|| self.fill(stream, kept, counts, draws.end)))?;
                 Ok(())
             })?;
-            Result::Ok((counts.0 as u64, counts.1))
+            Result::<_>::Ok((counts.0 as u64, counts.1))
         };
         let (draws, outcome) = run.keeping(self.proposal.dimension(), fill)?;
         let (hits, tries) = outcome.tally;

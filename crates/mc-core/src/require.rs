@@ -37,6 +37,24 @@ pub fn require_non_negative(name: impl Display, value: f64) -> Result<()> {
     require(holds, name, value, "finite and not negative")
 }
 
+/// Checks a rate, a scale or a length of time. The range keeps products and squares finite.
+///
+/// # Errors
+/// [`Error::InvalidParameter`].
+pub fn require_scale(name: impl Display, value: f64) -> Result<()> {
+    let holds = (1e-50..=1e50).contains(&value);
+    require(holds, name, value, "between 1e-50 and 1e50")
+}
+
+/// Checks a sum of money or a time that may be 0.
+///
+/// # Errors
+/// [`Error::InvalidParameter`].
+pub fn require_size(name: impl Display, value: f64) -> Result<()> {
+    let holds = (0.0..=1e50).contains(&value);
+    require(holds, name, value, "between 0 and 1e50")
+}
+
 /// Checks that there is at least one of the `items`, which is a plural.
 ///
 /// # Errors

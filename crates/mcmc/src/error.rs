@@ -96,6 +96,8 @@ pub enum Error {
     Checkpoint(&'static str),
 }
 
+mc_core::from_law_errors!(Error);
+
 fn hint(what: &str) -> &'static str {
     match what {
         LOG_DENSITY => {

@@ -29,7 +29,6 @@
 //! [`check_kernel`] tests whether a kernel of your own leaves its target invariant.
 
 mod check;
-pub mod density;
 mod error;
 mod kernel;
 mod model;
@@ -45,8 +44,9 @@ pub use kernel::{
     CorrelatedWalk, FromPrior, Gibbs, Hastings, HitAndRun, InPlace, Independent, Kernel, Kernels,
     Metropolis, Proposal, Proposed, RandomWalk, Scan, Slice, Step, Tempered,
 };
+pub use mc_core::law::density;
 pub use mc_core::{
-    Density, Estimate, Lanes, Law, Mask, Progress, Real, Run, Stop, Stream, Truth, Verdict,
+    Density, Estimate, Lanes, Law, Mask, Number, Progress, Real, Run, Stop, Stream, Truth, Verdict,
     formula, law, sum_over,
 };
 pub use model::{Fit, Model, Parameter, Parameters, Posterior, scalar, vector};

@@ -1,7 +1,7 @@
 //! The log and logit scales, which stretch a bounded coordinate over the whole line.
 
 use mc_core::engine::require;
-use mc_core::{Real, Truth};
+use mc_core::{Number, Real, Truth};
 
 use crate::Result;
 
@@ -39,7 +39,7 @@ impl Scale {
             (true, true) => Self::Logit {
                 low,
                 high,
-                ln_length: Real::ln(length),
+                ln_length: Number::ln(length),
             },
         };
         let has_room = length > 0.0 && low < scale.centre() && scale.centre() < high;

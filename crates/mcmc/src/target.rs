@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use mc_core::engine::{require_length, require_some};
-use mc_core::{Lanes, Real, Region, Truth, formula};
+use mc_core::{Lanes, Number, Real, Region, Truth, formula};
 
 use crate::error::LOG_DENSITY;
 use crate::scale::Scale;

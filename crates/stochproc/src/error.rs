@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use mc_core::engine::require;
+pub(crate) use mc_core::engine::{require_scale, require_size};
 
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -57,17 +58,7 @@ pub enum Error {
     NotExponential(String),
 }
 
-/// Checks a rate, a scale or a length of time. The range keeps products and squares finite.
-pub(crate) fn require_scale(name: impl Display, value: f64) -> Result<()> {
-    let holds = (1e-50..=1e50).contains(&value);
-    Ok(require(holds, name, value, "between 1e-50 and 1e50")?)
-}
-
-/// Checks a sum of money or a time that may be 0.
-pub(crate) fn require_size(name: impl Display, value: f64) -> Result<()> {
-    let holds = (0.0..=1e50).contains(&value);
-    Ok(require(holds, name, value, "between 0 and 1e50")?)
-}
+mc_core::from_law_errors!(Error);
 
 /// Checks a probability that may be neither 0 nor 1.
 pub(crate) fn require_level(name: impl Display, value: f64) -> Result<()> {

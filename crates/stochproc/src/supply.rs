@@ -2,29 +2,30 @@
 
 use std::sync::Arc;
 
-use mc_core::{LANES, Lanes, Real, Stream, formula};
+use mc_core::law::AnyLaw;
+use mc_core::{LANES, Real, Stream, formula};
 
+use crate::Result;
 use crate::error::require_size;
-use crate::{Amount, Result};
 
 /// How many values are drawn at once.
 const BUFFERED: usize = 8 * LANES;
 
-/// A law of values that must not be negative.
+/// A law of values that must not be negative, chosen at run time.
 #[derive(Clone)]
-pub(crate) enum Source {
-    Named(Amount),
-    Other(Arc<Fill>),
+pub(crate) struct Drawn {
+    pub law: Arc<dyn AnyLaw + Send>,
+    /// The draws of a named law need no checking.
+    pub is_named: bool,
+    pub exponential_rate: Option<f64>,
 }
 
-type Fill = dyn Fn(&mut Stream, &mut [f64]) + Send + Sync;
-
-impl Source {
-    /// The rate, if the law is exponential.
-    pub fn exponential_rate(&self) -> Option<f64> {
-        match self {
-            Self::Named(amount) => amount.stages().filter(|s| s.0 == 1).map(|s| s.1),
-            Self::Other(_) => None,
+impl Drawn {
+    pub fn new(law: impl AnyLaw + Send + 'static) -> Self {
+        Self {
+            law: Arc::new(law),
+            is_named: false,
+            exponential_rate: None,
         }
     }
 }
@@ -33,7 +34,7 @@ impl Source {
 pub(crate) struct Supply {
     values: Aligned,
     used: usize,
-    source: Source,
+    drawn: Drawn,
     /// The stream buffers exponentials itself, so they need only scaling by this mean.
     exponential: Option<f64>,
 }
@@ -42,12 +43,12 @@ pub(crate) struct Supply {
 struct Aligned([f64; BUFFERED]);
 
 impl Supply {
-    pub fn new(source: Source) -> Self {
+    pub fn new(drawn: Drawn) -> Self {
         Self {
             values: Aligned([0.0; BUFFERED]),
             used: BUFFERED,
-            exponential: source.exponential_rate().map(f64::recip),
-            source,
+            exponential: drawn.exponential_rate.map(f64::recip),
+            drawn,
         }
     }
 
@@ -70,18 +71,11 @@ impl Supply {
     #[inline(never)]
     fn refill(&mut self, stream: &mut Stream) -> Result<()> {
         let values = &mut self.values.0;
-        match &self.source {
-            Source::Named(amount) => amount.fill::<Lanes>(stream, values),
-            Source::Other(fill) => {
-                fill(stream, values);
-                // Without an early exit, the search for a bad value vectorises.
-                let is_valid = |ok, &value: &f64| ok & (0.0..=1e50).contains(&value);
-                if !values.iter().fold(true, is_valid) {
-                    return values
-                        .iter()
-                        .try_for_each(|&time| require_size("a drawn time", time));
-                }
-            }
+        self.drawn.law.fill(stream, values);
+        // Without an early exit, the search for a bad value vectorises.
+        let is_valid = |ok, &value: &f64| ok & (0.0..=1e50).contains(&value);
+        if !self.drawn.is_named && !values.iter().fold(true, is_valid) {
+            (values.iter()).try_for_each(|&time| require_size("a drawn time", time))?;
         }
         Ok(())
     }

@@ -74,7 +74,9 @@ pub fn read(claims: &str, column: Option<&str>, format: Format) -> Result<Amount
     }
     let source = Source::read(path)?;
     let table = Table::new(&source, format, Columns::OneOrMore)?;
-    let amounts = Observed::new(read_amounts(&table, column)?).and_then(Amount::new);
+    let amounts = Observed::new(read_amounts(&table, column)?)
+        .map_err(Into::into)
+        .and_then(Amount::new);
     amounts.map_err(|error| table.error(error))
 }
 

@@ -7,7 +7,7 @@ use super::Probe;
 use crate::engine::fuse;
 use crate::search::{Extent, search};
 use crate::trust::thresholds::{NEGLIGIBLE_MASS, PEAK_HITS, TOWERING};
-use crate::{Lanes, Real, Stream, formula};
+use crate::{Lanes, Number, Real, Stream, formula};
 
 /// The share of the points that go where they would have gone.
 const EVEN_SHARE: f64 = 0.5;
@@ -60,7 +60,7 @@ impl Focus {
             let axes = Vec::from_iter(peak.shape.centre().iter().copied().zip(peak.shape.widths()));
             let sides = axes
                 .iter()
-                .map(|&(z, width)| Real::min(WIDTHS * width * slope(z), 1.0));
+                .map(|&(z, width)| Number::min(WIDTHS * width * slope(z), 1.0));
             let volume: f64 = sides.product();
             let (hits, is_towering) = (samples * volume, mass > TOWERING * volume * total);
             let is_missed = hits < 1.0 || hits < PEAK_HITS && is_towering;

@@ -56,7 +56,7 @@ pub(super) fn mean<O: Observation>(
                 .chain(sums.iter().map(|sum| sum.as_array().to_vec()))
                 .collect()
         });
-        Result::Ok(values.into_iter().zip(doublings).collect::<Vec<_>>())
+        Result::<_>::Ok(values.into_iter().zip(doublings).collect::<Vec<_>>())
     };
     let judge = |figures: &Vec<(Moments, Doublings)>| {
         let count = figures.first().map_or(0, |(values, _)| values.count());

@@ -1,6 +1,6 @@
-//! The functions of [`Real`] as methods of [`Lanes`], so that a formula imports nothing.
+//! The functions of [`Number`] as methods of [`Lanes`], so that a formula imports nothing.
 
-use super::{Lanes, Mask, Real, Truth, elementary, vectorize};
+use super::{Lanes, Mask, Number, Truth, elementary, vectorize};
 use crate::formula;
 
 macro_rules! methods {
@@ -8,7 +8,7 @@ macro_rules! methods {
         $(#[$doc])*
         #[inline(always)]
         pub fn $name(self $(, $argument: impl Into<Self>)?) -> $Output {
-            Real::$name(self $(, Into::<Self>::into($argument))?)
+            Number::$name(self $(, Into::<Self>::into($argument))?)
         }
     )+};
 }

@@ -5,6 +5,7 @@ mod dispatch;
 mod elementary;
 mod functions;
 mod mask;
+mod number;
 mod operators;
 mod real;
 
@@ -12,7 +13,8 @@ pub use data::sum_over;
 pub use dispatch::{SimdLevel, fuse, vectorize};
 pub(crate) use elementary::{ROUGH_LN_ERROR, exponential_of, rough_ln, sin_cos_of_turns};
 pub use mask::Mask;
-pub use real::{Real, Truth};
+pub use number::{Number, Truth};
+pub use real::Real;
 
 /// How many numbers a [`Lanes`] holds. It is the same on every CPU, and so are the results.
 pub const LANES: usize = 32;

@@ -1,6 +1,6 @@
 //! Probability laws that draw a whole row at once.
 //!
-//! The named laws are [`statrs`]'s types. Mind the order of their arguments:
+//! The named laws are [`statrs`]'s types, but for the last three. Mind the order of their arguments:
 //!
 //! | Law | Arguments of `new` |
 //! |---|---|
@@ -14,6 +14,9 @@
 //! | [`Beta`] | both shapes |
 //! | [`Triangular`] | min, max, mode |
 //! | [`Dirac`] | the constant |
+//! | [`Lomax`] | shape, scale |
+//! | [`ExpMixture`] | pairs of weight and rate |
+//! | [`Observed`] | the amounts |
 //!
 //! | To draw from | Use |
 //! |---|---|
@@ -23,34 +26,34 @@
 //! | Weighted values; weighted laws | [`Discrete`]; [`Mixture`] |
 //! | Space | [`MultivariateNormal`], [`Ball`], [`Sphere`], [`Simplex`] |
 //!
-//! An array, a vector or a pair of laws is the [`JointLaw`] of independent coordinates.
+//! An array, a vector or a pair of laws is the [`JointLaw`] of independent coordinates. For
+//! log densities whose parameters vary too, see [`density`] and [`ln_density`].
 
 mod adapters;
 mod adaptive_rejection;
+pub mod density;
 mod discrete;
-mod gamma;
+mod family;
 mod guide;
 mod inversion;
 mod joint;
 mod mixture;
 mod multivariate_normal;
-mod named;
 mod noise;
 mod shapes;
 
 pub use adapters::{InverseTransform, LaneByLane};
 pub use adaptive_rejection::AdaptiveRejection;
 pub use discrete::Discrete;
+pub use family::*;
 pub use inversion::Inversion;
 pub use joint::{JointDensity, JointLaw};
 pub use mixture::{Either, Mixture};
 pub use multivariate_normal::MultivariateNormal;
 pub use shapes::{Ball, Simplex, Sphere};
-pub use statrs::distribution::{
-    Beta, Dirac, Exp, Gamma, LogNormal, Normal, Pareto, Triangular, Uniform, Weibull,
-};
 
-use crate::{Real, Stream};
+use crate::lanes::fuse;
+use crate::{LANES, Lanes, Real, Stream, formula};
 
 /// The law of one number.
 ///
@@ -59,7 +62,7 @@ use crate::{Real, Stream};
 ///
 /// let lifetimes: Lanes = Weibull::new(2.0, 1000.0)?.draw(&mut Stream::new(1, 0));
 /// assert!(lifetimes.gt(0.0).all());
-/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// # Ok::<(), mc_core::Error>(())
 /// ```
 pub trait Law: Sync {
     /// Draws an independent value for each lane.
@@ -78,5 +81,48 @@ pub trait Density: Law {
     #[inline(always)]
     fn ln_density<R: Real>(&self, x: R) -> R {
         self.ln_kernel(x) + self.ln_constant()
+    }
+}
+
+/// Any [`Law`], behind a pointer, so that it can be chosen at run time.
+pub trait AnyLaw: Sync {
+    /// Fills `draws`, a row at a time and the rest singly.
+    fn fill(&self, stream: &mut Stream, draws: &mut [f64]);
+}
+
+impl<L: Law> AnyLaw for L {
+    fn fill(&self, stream: &mut Stream, draws: &mut [f64]) {
+        let (rows, rest) = draws.as_chunks_mut::<LANES>();
+        fuse(formula!(|| {
+            for row in rows {
+                *row = *self.draw::<Lanes>(stream).as_array();
+            }
+        }));
+        rest.fill_with(|| self.draw(stream));
+    }
+}
+
+/// The law of an amount that is never negative, whose upper tail is known to full precision.
+pub trait Tail: AnyLaw {
+    /// The logarithm of the chance of exceeding `x`, which is at least 0.
+    fn ln_survival(&self, x: f64) -> f64;
+
+    /// The area under the survival function from `from` ≥ 0 to `to`, which may be infinite: the
+    /// mean of the part of the amount that lies between them.
+    fn area(&self, from: f64, to: f64) -> f64;
+
+    /// The largest value there can be.
+    fn largest(&self) -> f64 {
+        f64::INFINITY
+    }
+
+    /// Whether the tail falls more slowly than every exponential.
+    fn is_heavy_tailed(&self) -> bool {
+        self.tail_power().is_finite()
+    }
+
+    /// The power at which the tail falls, from which on its moments are infinite.
+    fn tail_power(&self) -> f64 {
+        f64::INFINITY
     }
 }

@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 use rand::Rng;
 use rand::distr::Distribution;
 
-use super::named::unless;
+use super::family::parts::unless;
 use super::noise::{AnyRng, Noise};
 use super::{JointDensity, JointLaw};
 use crate::require::{require, require_finite, require_length};

@@ -12,7 +12,7 @@ use num_complex::Complex;
 pub use num_complex::Complex64;
 
 use crate::formula;
-use crate::lanes::{LANES, Lanes, sin_cos_of_turns, vectorize};
+use crate::lanes::{LANES, Lanes, fuse, sin_cos_of_turns, vectorize};
 
 type Row = Complex<Lanes>;
 
@@ -87,7 +87,7 @@ impl Fft {
         let (count, blocks) = (half / LANES, half / LANES / LANES);
         along.transform();
         for (block, rows) in along.rows.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
-            vectorize(formula!(|| {
+            fuse(formula!(|| {
                 for (k, row) in (block * LANES..).zip(rows.iter_mut()) {
                     *row = times(*row, roots(0, k, half));
                 }
@@ -106,7 +106,7 @@ impl Fft {
         let rows = &along.spare;
         spectrum[half] = Complex64::from(rows[0].re[0] - rows[0].im[0]);
         let chunks = spectrum.as_chunks_mut::<LANES>().0;
-        vectorize(formula!(|| {
+        fuse(formula!(|| {
             for (index, values) in chunks.iter_mut().enumerate() {
                 let (row, last) = (rows[index], &rows[count - 1 - index]);
                 let next = &rows[(count - index) % count];
@@ -144,7 +144,7 @@ impl Stockham {
     fn transform(&mut self) {
         let (count, mut stride) = (self.rows.len(), 1);
         while let Some(radix) = [4, 2, 3, 5].into_iter().find(|r| count % (r * stride) == 0) {
-            vectorize(formula!(|| self.pass(radix, stride)));
+            fuse(formula!(|| self.pass(radix, stride)));
             swap(&mut self.rows, &mut self.spare);
             stride *= radix;
         }

@@ -33,6 +33,11 @@ impl IncompleteGamma {
         let below = -libm::expm1(ln_above);
         Self { below, ln_above }
     }
+
+    /// The chances of lying below the point, and above it.
+    pub fn sides(self) -> (f64, f64) {
+        (self.below, libm::exp(self.ln_above))
+    }
 }
 
 /// The chance that a beta number with these shapes is at most `x`, which is from 0 to 1.

@@ -1,6 +1,6 @@
 //! The Metropolis-Hastings kernel.
 
-use mc_core::{JointLaw, Lanes, Real, Stream, Truth};
+use mc_core::{JointLaw, Lanes, Number, Real, Stream, Truth};
 
 use super::proposal::{Closure, Unconstrained};
 use super::{FromPrior, Kernel, Proposal, Proposed, Step};

@@ -1,6 +1,6 @@
 //! Learning the posterior's covariance from all chains together, window by window.
 
-use mc_core::Real;
+use mc_core::{Number, Real};
 use nalgebra::{DMatrix, DVector};
 
 /// Warm-up ends here even if it has not settled. The diagnostics then have the last word.
@@ -107,7 +107,7 @@ impl WarmUp {
 pub(super) fn common_length<'a, R: Real>(lengths: impl Iterator<Item = &'a R>) -> f64 {
     let logs: Vec<f64> = lengths
         .flat_map(R::as_slice)
-        .map(|&length| Real::ln(length))
+        .map(|&length| Number::ln(length))
         .collect();
-    Real::exp(logs.iter().sum::<f64>() / logs.len() as f64)
+    Number::exp(logs.iter().sum::<f64>() / logs.len() as f64)
 }

@@ -6,7 +6,6 @@
 mod bad_input;
 #[cfg(feature = "serde")]
 mod checkpoints;
-mod densities;
 mod kernels;
 mod models;
 mod runs;

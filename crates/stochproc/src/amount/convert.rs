@@ -3,7 +3,6 @@
 use mc_core::engine::require;
 
 use super::Amount;
-use super::family::Family;
 use crate::Result;
 use crate::error::{require_scale, require_size};
 use crate::law::{
@@ -34,7 +33,7 @@ impl IntoAmount for &Amount {
 impl IntoAmount for Exp {
     fn into_amount(self) -> Result<Amount> {
         require_scale("the rate", self.rate())?;
-        Amount::shifted(Family::Exp(self), 0.0)
+        Amount::shifted(self, 0.0)
     }
 }
 
@@ -47,7 +46,7 @@ impl IntoAmount for ExpMixture {
     fn into_amount(self) -> Result<Amount> {
         match self.phases() {
             [only] => exponential(only.rate),
-            _ => Amount::shifted(Family::ExpMixture(self), 0.0),
+            _ => Amount::shifted(self, 0.0),
         }
     }
 }
@@ -59,7 +58,7 @@ impl IntoAmount for Gamma {
         require_scale("the rate", self.rate())?;
         match self.shape() {
             1.0 => exponential(self.rate()),
-            _ => Amount::shifted(Family::Gamma(self), 0.0),
+            _ => Amount::shifted(self, 0.0),
         }
     }
 }
@@ -70,7 +69,7 @@ impl IntoAmount for LogNormal {
         require(mu.abs() <= 100.0, "mu", mu, "between -100 and 100")?;
         let is_valid = (1e-4..=10.0).contains(&sigma);
         require(is_valid, "sigma", sigma, "between 1e-4 and 10")?;
-        Amount::shifted(Family::LogNormal(self), 0.0)
+        Amount::shifted(self, 0.0)
     }
 }
 
@@ -81,21 +80,21 @@ impl IntoAmount for Weibull {
         require_scale("the scale", self.scale())?;
         match self.shape() {
             1.0 => exponential(self.scale().recip()),
-            _ => Amount::shifted(Family::Weibull(self), 0.0),
+            _ => Amount::shifted(self, 0.0),
         }
     }
 }
 
 impl IntoAmount for Lomax {
     fn into_amount(self) -> Result<Amount> {
-        Amount::shifted(Family::Lomax(self), 0.0)
+        Amount::shifted(self, 0.0)
     }
 }
 
 impl IntoAmount for Pareto {
     fn into_amount(self) -> Result<Amount> {
         let excess = Lomax::new(self.shape(), self.scale())?;
-        Amount::shifted(Family::Lomax(excess), self.scale())
+        Amount::shifted(excess, self.scale())
     }
 }
 
@@ -105,13 +104,13 @@ impl IntoAmount for Uniform {
         require_size("the minimum", self.min())?;
         require_scale("the width", width)?;
         let excess = Uniform::new(0.0, width).expect("the width is positive");
-        Amount::shifted(Family::Uniform(excess), self.min())
+        Amount::shifted(excess, self.min())
     }
 }
 
 impl IntoAmount for Observed {
     fn into_amount(self) -> Result<Amount> {
-        Amount::shifted(Family::Observed(self), 0.0)
+        Amount::shifted(self, 0.0)
     }
 }
 

@@ -5,8 +5,8 @@ use mc_core::numerics::{crossing, quadrature};
 use mc_core::{LANES, Lanes, formula};
 
 use super::Amount;
-use super::family::Family;
 use crate::Result;
+use crate::law::Lomax;
 
 /// The logarithm of a density too small to count beside any other.
 const NEGLIGIBLE: f64 = -800.0;
@@ -64,8 +64,8 @@ impl Amount {
     /// Writes the mean excess of the amount over each multiple of `mesh`, from the `first` on.
     pub(crate) fn mean_excesses(&self, first: usize, mesh: f64, excesses: &mut [f64]) {
         let level = |index: usize| (first + index) as f64 * mesh;
-        match &self.family {
-            Family::Lomax(law) if self.is_heavy_tailed() => vectorize(formula!(|| {
+        match self.unlimited::<Lomax>() {
+            Some(law) => vectorize(formula!(|| {
                 for (start, row) in (0..).step_by(LANES).zip(excesses.chunks_mut(LANES)) {
                     let levels = Lanes::from_fn(|lane| level(start + lane) + self.offset());
                     row.copy_from_slice(&law.mean_excess(levels).as_array()[..row.len()]);
@@ -79,9 +79,9 @@ impl Amount {
 
     /// The mean of the square, which may be infinite.
     pub(crate) fn mean_square(&self) -> Result<f64> {
-        match &self.family {
+        match self.unlimited::<Lomax>() {
             // Its tail can fall too slowly for any quadrature to reach the end.
-            Family::Lomax(law) if self.is_heavy_tailed() => Ok(law.square_of_excess(self.offset())),
+            Some(law) => Ok(law.square_of_excess(self.offset())),
             _ => self.mean_of(|y| y * y, |y| libm::log(2.0 * y), 0.0),
         }
     }

@@ -1,18 +1,33 @@
 //! The law of a claim or a service time, chosen at run time.
 
 mod convert;
-mod family;
 mod integrals;
 
+use std::any::Any;
+use std::fmt::Debug;
+use std::panic::RefUnwindSafe;
+use std::sync::Arc;
+
 pub use convert::IntoAmount;
-use family::Family;
-pub(crate) use family::fill;
-use mc_core::engine::require;
-use mc_core::{LANES, Law, Real, Stream, formula};
+use mc_core::engine::{require, vectorize};
+use mc_core::law::{AnyLaw, Tail};
+use mc_core::{LANES, Law, Number, Real, Stream, formula};
 
 use crate::Result;
 use crate::error::{require_scale, require_size};
-use crate::law::Phase;
+use crate::law::{Exp, ExpMixture, Gamma, Observed, Phase};
+use crate::supply::Drawn;
+
+/// The law of a loss, before any deductible or limit.
+trait Family: Tail + Any + Debug + Send + RefUnwindSafe {
+    fn equals(&self, other: &dyn Any) -> bool;
+}
+
+impl<L: Tail + Any + Debug + Send + RefUnwindSafe + PartialEq> Family for L {
+    fn equals(&self, other: &dyn Any) -> bool {
+        other.downcast_ref() == Some(self)
+    }
+}
 
 /// The law of a claim or a service time: any of the [named laws](crate::law), with an optional
 /// deductible and limit.
@@ -27,13 +42,20 @@ use crate::law::Phase;
 /// assert!((paid.mean() - 0.4).abs() < 1e-15);
 /// # Ok::<(), stochproc::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Amount {
-    family: Family,
+    family: Arc<dyn Family>,
     /// The law's lowest value, where the family's is 0.
     shift: f64,
     deductible: f64,
     limit: f64,
+}
+
+impl PartialEq for Amount {
+    fn eq(&self, other: &Self) -> bool {
+        let layer = |amount: &Self| [amount.shift, amount.deductible, amount.limit];
+        self.family.equals(&*other.family) && layer(self) == layer(other)
+    }
 }
 
 impl Amount {
@@ -45,10 +67,10 @@ impl Amount {
         law.into_amount()
     }
 
-    fn shifted(family: Family, shift: f64) -> Result<Self> {
+    fn shifted(family: impl Family, shift: f64) -> Result<Self> {
         let (deductible, limit) = (0.0, f64::INFINITY);
         Self {
-            family,
+            family: Arc::new(family),
             shift,
             deductible,
             limit,
@@ -59,7 +81,7 @@ impl Amount {
     fn checked(self) -> Result<Self> {
         match self.mean() {
             f64::INFINITY => Ok(self),
-            mean => require_scale("the mean amount", mean).map(|()| self),
+            mean => Ok(require_scale("the mean amount", mean).map(|()| self)?),
         }
     }
 
@@ -98,6 +120,14 @@ impl Amount {
         }
     }
 
+    /// The family, if it is this one and there is no limit.
+    fn unlimited<L: Any>(&self) -> Option<&L> {
+        let family: &dyn Any = &*self.family;
+        family
+            .downcast_ref()
+            .filter(|_| self.limit == f64::INFINITY)
+    }
+
     /// The amount is y > 0 where the family's value is y plus this.
     fn offset(&self) -> f64 {
         self.deductible - self.shift
@@ -106,7 +136,7 @@ impl Amount {
     /// The amount, given the family's value.
     #[inline(always)]
     fn paid(&self, value: f64) -> f64 {
-        Real::min(Real::max(value - self.offset(), 0.0), self.limit)
+        Number::min(Number::max(value - self.offset(), 0.0), self.limit)
     }
 
     /// The largest amount there can be.
@@ -120,8 +150,8 @@ impl Amount {
 
     /// The power at which the tail falls, which is infinite if it falls faster than any.
     pub(crate) fn tail_power(&self) -> f64 {
-        match &self.family {
-            Family::Lomax(law) if self.is_heavy_tailed() => law.shape(),
+        match self.limit {
+            f64::INFINITY => self.family.tail_power(),
             _ => f64::INFINITY,
         }
     }
@@ -156,14 +186,9 @@ impl Amount {
     /// The exponentials that the amount is a mixture of, if it is. With a deductible, their
     /// weights sum to the chance that anything is paid.
     pub(crate) fn phases(&self) -> Option<Vec<Phase>> {
-        let mut phases = match &self.family {
-            _ if self.limit < f64::INFINITY => return None,
-            Family::Exp(law) => vec![Phase {
-                weight: 1.0,
-                rate: law.rate(),
-            }],
-            Family::ExpMixture(law) => law.phases().to_vec(),
-            _ => return None,
+        let mut phases = match self.unlimited().map(Exp::rate) {
+            Some(rate) => vec![Phase { weight: 1.0, rate }],
+            None => self.unlimited::<ExpMixture>()?.phases().to_vec(),
         };
         for phase in &mut phases {
             phase.weight *= libm::exp(-phase.rate * self.deductible);
@@ -174,39 +199,50 @@ impl Amount {
 
     /// The number of stages and their rate, if the amount is a sum of equal exponentials.
     pub(crate) fn stages(&self) -> Option<(usize, f64)> {
-        match &self.family {
-            _ if self.is_layered() => None,
-            Family::Exp(law) => Some((1, law.rate())),
-            Family::Gamma(law) if law.shape().fract() == 0.0 => {
-                Some((law.shape() as usize, law.rate()))
-            }
-            _ => None,
-        }
+        let gamma = self
+            .unlimited()
+            .map(|law: &Gamma| (law.shape(), law.rate()));
+        let (shape, rate) = gamma.or(self.unlimited().map(|law: &Exp| (1.0, law.rate())))?;
+        (shape.fract() == 0.0 && !self.is_layered()).then_some((shape as usize, rate))
     }
 
     /// The amounts and their chances, in rising order, if there are finitely many.
     pub(crate) fn atoms(&self) -> Option<impl ExactSizeIterator<Item = (f64, f64)>> {
-        match &self.family {
-            Family::Observed(law) => Some(
-                law.atoms()
-                    .map(|(value, chance)| (self.paid(value), chance)),
-            ),
-            _ => None,
-        }
+        let atoms = (&*self.family as &dyn Any)
+            .downcast_ref::<Observed>()?
+            .atoms();
+        Some(atoms.map(|(value, chance)| (self.paid(value), chance)))
     }
 
     fn is_layered(&self) -> bool {
         self.offset() != 0.0 || self.limit < f64::INFINITY
     }
 
-    /// Fills `draws`, `R::WIDTH` at a time.
-    pub(crate) fn fill<R: Real>(&self, stream: &mut Stream, draws: &mut [f64]) {
-        self.family.fill::<R>(stream, draws);
+    pub(crate) fn drawn(&self) -> Drawn {
+        let single_stage = self.stages().filter(|&(stages, _)| stages == 1);
+        Drawn {
+            law: Arc::new(Payments(self.clone())),
+            is_named: true,
+            exponential_rate: single_stage.map(|(_, rate)| rate),
+        }
+    }
+
+    fn fill(&self, stream: &mut Stream, draws: &mut [f64]) {
+        self.family.fill(stream, draws);
         if self.is_layered() {
-            mc_core::engine::vectorize(formula!(|| {
+            vectorize(formula!(|| {
                 draws.iter_mut().for_each(|draw| *draw = self.paid(*draw));
             }));
         }
+    }
+}
+
+/// Draws a whole buffer with one call to the family, where a [`Law`] would make one a row.
+struct Payments(Amount);
+
+impl AnyLaw for Payments {
+    fn fill(&self, stream: &mut Stream, draws: &mut [f64]) {
+        self.0.fill(stream, draws);
     }
 }
 
@@ -214,7 +250,7 @@ impl Law for Amount {
     #[inline(always)]
     fn draw<R: Real>(&self, stream: &mut Stream) -> R {
         let mut draws = [0.0; LANES];
-        self.fill::<R>(stream, &mut draws[..R::WIDTH]);
+        self.fill(stream, &mut draws[..R::WIDTH]);
         R::from_fn(formula!(|lane| draws[lane]))
     }
 }

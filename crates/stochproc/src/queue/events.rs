@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::collections::{BinaryHeap, VecDeque};
 
 use mc_core::engine::require_within;
-use mc_core::{Real, Stream};
+use mc_core::{Number, Stream};
 
 use super::Timing;
 use super::ledger::{Ledger, Sum};
@@ -332,7 +332,7 @@ impl<'a> Floor<'a> {
 /// A wait less the clock's rounding, so that one of exactly 20 never counts as longer than 20.
 #[inline(always)]
 fn untied(wait: f64, now: f64) -> f64 {
-    Real::max(wait - TIE * now, 0.0)
+    Number::max(wait - TIE * now, 0.0)
 }
 
 #[inline(always)]

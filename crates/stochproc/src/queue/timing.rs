@@ -1,15 +1,13 @@
 //! The law of a time in a simulated queue.
 
 use std::fmt;
-use std::sync::Arc;
 
 use mc_core::engine::{Accumulator, Block, require};
-use mc_core::{Lanes, Law, Run, Stream};
+use mc_core::{Law, Run};
 
-use crate::amount::fill;
 use crate::error::{require_scale, require_size};
 use crate::law::{Lomax, Triangular};
-use crate::supply::{Source, Supply};
+use crate::supply::{Drawn, Supply};
 use crate::{Amount, IntoAmount, Result};
 
 /// How many draws measure a law: its mean to about 0.1%, in a millisecond or so.
@@ -20,10 +18,10 @@ const PILOT_DRAWS: u64 = 1 << 20;
 /// The [named laws](crate::law) and [`Amount`](crate::Amount) convert for themselves.
 #[derive(Clone)]
 pub struct Timing {
-    source: Source,
+    law: Drawn,
     mean: f64,
-    /// The fitted shape of the tail of a user's own law.
-    pareto_k: f64,
+    /// The law itself or, for a user's own, a Lomax law with its mean and its shape of tail.
+    tail: Option<Amount>,
 }
 
 /// A [`Timing`], or a law that can become one.
@@ -52,9 +50,9 @@ impl Timing {
     /// # Errors
     /// A draw outside 0 to 1e50, or a mean below 1e-50.
     pub fn from_law(law: impl Law + Send + 'static) -> Result<Self> {
-        let timing = Self::with_mean(law, 1.0);
+        let law = Drawn::new(law);
         let measure = |block: &mut Block| {
-            let (mut supply, mut times) = (timing.supply(), Accumulator::default());
+            let (mut supply, mut times) = (Supply::new(law.clone()), Accumulator::default());
             for live in block.rows() {
                 times.push(supply.next(&mut block.stream)?, live);
             }
@@ -64,21 +62,12 @@ impl Timing {
         let times = pilot.blocks(measure, |_| false)?.tally;
         let (mean, pareto_k) = (times.mean()?.value, times.pareto_k().unwrap_or(0.0));
         require_scale("the mean time", mean)?;
-        Ok(Self {
-            mean,
-            pareto_k,
-            ..timing
-        })
-    }
-
-    fn with_mean(law: impl Law + Send + 'static, mean: f64) -> Self {
-        let fill = move |stream: &mut Stream, times: &mut [f64]| fill::<Lanes>(&law, stream, times);
-        let source = Source::Other(Arc::new(fill));
-        Self {
-            source,
-            mean,
-            pareto_k: 0.0,
-        }
+        let shape = pareto_k.recip().max(1.01);
+        let like = Lomax::new(shape, mean * (shape - 1.0))
+            .ok()
+            .filter(|_| pareto_k > 0.0);
+        let tail = like.and_then(|like| Amount::new(like).ok());
+        Ok(Self { law, mean, tail })
     }
 
     /// The mean time.
@@ -87,31 +76,23 @@ impl Timing {
     }
 
     pub(super) fn exponential_rate(&self) -> Option<f64> {
-        self.source.exponential_rate()
+        self.law.exponential_rate
     }
 
-    /// The law itself or, for a user's own, a Lomax law with its mean and its shape of tail.
     pub(super) fn tail(&self) -> Option<Amount> {
-        match (&self.source, self.pareto_k) {
-            (Source::Named(amount), _) => Some(amount.clone()),
-            (Source::Other(_), ..=0.0) => None,
-            (Source::Other(_), k) => {
-                let shape = k.recip().max(1.01);
-                Amount::new(Lomax::new(shape, self.mean * (shape - 1.0)).ok()?).ok()
-            }
-        }
+        self.tail.clone()
     }
 
     pub(super) fn supply(&self) -> Supply {
-        Supply::new(self.source.clone())
+        Supply::new(self.law.clone())
     }
 }
 
 impl fmt::Debug for Timing {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.source {
-            Source::Named(amount) => amount.fmt(f),
-            Source::Other(_) => write!(f, "Timing {{ mean: {}, .. }}", self.mean),
+        match &self.tail {
+            Some(amount) if self.law.is_named => amount.fmt(f),
+            _ => write!(f, "Timing {{ mean: {}, .. }}", self.mean),
         }
     }
 }
@@ -127,12 +108,8 @@ impl<L: IntoAmount> IntoTiming for L {
         let amount = self.into_amount()?;
         let mean = amount.mean();
         require(mean.is_finite(), "the mean time", mean, "finite")?;
-        let source = Source::Named(amount);
-        Ok(Timing {
-            source,
-            mean,
-            pareto_k: 0.0,
-        })
+        let (law, tail) = (amount.drawn(), Some(amount));
+        Ok(Timing { law, mean, tail })
     }
 }
 
@@ -142,6 +119,7 @@ impl IntoTiming for Triangular {
         let mean = self.mean().unwrap_or(f64::NAN);
         require_size("the minimum", Min::min(&self))?;
         require_scale("the mean time", mean)?;
-        Ok(Timing::with_mean(self, mean))
+        let (law, tail) = (Drawn::new(self), None);
+        Ok(Timing { law, mean, tail })
     }
 }

@@ -4,7 +4,7 @@ use mc_core::engine::{Block, vectorize};
 use mc_core::{Estimate, LANES, Lanes, Mask, Run, formula};
 
 use super::CompoundPoisson;
-use crate::supply::{Source, Supply};
+use crate::supply::Supply;
 use crate::{Amount, Result};
 
 /// How many claims each lane meets between two looks at whether all have finished.
@@ -49,7 +49,7 @@ impl<'a> Walk<'a> {
     /// Each lane has a fixed number of paths, because taking the first to finish would favour ruin.
     #[inline(always)]
     pub fn follow(&self, block: &mut Block, mut observe: impl FnMut(&Step)) -> Result<()> {
-        let mut claims = Supply::new(Source::Named(self.amounts.clone()));
+        let mut claims = Supply::new(self.amounts.drawn());
         let (premium, surplus, horizon) = (self.premium, self.surplus, self.horizon);
         vectorize(formula!(|| {
             let mut left = Lanes::from_fn(|lane| ((block.samples + lane) / LANES) as f64);

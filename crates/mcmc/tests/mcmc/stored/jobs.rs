@@ -67,7 +67,7 @@ pub fn tempered_scan(extra: f64, step: f64) -> Sampler<impl Stored<Lanes>> {
 /// The state is beta(2, 7).
 pub fn plain_walk(extra: f64, step: f64) -> Sampler<impl Stored<f64>> {
     let target = Target::plain((0.0, 1.0), move |&p| {
-        Real::ln(p) + (6.0 + extra) * Real::ln(1.0 - p)
+        Number::ln(p) + (6.0 + extra) * Number::ln(1.0 - p)
     });
     let walk = RandomWalk::uniform(step).unwrap();
     Sampler::new(Metropolis::new(target.unwrap(), walk), 0.1).with_chains(2)

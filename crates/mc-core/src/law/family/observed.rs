@@ -2,27 +2,24 @@
 
 use std::sync::Arc;
 
-use mc_core::engine::require;
-use mc_core::law::Discrete;
-use mc_core::{Law, Real, Stream, formula};
-
-use crate::Result;
-use crate::error::require_size;
+use crate::law::{Discrete, Law, Tail};
+use crate::require::{require, require_size};
+use crate::{Real, Result, Stream, formula};
 
 /// The law of a list of observed amounts, equally likely or each with a weight.
 ///
 /// It never exceeds the largest of them, so it understates a heavy tail.
 ///
 /// ```
-/// use stochproc::{Amount, law::Observed};
+/// use mc_core::law::{Observed, Tail};
 ///
 /// let claims = Observed::new([120.0, 80.0, 1000.0])?;
-/// assert_eq!(Amount::new(claims)?.mean(), 400.0);
+/// assert_eq!(claims.area(0.0, f64::INFINITY), 400.0);
 ///
 /// // Three claims of 100, and one of 500.
 /// let grouped = Observed::weighted([(100.0, 3.0), (500.0, 1.0)])?;
-/// assert_eq!(Amount::new(grouped)?.mean(), 200.0);
-/// # Ok::<(), stochproc::Error>(())
+/// assert_eq!(grouped.area(0.0, f64::INFINITY), 200.0);
+/// # Ok::<(), mc_core::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Observed {
@@ -90,35 +87,13 @@ impl Observed {
     }
 
     /// Each amount with its chance, in rising order.
-    pub(crate) fn atoms(&self) -> impl ExactSizeIterator<Item = (f64, f64)> {
+    pub fn atoms(&self) -> impl ExactSizeIterator<Item = (f64, f64)> {
         let chances = self.weights.iter().map(|weight| weight / self.tails[0]);
         self.sorted.iter().copied().zip(chances)
     }
 
-    pub(crate) fn largest(&self) -> f64 {
-        self.sorted[self.sorted.len() - 1]
-    }
-
     fn count_up_to(&self, x: f64) -> usize {
         self.sorted.partition_point(|&amount| amount <= x)
-    }
-
-    pub(crate) fn survival(&self, x: f64) -> f64 {
-        self.tails[self.count_up_to(x)] / self.tails[0]
-    }
-
-    /// The area under the survival function from `from` to `to`.
-    pub(crate) fn area(&self, from: f64, to: f64) -> f64 {
-        let to = to.min(self.largest()).max(from);
-        let (first, end) = (self.count_up_to(from), self.count_up_to(to));
-        let total = if first == end {
-            (to - from) * self.tails[end]
-        } else {
-            (self.sorted[first] - from) * self.tails[first]
-                + (self.excesses[first] - self.excesses[end - 1])
-                + (to - self.sorted[end - 1]) * self.tails[end]
-        };
-        total / self.tails[0]
     }
 }
 
@@ -130,5 +105,28 @@ impl Law for Observed {
             (&[constant], _) => R::from(constant),
             (amounts, _) => R::from_fn(formula!(|_| amounts[stream.index(amounts.len())])),
         }
+    }
+}
+
+impl Tail for Observed {
+    fn ln_survival(&self, x: f64) -> f64 {
+        libm::log(self.tails[self.count_up_to(x)] / self.tails[0])
+    }
+
+    fn area(&self, from: f64, to: f64) -> f64 {
+        let to = to.min(self.largest()).max(from);
+        let (first, end) = (self.count_up_to(from), self.count_up_to(to));
+        let total = if first == end {
+            (to - from) * self.tails[end]
+        } else {
+            (self.sorted[first] - from) * self.tails[first]
+                + (self.excesses[first] - self.excesses[end - 1])
+                + (to - self.sorted[end - 1]) * self.tails[end]
+        };
+        total / self.tails[0]
+    }
+
+    fn largest(&self) -> f64 {
+        self.sorted[self.sorted.len() - 1]
     }
 }

@@ -1,4 +1,4 @@
-//! The laws of claims and of times: those of `mc-core`, and three more.
+//! The laws of claims and of times, which are those of `mc-core`.
 //!
 //! | Law | Arguments of `new` |
 //! |---|---|
@@ -16,15 +16,8 @@
 //! Each of these is an [`Amount`](crate::Amount). A queue also takes [`Triangular`] times, and any
 //! other law through [`Timing::from_law`](crate::Timing::from_law).
 
-mod exp_mixture;
-mod lomax;
-mod observed;
-
-pub use exp_mixture::ExpMixture;
-pub(crate) use exp_mixture::Phase;
-pub use lomax::Lomax;
+pub(crate) use mc_core::law::Phase;
 pub use mc_core::law::{
-    Dirac, Discrete, Exp, Gamma, InverseTransform, LaneByLane, LogNormal, Pareto, Triangular,
-    Uniform, Weibull,
+    Dirac, Discrete, Exp, ExpMixture, Gamma, InverseTransform, LaneByLane, LogNormal, Lomax,
+    Observed, Pareto, Triangular, Uniform, Weibull,
 };
-pub use observed::Observed;

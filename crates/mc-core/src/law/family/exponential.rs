@@ -1,33 +1,60 @@
-//! Mixtures of exponential laws.
+//! The exponential law, and its mixtures.
 
-use mc_core::engine::{require, require_within};
-use mc_core::law::Discrete;
-use mc_core::{Law, Real, Stream};
+use super::parts::{LnDensity, Parameter, density, in_range, unless};
+use crate::law::{Discrete, Exp, Law, Tail};
+use crate::require::{require, require_scale, require_size, require_within};
+use crate::{Number, Real, Result, Stream, formula};
 
-use crate::Result;
-use crate::error::{require_scale, require_size};
+/// The exponential law.
+#[inline(always)]
+pub fn exponential<N: Number>(rate: impl Parameter<N>) -> impl LnDensity<N> {
+    let rate = in_range(rate);
+    let kernel = formula!(move |x: N| unless(x.lt(0.0), -x * rate.into()));
+    (formula!(move || rate.ln().into()), kernel)
+}
+
+density!(law: Exp => exponential(law.rate()));
+
+impl Law for Exp {
+    #[inline(always)]
+    fn draw<R: Real>(&self, stream: &mut Stream) -> R {
+        stream.exponential::<R>() * self.rate().recip()
+    }
+}
+
+impl Tail for Exp {
+    fn ln_survival(&self, x: f64) -> f64 {
+        -self.rate() * x
+    }
+
+    fn area(&self, from: f64, to: f64) -> f64 {
+        libm::exp(-self.rate() * from) * -libm::expm1(self.rate() * (from - to)) / self.rate()
+    }
+}
 
 const MOST_PHASES: usize = 1000;
 
 /// A mixture of exponential laws, also called hyperexponential.
 ///
 /// ```
-/// use stochproc::{Amount, law::ExpMixture};
+/// use mc_core::law::{ExpMixture, Tail};
 ///
 /// let mostly_small = ExpMixture::new([(0.9, 1.0), (0.1, 0.05)])?;
-/// assert!((Amount::new(mostly_small)?.mean() - 2.9).abs() < 1e-12);
-/// # Ok::<(), stochproc::Error>(())
+/// assert!((mostly_small.area(0.0, f64::INFINITY) - 2.9).abs() < 1e-12);
+/// # Ok::<(), mc_core::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct ExpMixture {
-    /// By rising rate, each rate once.
     phases: Vec<Phase>,
     means: Discrete,
 }
 
+/// One of the exponential laws of an [`ExpMixture`].
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Phase {
+pub struct Phase {
+    /// Its chance.
     pub weight: f64,
+    /// Its rate.
     pub rate: f64,
 }
 
@@ -59,22 +86,9 @@ impl ExpMixture {
         Ok(Self { phases, means })
     }
 
-    pub(crate) fn phases(&self) -> &[Phase] {
+    /// Its parts, by rising rate, each rate once.
+    pub fn phases(&self) -> &[Phase] {
         &self.phases
-    }
-
-    pub(crate) fn ln_survival(&self, x: f64) -> f64 {
-        let slowest = self.phases[0].rate;
-        let share = |phase: &Phase| phase.weight * libm::exp((slowest - phase.rate) * x);
-        libm::log(self.phases.iter().map(share).sum()) - slowest * x
-    }
-
-    /// The area under the survival function from `from` to `to`.
-    pub(crate) fn area(&self, from: f64, to: f64) -> f64 {
-        let part = |&Phase { weight, rate }| {
-            weight / rate * libm::exp(-rate * from) * -libm::expm1(rate * (from - to))
-        };
-        self.phases.iter().map(part).sum()
     }
 }
 
@@ -82,5 +96,20 @@ impl Law for ExpMixture {
     #[inline(always)]
     fn draw<R: Real>(&self, stream: &mut Stream) -> R {
         stream.exponential::<R>() * self.means.draw::<R>(stream)
+    }
+}
+
+impl Tail for ExpMixture {
+    fn ln_survival(&self, x: f64) -> f64 {
+        let slowest = self.phases[0].rate;
+        let share = |phase: &Phase| phase.weight * libm::exp((slowest - phase.rate) * x);
+        libm::log(self.phases.iter().map(share).sum()) - slowest * x
+    }
+
+    fn area(&self, from: f64, to: f64) -> f64 {
+        let part = |&Phase { weight, rate }| {
+            weight / rate * libm::exp(-rate * from) * -libm::expm1(rate * (from - to))
+        };
+        self.phases.iter().map(part).sum()
     }
 }

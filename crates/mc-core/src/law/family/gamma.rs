@@ -1,0 +1,111 @@
+//! The gamma law, and its inverse.
+
+use super::parts::{HUGE, LnDensity, Parameter, area_by_parts, density, in_range, times, unless};
+use super::special::{deviance, stirling_rest, unless_large};
+use crate::lanes::fuse;
+use crate::law::{Gamma, Law, Tail};
+use crate::numerics::IncompleteGamma;
+use crate::{Number, Real, Stream, Truth, formula};
+
+/// The gamma law, with mean `shape / rate`.
+#[inline(always)]
+pub fn gamma<N: Number>(shape: impl Parameter<N>, rate: impl Parameter<N>) -> impl LnDensity<N> {
+    let (shape, rate) = (in_range(shape).min(HUGE), in_range(rate));
+    let kernel = formula!(move |x: N| {
+        let inside = kernel(shape, rate, x * rate.into(), x.ln());
+        unless(x.lt(0.0) | x.equals(f64::INFINITY), inside)
+    });
+    (formula!(move || constant(shape, rate)), kernel)
+}
+
+/// The law of a number whose inverse is gamma with this shape, and `scale` as its rate.
+#[inline(always)]
+pub fn inverse_gamma<N: Number>(
+    shape: impl Parameter<N>,
+    scale: impl Parameter<N>,
+) -> impl LnDensity<N> {
+    let (shape, scale) = (in_range(shape).min(HUGE), in_range(scale));
+    let kernel = formula!(move |x: N| {
+        let ln_x = x.ln();
+        let inside = kernel(shape, scale, scale.into() / x, -ln_x) - ln_x * 2.0;
+        unless(x.le(0.0) | x.equals(f64::INFINITY), inside)
+    });
+    (formula!(move || constant(shape, scale)), kernel)
+}
+
+#[inline(always)]
+fn constant<N: Number>(shape: impl Parameter<N>, rate: impl Parameter<N>) -> N {
+    let usual = shape.into() * rate.ln().into() - shape.ln_gamma().into();
+    unless_large(shape, usual, move || {
+        (shape.ln() - stirling_rest(shape)).into()
+    })
+}
+
+/// At the x whose product with the rate is `scaled`.
+#[inline(always)]
+fn kernel<N: Number>(shape: impl Parameter<N>, rate: impl Parameter<N>, scaled: N, ln_x: N) -> N {
+    unless_large(shape, times(shape.into() - 1.0, ln_x) - scaled, move || {
+        -deviance(shape.into(), shape.into() - scaled, rate.ln().into() + ln_x) - ln_x
+    })
+}
+
+density!(law: Gamma => gamma(law.shape(), law.rate()));
+
+/// Gamma with rate 1 and a shape of at least 1, by Marsaglia and Tsang's rejection.
+/// Lanes that have accepted wait for the others, which takes about two rounds.
+#[inline(never)]
+fn from_shape_one_up<R: Real>(shape: f64, stream: &mut Stream) -> R {
+    let centre = shape - 1.0 / 3.0;
+    let width = (9.0 * centre).sqrt().recip();
+    if width == 0.0 {
+        return R::from(shape);
+    }
+    fuse(formula!(|| {
+        let mut draws = R::from(f64::NAN);
+        loop {
+            let z = stream.normal::<R>();
+            let root = z * width + 1.0;
+            let cube = root * root * root;
+            let ln_ratio = z * z * 0.5 + (cube.ln() - (cube - 1.0)) * centre;
+            let accepts = draws.is_nan() & ln_ratio.gt(-stream.exponential::<R>());
+            draws = accepts.select(cube * centre, draws);
+            if !draws.is_nan().any() {
+                return draws;
+            }
+        }
+    }))
+}
+
+/// Gamma with rate 1, as `(g, e)` for the draw `g exp(e)`, because a small shape underflows.
+#[inline(always)]
+pub fn in_parts<R: Real>(shape: f64, stream: &mut Stream) -> (R, Option<R>) {
+    if shape >= 1.0 {
+        return (from_shape_one_up(shape, stream), None);
+    }
+    (
+        from_shape_one_up(shape + 1.0, stream),
+        Some(stream.exponential::<R>() * -shape.recip()),
+    )
+}
+
+impl Law for Gamma {
+    #[inline(always)]
+    fn draw<R: Real>(&self, stream: &mut Stream) -> R {
+        match in_parts::<R>(self.shape(), stream) {
+            (draws, None) => draws * self.rate().recip(),
+            (draws, Some(exponent)) => draws * exponent.exp() * self.rate().recip(),
+        }
+    }
+}
+
+impl Tail for Gamma {
+    fn ln_survival(&self, x: f64) -> f64 {
+        IncompleteGamma::new(self.shape(), self.rate() * x).ln_above
+    }
+
+    fn area(&self, from: f64, to: f64) -> f64 {
+        area_by_parts(self, (from, to), self.shape() / self.rate(), |x| {
+            IncompleteGamma::new(self.shape() + 1.0, self.rate() * x).sides()
+        })
+    }
+}

@@ -1,0 +1,83 @@
+//! The normal law, and the lognormal.
+
+use std::f64::consts::FRAC_1_SQRT_2;
+
+use statrs::statistics::Distribution;
+
+use super::parts::{LnDensity, Parameter, area_by_parts, density, in_range, over, unless};
+use super::special::HALF_LN_TAU;
+use crate::law::{Law, LogNormal, Normal, Tail};
+use crate::numerics::normal_tail;
+use crate::{Number, Real, Stream, formula};
+
+/// The normal law.
+#[inline(always)]
+pub fn normal<N: Number>(
+    mean: impl Parameter<N>,
+    deviation: impl Parameter<N>,
+) -> impl LnDensity<N> {
+    let deviation = in_range(deviation);
+    let (mean, factor): (N, N) = (mean.into(), over(FRAC_1_SQRT_2, deviation).into());
+    let constant = formula!(move || (-deviation.ln() - HALF_LN_TAU).into());
+    (
+        constant,
+        formula!(move |x: N| -((x - mean) * factor).square()),
+    )
+}
+
+/// The law of a number whose logarithm is normal with this mean and deviation.
+#[inline(always)]
+pub fn lognormal<N: Number>(
+    mean: impl Parameter<N>,
+    deviation: impl Parameter<N>,
+) -> impl LnDensity<N> {
+    let logarithm = normal(mean, deviation);
+    let kernel = formula!(move |x: N| {
+        let ln_x = x.ln();
+        unless(x.le(0.0), logarithm.kernel(ln_x) - ln_x)
+    });
+    (formula!(move || logarithm.constant()), kernel)
+}
+
+density!(law: Normal => normal(parameters(law).0, parameters(law).1));
+density!(law: LogNormal => lognormal(law.location(), law.scale()));
+
+#[inline(always)]
+fn parameters(law: &Normal) -> (f64, f64) {
+    law.mean()
+        .zip(law.std_dev())
+        .expect("a normal law has both")
+}
+
+impl Law for Normal {
+    #[inline(always)]
+    fn draw<R: Real>(&self, stream: &mut Stream) -> R {
+        let (mean, deviation) = parameters(self);
+        stream.normal::<R>() * deviation + mean
+    }
+}
+
+impl Law for LogNormal {
+    #[inline(always)]
+    fn draw<R: Real>(&self, stream: &mut Stream) -> R {
+        (stream.normal::<R>() * self.scale() + self.location()).exp()
+    }
+}
+
+impl Tail for LogNormal {
+    fn ln_survival(&self, x: f64) -> f64 {
+        libm::log(normal_tail((libm::log(x) - self.location()) / self.scale()))
+    }
+
+    fn area(&self, from: f64, to: f64) -> f64 {
+        let (mu, sigma) = (self.location(), self.scale());
+        area_by_parts(self, (from, to), libm::exp(mu + sigma * sigma / 2.0), |x| {
+            let z = (libm::log(x) - mu) / sigma - sigma;
+            (normal_tail(-z), normal_tail(z))
+        })
+    }
+
+    fn is_heavy_tailed(&self) -> bool {
+        true
+    }
+}
