@@ -150,10 +150,33 @@ fn adaptive_rejection_refuses_what_is_not_log_concave() {
 }
 
 #[test]
-fn a_spike_that_building_missed_is_an_error_when_a_try_meets_it() {
-    let spiked = |x: f64| -x * x / 2.0 + if (x - 0.3).abs() < 1e-3 { 1.0 } else { 0.0 };
+fn a_spike_or_a_notch_is_an_error_and_never_a_nan_draw() {
+    let bell = |x: f64, mean: f64, sd: f64| (-((x - mean) / sd).powi(2) / 2.0).exp() / sd;
+    for (weight, mean, sd) in [(0.01, 1.3, 0.001), (1e-3, -0.4, 0.001), (-1e-3, 0.7, 0.01)] {
+        let ln_density = |x| (0.99 * bell(x, 0.0, 1.0) + weight * bell(x, mean, sd)).ln();
+        let law = AdaptiveRejection::new(LINE, &[0.0], ln_density);
+        assert!(matches!(law, Err(Error::NotLogConcave { .. })), "{mean}");
+    }
+
+    // This one appears only after building, so that a try must meet it.
+    let is_built = std::sync::OnceLock::new();
+    let spiked = |x: f64| -x * x / 2.0 + f64::from(is_built.get().is_some() && x > 1.0);
     let law = AdaptiveRejection::new(LINE, &[0.0], spiked).unwrap();
-    assert!(sample(&law, &Run::samples(5_000_000)).is_err());
+    is_built.set(()).unwrap();
+    assert!(sample(&law, &Run::samples(100_000)).is_err());
+    let by_rand = || {
+        (&law)
+            .sample_iter(StdRng::seed_from_u64(1))
+            .take(100_000)
+            .sum::<f64>()
+    };
+    let message = std::panic::catch_unwind(by_rand).unwrap_err();
+    assert!(
+        message
+            .downcast_ref::<String>()
+            .unwrap()
+            .contains("not concave")
+    );
 }
 
 /// The error in probability, on a fine grid and far into both tails, beyond the rounding of x.

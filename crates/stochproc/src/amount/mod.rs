@@ -165,6 +165,14 @@ impl Amount {
         }
     }
 
+    /// The chance that a claim is paid at the limit, where the family has no atoms.
+    pub(crate) fn chance_of_limit(&self) -> f64 {
+        match self.limit {
+            f64::INFINITY => 0.0,
+            limit => libm::exp(self.family.ln_survival((limit + self.offset()).max(0.0))),
+        }
+    }
+
     /// The area under the survival function from `from` to `to`: the mean of the part of the
     /// amount that lies between them.
     pub(crate) fn area(&self, from: f64, to: f64) -> f64 {

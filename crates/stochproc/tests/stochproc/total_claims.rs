@@ -135,3 +135,101 @@ fn weights_count_as_repeated_amounts() -> Outcome {
     assert!(Observed::weighted([(1.0, 2.0), (3.0, -1.0)]).is_err());
     Ok(())
 }
+
+/// The chance that so many expected claims of each amount total at most `level`, case by case.
+fn by_cases(rates: &[(f64, f64)], level: f64) -> f64 {
+    let [(amount, rate), others @ ..] = rates else {
+        return 1.0;
+    };
+    let counts = Poisson::new(*rate).unwrap();
+    let cases = (0..=(level / amount + 1e-9) as u64).map(|n| (counts.pmf(n), n as f64));
+    let likely = cases.take_while(|&(chance, n)| n < *rate || chance > 1e-12);
+    let likely = likely.filter(|case| case.0 > 1e-12);
+    likely
+        .map(|(chance, n)| chance * by_cases(others, level - n * amount))
+        .sum()
+}
+
+#[test]
+fn atoms_off_any_lattice_are_exact() -> Outcome {
+    let roots = |count: u32| (2..count + 2).map(|k| 100.0 * f64::from(k).sqrt());
+    let with_giant = |count| Vec::from_iter([1e9].into_iter().chain(roots(count)));
+    let cases: [(f64, Vec<f64>, &[f64]); 7] = [
+        (
+            2.0,
+            vec![1e6, 1.0],
+            &[0.0, 999_999.0, 1e6, 1_000_010.0, 2e6 + 1.0],
+        ),
+        (
+            2000.0,
+            vec![1e9, 1.0],
+            &[1e12 + 900.0, 1e12 + 1000.0, 1.01e12 - 1.0],
+        ),
+        (1e-3, vec![3e15, 7e7, 0.3e5], &[7e7 - 1.0, 7e7, 3e15]),
+        (
+            30.0,
+            roots(3).collect(),
+            &[5000.0, 2000.0, 5146.26, 5146.27],
+        ),
+        (
+            0.5,
+            roots(200).collect(),
+            &[199.9999, 200.0, 499.9999, 500.0],
+        ),
+        (
+            5.0,
+            roots(30).collect(),
+            &[199.9999, 200.0, 699.9999, 700.0],
+        ),
+        (
+            3.0,
+            with_giant(100),
+            &[1e9 - 1.0, 1e9, 1e9 + 499.9999, 1e9 + 500.0],
+        ),
+    ];
+    for (rate, amounts, levels) in cases {
+        let total = CompoundPoisson::new(rate, Observed::new(amounts.clone())?)?.total(1.0)?;
+        let rates = Vec::from_iter(amounts.iter().map(|&x| (x, rate / amounts.len() as f64)));
+        for &level in levels {
+            let exact = match (amounts.len(), level - 1e9) {
+                (101, ..0.0) => (-rates[0].1).exp(),
+                (101, rest) => {
+                    (-rates[0].1).exp() * (1.0 + rates[0].1 * by_cases(&rates[1..], rest))
+                }
+                _ => by_cases(&rates, level),
+            };
+            let error = total.cdf(level)? - exact;
+            assert!(
+                error.abs() < 1e-7,
+                "rate {rate}, at {level}: out by {error}"
+            );
+        }
+    }
+    let total = CompoundPoisson::new(2.0, Observed::new([1.0, 1e6])?)?.total(1.0)?;
+    assert_eq!(
+        [total.quantile(0.5)?, total.quantile(0.6)?],
+        [1e6, 1e6 + 1.0]
+    );
+    // Above the median lie the rest of its atom and all that is larger.
+    let below = (-1f64).exp() * (1.0 + (0.5 * 1f64.exp() - 1.0) * 1e6);
+    assert_close(
+        total.expected_shortfall(0.5)?,
+        2.0 * (total.mean() - below),
+        1e-9,
+    );
+    Ok(())
+}
+
+#[test]
+fn small_claims_beside_one_at_the_limit_are_resolved() -> Outcome {
+    let (loss, limit) = (ExpMixture::new([(1.0, 1.0), (1.0, 1e-20)])?, 1e7);
+    let total = CompoundPoisson::new(2.0, Amount::new(loss)?.with_limit(limit)?)?.total(1.0)?;
+    let one = (-1f64).exp();
+    assert_close(total.cdf(limit - 1.0)?, one, 1e-6);
+    assert_close(
+        total.cdf(limit + 2.0)?,
+        one * (2.0 - exponential_tail(1.0, 2.0).0),
+        1e-6,
+    );
+    Ok(())
+}

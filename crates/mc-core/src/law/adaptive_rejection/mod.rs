@@ -10,10 +10,12 @@ use super::Law;
 use super::guide::Guide;
 use super::noise::{AnyRng, Noise};
 use crate::require::{require, require_range};
-use crate::{LANES, Real, Result, Stream, Truth, formula};
+use crate::{Error, LANES, Real, Result, Stream, Truth, formula};
 
 /// How far the log density may pass the envelope before rounding is not to blame.
 const ROUNDING: f64 = 1e-3;
+/// At so many equally likely points, building holds the density between its two bounds.
+const PROBES: u32 = 1024;
 /// So many rejections in a row cannot happen under a concave log density.
 const MOST_TRIES: u32 = 1000;
 
@@ -31,8 +33,9 @@ const MOST_TRIES: u32 = 1000;
 /// # Ok::<(), mc_core::Error>(())
 /// ```
 ///
-/// Building checks concavity at a hundred or more points, far into both tails. If a try later finds
-/// the density above the envelope, that draw is NaN, which every simulation reports as an error.
+/// Building checks concavity far into both tails, and in every thousandth of the mass. If a try
+/// later finds a still narrower spike above the envelope, the simulation ends with an error. `rand`
+/// has no way to give one, so `sample` then panics with it.
 #[derive(Clone, Debug)]
 pub struct AdaptiveRejection<F> {
     ln_density: F,
@@ -65,15 +68,28 @@ impl<F: Fn(f64) -> f64> AdaptiveRejection<F> {
             require(is_possible, "a start", start, "where the density is not 0")?;
         }
         let pieces = hull::envelope(domain, starts, &ln_density)?;
+        let guide = Guide::new(hull::masses(&pieces));
+        for u in (0..PROBES).map(|probe| (f64::from(probe) + 0.5) / f64::from(PROBES)) {
+            let (piece, (start, mass)) = (&pieces[guide.find(u)], guide.span(guide.find(u)));
+            let offset = libm::log1p((u - start) / mass * piece.fall_m1) * piece.reciprocal_slope;
+            let (point, squeeze) = (
+                piece.top + offset,
+                piece.ln_squeeze + offset * piece.squeeze_slope,
+            );
+            let bounds = squeeze - ROUNDING..=piece.ln_envelope(point) + ROUNDING;
+            if piece.from < point && point < piece.to && !bounds.contains(&ln_density(point)) {
+                return Err(Error::NotLogConcave { point });
+            }
+        }
         Ok(Self {
             ln_density,
-            guide: Guide::new(hull::masses(&pieces)),
             pieces,
+            guide,
         })
     }
 
     #[inline(always)]
-    fn draw_from<R: Real>(&self, noise: &mut impl Noise) -> R {
+    fn draw_from<R: Real>(&self, noise: &mut impl Noise, refuse: fn(Error) -> f64) -> R {
         let (x, ln_height, is_under_squeeze) = self.try_once::<R>(noise);
         if is_under_squeeze.all() {
             return x;
@@ -82,7 +98,9 @@ impl<F: Fn(f64) -> f64> AdaptiveRejection<F> {
             std::hint::black_box((x, ln_height, is_under_squeeze));
         R::from_fn(|lane| match is_under_squeeze.lane(lane) {
             true => x.lane(lane),
-            false => self.settle(x.lane(lane), ln_height.lane(lane), noise),
+            false => self
+                .settle(x.lane(lane), ln_height.lane(lane), noise)
+                .unwrap_or_else(refuse),
         })
     }
 
@@ -110,7 +128,7 @@ impl<F: Fn(f64) -> f64> AdaptiveRejection<F> {
 
     /// Asks the density about a try, and goes on trying until one is accepted.
     #[cold]
-    fn settle(&self, mut x: f64, mut ln_height: f64, noise: &mut impl Noise) -> f64 {
+    fn settle(&self, mut x: f64, mut ln_height: f64, noise: &mut impl Noise) -> Result<f64> {
         for _ in 0..MOST_TRIES {
             let piece =
                 &self.pieces[self.pieces.partition_point(|piece| piece.from <= x).max(1) - 1];
@@ -125,27 +143,27 @@ impl<F: Fn(f64) -> f64> AdaptiveRejection<F> {
                 break;
             }
             if ln_height < ln_value {
-                return x;
+                return Ok(x);
             }
             let is_under_squeeze;
             (x, ln_height, is_under_squeeze) = self.try_once::<f64>(noise);
             if is_under_squeeze {
-                return x;
+                return Ok(x);
             }
         }
-        f64::NAN
+        Err(Error::NotLogConcave { point: x })
     }
 }
 
 impl<F: Fn(f64) -> f64 + Sync> Law for AdaptiveRejection<F> {
     #[inline(always)]
     fn draw<R: Real>(&self, stream: &mut Stream) -> R {
-        self.draw_from(stream)
+        self.draw_from(stream, |_| f64::NAN)
     }
 }
 
 impl<F: Fn(f64) -> f64> Distribution<f64> for AdaptiveRejection<F> {
     fn sample<G: Rng + ?Sized>(&self, rng: &mut G) -> f64 {
-        self.draw_from(&mut AnyRng(rng))
+        self.draw_from(&mut AnyRng(rng), |error| panic!("{error}"))
     }
 }
