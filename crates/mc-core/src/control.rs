@@ -1,8 +1,10 @@
 //! Control variates.
 
+use crate::average::{Layout, Observe};
+use crate::engine::fuse;
 use crate::numerics::Cholesky;
 use crate::point::figures_like;
-use crate::{LANES, Lanes, Observation, Run, Stream};
+use crate::{LANES, Lanes, Observation, Run, formula};
 
 /// The pilot takes an eighth of the budget, up to this many rows.
 const PILOT_ROWS: u64 = 64;
@@ -46,6 +48,7 @@ impl<O: Observation, const K: usize> Observation for Controlled<O, K> {
 
 /// How much of each control to take from each figure.
 pub(crate) struct Controls {
+    layout: Layout,
     /// Figure by figure.
     coefficients: Vec<f64>,
     samples: u64,
@@ -53,35 +56,33 @@ pub(crate) struct Controls {
 
 impl Controls {
     /// Regresses the figures on the controls, if there are any, over a pilot.
-    pub fn fit<O: Observation>(
-        dimension: usize,
-        observe: &dyn Fn(&mut Stream, &mut [Lanes]) -> O,
-        run: &Run,
-    ) -> Self {
+    pub fn fit(layout: Layout, observe: &Observe, run: &Run) -> Self {
         let mut controls = Self {
-            coefficients: vec![0.0; O::COUNT * O::CONTROLS],
+            layout,
+            coefficients: vec![0.0; layout.figures * layout.controls],
             samples: 0,
         };
         let rows = PILOT_ROWS.min(run.cap() / 8 / LANES as u64) as usize;
-        if O::CONTROLS == 0 || rows * LANES < SAMPLES_A_CONTROL * O::CONTROLS {
+        if layout.controls == 0 || rows * LANES < SAMPLES_A_CONTROL * layout.controls {
             return controls;
         }
         let mut stream = run.pilot(0, 0).common_stream();
-        let mut point = vec![Lanes::splat(0.0); dimension];
-        let mut columns = vec![Vec::new(); O::COUNT + O::CONTROLS];
+        let mut point = vec![Lanes::splat(0.0); layout.dimension];
+        let mut values = vec![Lanes::splat(0.0); layout.width()];
+        let mut columns = vec![Vec::new(); layout.width()];
         let watch = run.watch();
         for _ in 0..rows {
             if watch.as_ref().is_some_and(|watch| watch.poll(0)) {
                 return controls;
             }
-            let observation = observe(&mut stream, &mut point);
-            for (index, column) in columns.iter_mut().enumerate() {
-                column.extend(observation.figure(index).as_array());
+            observe(&mut stream, &mut point, &mut values);
+            for (column, value) in columns.iter_mut().zip(&values) {
+                column.extend(value.as_array());
             }
         }
         controls.samples = (rows * LANES) as u64;
         // If a value is not finite, the main run will name its point.
-        if let Some(coefficients) = least_squares(columns, O::COUNT) {
+        if let Some(coefficients) = least_squares(columns, layout.figures) {
             controls.coefficients = coefficients;
         }
         controls
@@ -92,9 +93,24 @@ impl Controls {
         self.samples
     }
 
-    #[inline(always)]
-    pub fn applied_to<O>(&self, observation: O) -> Residual<'_, O> {
-        Residual(observation, &self.coefficients)
+    /// Takes the controls from the figures, in each of some observations.
+    pub fn subtract_from(&self, values: &mut [Lanes]) {
+        if self.coefficients.is_empty() {
+            return;
+        }
+        fuse(formula!(|| {
+            for values in values.chunks_exact_mut(self.layout.width()) {
+                let (figures, controls) = values.split_at_mut(self.layout.figures);
+                for (figure, shares) in figures
+                    .iter_mut()
+                    .zip(self.coefficients.chunks(controls.len()))
+                {
+                    for (&share, &control) in shares.iter().zip(&*controls) {
+                        *figure -= share * control;
+                    }
+                }
+            }
+        }));
     }
 }
 
@@ -134,22 +150,4 @@ fn standardise(column: &mut [f64]) -> f64 {
     };
     column.iter_mut().for_each(|x| *x = (*x - mean) / length);
     length
-}
-
-/// An observation less its controls.
-pub(crate) struct Residual<'a, O>(O, &'a [f64]);
-
-impl<O: Observation> Observation for Residual<'_, O> {
-    figures_like!(O);
-
-    const IS_EVENT: bool = O::IS_EVENT;
-
-    #[inline(always)]
-    fn figure(&self, index: usize) -> Lanes {
-        let mut figure = self.0.figure(index);
-        for control in 0..O::CONTROLS {
-            figure -= self.1[index * O::CONTROLS + control] * self.0.figure(O::COUNT + control);
-        }
-        figure
-    }
 }

@@ -188,19 +188,3 @@ macro_rules! figures_like {
     };
 }
 pub(crate) use figures_like;
-
-/// An observation times a weight. Where either is 0, the other may be anything.
-pub(crate) struct Weighted<O>(pub O, pub Lanes);
-
-impl<O: Observation> Observation for Weighted<O> {
-    figures_like!(O);
-
-    const IS_EVENT: bool = false;
-    const CONTROLS: usize = O::CONTROLS;
-
-    #[inline(always)]
-    fn figure(&self, index: usize) -> Lanes {
-        let (figure, weight) = (self.0.figure(index), self.1);
-        (figure.equals(0.0) | weight.equals(0.0)).select(0.0, figure * weight)
-    }
-}

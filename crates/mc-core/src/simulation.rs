@@ -1,6 +1,6 @@
 //! Averages over independent draws.
 
-use crate::average::average;
+use crate::average::{Layout, average, in_batches};
 use crate::engine::{Block, fuse};
 use crate::point::figures_like;
 use crate::{
@@ -27,7 +27,7 @@ pub fn simulate<O: Observation>(
     run: &Run,
 ) -> Result<O::Estimates> {
     let observe = formula!(|stream: &mut Stream, _: &mut [Lanes]| experiment(stream));
-    let means = average::<[f64; 0], O>(0, "result", observe, run)?;
+    let means = average(Layout::of::<O>("result", 0), &in_batches(observe), run)?;
     Ok(O::arrange(&means))
 }
 
@@ -50,6 +50,7 @@ pub fn expectation<L: JointLaw, O: Observation>(
     run: &Run,
 ) -> Result<O::Estimates> {
     let observe = formula!(|stream: &mut Stream, point: &mut [Lanes]| {
+        let point = &mut point[..law.dimension()];
         law.draw_into(stream, point);
         let mut size = Lanes::splat(0.0);
         for &coordinate in point.iter() {
@@ -57,7 +58,8 @@ pub fn expectation<L: JointLaw, O: Observation>(
         }
         AtDraw(function(L::Point::view(point)), size)
     });
-    let means = average::<L::Point, _>(law.dimension(), "function", observe, run)?;
+    let layout = Layout::of::<O>("function", law.dimension());
+    let means = average(layout, &in_batches(observe), run)?;
     Ok(O::arrange(&means))
 }
 

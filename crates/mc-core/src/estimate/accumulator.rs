@@ -4,12 +4,13 @@ use std::hint::black_box;
 
 use super::Moments;
 use super::weighted::WeightedMoments;
-use crate::lanes::vectorize;
+use crate::lanes::{fuse, vectorize};
+use crate::run::rows_of;
 use crate::trust::Extremes;
 use crate::{LANES, Lanes, Mask, formula};
 
 /// Rows wait in the cache until there are this many, so that the sums can stay in registers.
-const WAITING_ROWS: usize = 16;
+pub(crate) const WAITING_ROWS: usize = 16;
 /// While the largest value is between this and its reciprocal, squares keep their digits.
 const LARGEST_SQUARED: f64 = 1e60;
 
@@ -62,6 +63,19 @@ impl Accumulator {
         if self.waiting == WAITING_ROWS || live < LANES {
             self.settle(live);
         }
+    }
+
+    /// Adds so many `samples` from every `stride`th of these rows.
+    #[inline(never)]
+    pub(crate) fn extend(&mut self, rows: &[Lanes], stride: usize, samples: usize) {
+        if (self.waiting, stride, samples) == (0, 1, WAITING_ROWS * LANES) {
+            return self.sums.add(rows);
+        }
+        fuse(formula!(|| {
+            for (row, live) in rows_of(samples).enumerate() {
+                self.push(rows[row * stride], live);
+            }
+        }));
     }
 
     /// Whether every value so far was finite.

@@ -10,6 +10,7 @@ mod weighted;
 use std::fmt;
 
 pub use accumulator::Accumulator;
+pub(crate) use accumulator::WAITING_ROWS;
 pub(crate) use interval::SKEW_SHIFT;
 pub use moments::Moments;
 pub use series::{Series, WarmUp};

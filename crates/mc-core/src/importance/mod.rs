@@ -4,8 +4,12 @@ mod weights;
 
 use weights::{Averaging, reweigh};
 
+use crate::average::Layout;
+use crate::engine::fuse;
 use crate::require::require_length;
-use crate::{Estimate, JointDensity, Lanes, Observation, Point, Result, Run, View, formula};
+use crate::{
+    Estimate, JointDensity, Lanes, Observation, Point, Result, Run, Stream, View, formula,
+};
 
 /// The mean of `function` under `target`, from weighted draws of `proposal`.
 ///
@@ -31,7 +35,7 @@ pub fn importance<Q: JointDensity, O: Observation>(
     require_length("the proposal", proposal.dimension(), target.dimension())?;
     let ln_constant = target.joint_ln_constant();
     let ln_target = formula!(|point: &[Lanes]| target.joint_ln_kernel(point) + ln_constant);
-    Ok(reweigh(Averaging::Plain, proposal, ln_target, function, run)?.estimates)
+    Ok(weigh(Averaging::Plain, proposal, ln_target, function, run)?.estimates)
 }
 
 /// Importance sampling from a log density that need not be normalised, such as a posterior's.
@@ -111,6 +115,35 @@ impl<Q: JointDensity, F: Fn(View<Q::Point>) -> Lanes + Sync> Importance<Q, F> {
         run: &Run,
     ) -> Result<Reweighted<O::Estimates>> {
         let ln_target = formula!(|point: &[Lanes]| (self.ln_target)(Q::Point::view(point)));
-        reweigh(averaging, &self.proposal, ln_target, function, run)
+        weigh(averaging, &self.proposal, ln_target, function, run)
     }
+}
+
+/// The only part that is compiled for each formula.
+fn weigh<Q: JointDensity, O: Observation>(
+    averaging: Averaging,
+    proposal: &Q,
+    ln_target: impl Fn(&[Lanes]) -> Lanes + Sync,
+    function: impl Fn(View<Q::Point>) -> O + Sync,
+    run: &Run,
+) -> Result<Reweighted<O::Estimates>> {
+    let ln_constant = proposal.joint_ln_constant();
+    let draw = |stream: &mut Stream, point: &mut [Lanes], values: &mut [Lanes]| {
+        fuse(formula!(|| {
+            proposal.draw_into(stream, point);
+            values[O::COUNT] = ln_target(point) - proposal.joint_ln_kernel(point) - ln_constant;
+            let observation = function(Q::Point::view(point));
+            for (index, value) in values[..O::COUNT].iter_mut().enumerate() {
+                *value = observation.figure(index);
+            }
+        }));
+    };
+    let layout = Layout::of::<O>("weighted function", proposal.dimension());
+    let found = reweigh(averaging, layout, &draw, run)?;
+    Ok(Reweighted {
+        estimates: O::arrange(&found.estimates),
+        ln_constant: found.ln_constant,
+        effective_samples: found.effective_samples,
+        pareto_k: found.pareto_k,
+    })
 }

@@ -3,13 +3,10 @@
 use std::f64::consts::LN_2;
 
 use super::Reweighted;
-use crate::average::observe_block;
-use crate::engine::{Block, Moments, Outcome};
-use crate::point::Weighted;
+use crate::average::{Layout, Observe, observe_block, weighted};
+use crate::engine::{Block, Moments, Outcome, fuse};
 use crate::trust::{self, Check, Tails};
-use crate::{
-    Error, Estimate, JointDensity, Lanes, Observation, Point, Result, Run, Stream, View, formula,
-};
+use crate::{Error, Estimate, Lanes, Result, Run, formula};
 
 /// How far a block's largest log weight may be from that of its unit before it is done again.
 const WIDEST_GAP: f64 = 100.0;
@@ -20,77 +17,54 @@ pub(super) enum Averaging {
     SelfNormalised,
 }
 
-/// A row's weight w; then wf for each figure f; then w²f, from which come the covariances.
-struct Terms<'a, O> {
-    observation: O,
-    weight: Lanes,
-    centres: &'a [f64],
-}
-
-impl<O: Observation> Observation for Terms<'_, O> {
-    const COUNT: usize = 1 + 2 * O::COUNT;
-    const IS_EVENT: bool = false;
-    type Estimates = ();
-
-    #[inline(always)]
-    fn figure(&self, index: usize) -> Lanes {
-        let Some(index) = index.checked_sub(1) else {
-            return self.weight;
-        };
-        let (figure, weight) = match index.checked_sub(O::COUNT) {
-            None => (index, self.weight),
-            Some(figure) => (figure, self.weight.square()),
-        };
-        Weighted(
-            self.observation.figure(figure) - self.centres[figure],
-            weight,
-        )
-        .figure(0)
-    }
-
-    fn arrange(_: &[Estimate]) {}
-}
-
-pub(super) fn reweigh<Q: JointDensity, O: Observation>(
+/// Weighs the figures that `draw` writes, one row at a call, each followed by its log weight.
+pub(super) fn reweigh(
     averaging: Averaging,
-    proposal: &Q,
-    ln_target: impl Fn(&[Lanes]) -> Lanes + Sync,
-    function: impl Fn(View<Q::Point>) -> O + Sync,
+    layout: Layout,
+    draw: &Observe,
     run: &Run,
-) -> Result<Reweighted<O::Estimates>> {
-    let (dimension, ln_constant) = (proposal.dimension(), proposal.joint_ln_constant());
-    let draw = formula!(|stream: &mut Stream, point: &mut [Lanes]| {
-        proposal.draw_into(stream, point);
-        let ln_weight = ln_target(point) - proposal.joint_ln_kernel(point) - ln_constant;
-        (function(Q::Point::view(point)), ln_weight)
-    });
+) -> Result<Reweighted<Vec<Estimate>>> {
     // One row shows how large the weights and the figures are.
-    let mut point = Q::Point::zeros::<Lanes>(dimension);
-    let (glimpse, ln_weights) = draw(&mut run.common_stream(), point.as_mut());
+    let count = layout.figures;
+    let mut point = vec![Lanes::default(); layout.dimension];
+    let mut glimpse = vec![Lanes::default(); count + 1];
+    draw(&mut run.common_stream(), &mut point, &mut glimpse);
     let centres: Vec<f64> = match averaging {
-        Averaging::SelfNormalised if !O::IS_EVENT => (0..O::COUNT)
-            .map(|index| centre(glimpse.figure(index)))
-            .collect(),
-        _ => vec![0.0; O::COUNT],
+        Averaging::SelfNormalised if !layout.are_events => {
+            glimpse[..count].iter().copied().map(centre).collect()
+        }
+        _ => vec![0.0; count],
     };
-    let usual_unit = unit_of(ln_weights).unwrap_or(0.0);
+    // The terms are a row's weight w; then wf for each figure f; then w²f, for the covariances.
+    let layout = Layout {
+        figures: 1 + 2 * count,
+        controls: 0,
+        ..layout
+    };
+    let usual_unit = unit_of(glimpse[count]).unwrap_or(0.0);
     let simulate = |block: &mut Block| {
         let attempt = |block: &mut Block, unit: f64| {
-            let observe = formula!(|largest: &mut Lanes,
-                                    stream: &mut Stream,
-                                    point: &mut [Lanes]| {
-                let (observation, ln_weight) = draw(stream, point);
-                *largest = largest.max(ln_weight);
-                let bounded = (ln_weight - unit * LN_2).min(2.0 * WIDEST_GAP);
-                let is_infinite = ln_weight.equals(f64::INFINITY);
-                Terms {
-                    observation,
-                    weight: is_infinite.select(ln_weight, bounded).exp(),
-                    centres: &centres,
-                }
-            });
+            let observe =
+                |largest: &mut Lanes, stream: &mut _, point: &mut _, terms: &mut [Lanes]| {
+                    fuse(formula!(|| {
+                        for terms in terms.chunks_exact_mut(layout.width()) {
+                            draw(stream, point, terms);
+                            let ln_weight = terms[count];
+                            *largest = largest.max(ln_weight);
+                            let bounded = (ln_weight - unit * LN_2).min(2.0 * WIDEST_GAP);
+                            let is_infinite = ln_weight.equals(f64::INFINITY);
+                            let weight = is_infinite.select(ln_weight, bounded).exp();
+                            for (index, &centre) in centres.iter().enumerate().rev() {
+                                let figure = terms[index] - centre;
+                                terms[1 + index] = weighted(figure, weight);
+                                terms[1 + count + index] = weighted(figure, weight.square());
+                            }
+                            terms[0] = weight;
+                        }
+                    }));
+                };
             let start = || Lanes::splat(f64::NEG_INFINITY);
-            observe_block::<Q::Point, _, _>(block, dimension, "weighted function", start, &observe)
+            observe_block(block, layout, start, &observe)
         };
         let mut unit = usual_unit;
         let (mut terms, largest) = attempt(block, unit)?;
@@ -115,7 +89,7 @@ pub(super) fn reweigh<Q: JointDensity, O: Observation>(
         tally[0].tails(),
     );
     Ok(Reweighted {
-        estimates: O::arrange(&estimates),
+        estimates,
         ln_constant: ln_constant.with_stop(stop),
         effective_samples: weight.effective_samples,
         pareto_k: tally[0].pareto_k(),

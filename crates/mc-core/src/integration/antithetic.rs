@@ -1,38 +1,34 @@
 //! Antithetic pairs of points.
 
-use super::OnUnitCube;
-use crate::point::figures_like;
-use crate::{Lanes, Mask, Observation};
+use super::{OnUnitCube, draw_unit};
+use crate::average::{Layout, average};
+use crate::engine::fuse;
+use crate::{Estimate, Lanes, Mask, Result, Run, Stream, formula};
 
-/// The mean of the integrand at a point and at its mirror image.
-pub(super) struct Pair<O>(O, O);
-
-impl<O: Observation> Observation for Pair<O> {
-    figures_like!(O);
-
-    const IS_EVENT: bool = false;
-    const CONTROLS: usize = O::CONTROLS;
-
-    #[inline(always)]
-    fn figure(&self, index: usize) -> Lanes {
-        0.5 * self.0.figure(index) + 0.5 * self.1.figure(index)
-    }
-}
-
-#[inline(always)]
-pub(super) fn observe<O: Observation>(
-    integrand: &OnUnitCube<O>,
-    unit: &mut [Lanes],
-    point: &mut [Lanes],
-) -> Pair<O> {
-    let first = integrand(unit, point);
-    let mut is_finite = Mask::from_fn(|_| true);
-    for index in 0..O::COUNT + O::CONTROLS {
-        is_finite = is_finite & first.figure(index).is_finite();
-    }
-    // A lane at fault stays where it is, so that the error names that point.
-    for coordinate in unit.iter_mut() {
-        *coordinate = is_finite.select(1.0 - *coordinate, *coordinate);
-    }
-    Pair(first, integrand(unit, point))
+/// The mean of the integrand at points and at their mirror images.
+pub(super) fn mean(layout: Layout, integrand: &OnUnitCube, run: &Run) -> Result<Vec<Estimate>> {
+    let observe = |stream: &mut Stream, point: &mut [Lanes], values: &mut [Lanes]| {
+        let (mut unit, mut image) = (point.to_vec(), point.to_vec());
+        let mut mirrored = vec![Lanes::default(); layout.width()];
+        fuse(formula!(|| {
+            for values in values.chunks_exact_mut(layout.width()) {
+                draw_unit(stream, &mut unit);
+                image.copy_from_slice(&unit);
+                integrand(&mut unit, point, values);
+                let mut is_finite = Mask::from_fn(|_| true);
+                for value in &*values {
+                    is_finite = is_finite & value.is_finite();
+                }
+                // A lane at fault stays where it is, so that the error names that point.
+                for coordinate in &mut image {
+                    *coordinate = is_finite.select(1.0 - *coordinate, *coordinate);
+                }
+                integrand(&mut image, point, &mut mirrored);
+                for (value, &other) in values.iter_mut().zip(&mirrored) {
+                    *value = 0.5 * *value + 0.5 * other;
+                }
+            }
+        }));
+    };
+    average(layout, &observe, run)
 }

@@ -14,23 +14,45 @@ pub use region::Region;
 pub use sequence::sobol_points;
 use survey::Survey;
 
-use crate::average::average;
+use crate::average::{Layout, Observe, average, in_batches, record, weighted};
 use crate::control::Controls;
 use crate::engine::fuse;
-use crate::point::Weighted;
 use crate::run::Watch;
 use crate::{Estimate, Lanes, Mask, Observation, Point, Result, Run, Stream, View, formula};
 
-const WHAT: &str = "integrand";
+/// An integrand over the unit cube. It takes a point there, which it may overwrite, and writes the
+/// point in the box, for an error to name, and then one observation.
+type OnUnitCube<'a> = dyn Fn(&mut [Lanes], &mut [Lanes], &mut [Lanes]) + Sync + 'a;
+type AtPoint<'a> = dyn Fn(&[Lanes], &mut [Lanes]) + Sync + 'a;
 
-/// An integrand over the unit cube. It also writes the point in the box, for an error to name.
-type OnUnitCube<'a, O> = dyn Fn(&[Lanes], &mut [Lanes]) -> O + Sync + 'a;
+/// A user's formula and its box, in a form for which every method is compiled once.
+struct Integrand<'a> {
+    sides: &'a [(f64, f64)],
+    layout: Layout,
+    at_point: &'a AtPoint<'a>,
+    /// For a finite box only.
+    at_even_points: &'a Observe<'a>,
+}
 
-/// An integrand as a survey sees it, which is compiled once for all.
+impl Integrand<'_> {
+    /// Its values at a point of the unit cube, times a weight.
+    #[inline(never)]
+    fn at_unit(&self, unit: &[Lanes], weight: &Lanes, point: &mut [Lanes], values: &mut [Lanes]) {
+        fuse(formula!(|| {
+            let stretch = region::place(self.sides, unit, point) * *weight;
+            (self.at_point)(point, values);
+            for value in values {
+                *value = weighted(*value, stretch);
+            }
+        }));
+    }
+}
+
+/// An integrand as a survey sees it.
 struct Probe<'a> {
     sides: &'a [(f64, f64)],
     figures: usize,
-    integrand: &'a OnUnitCube<'a, Vec<Lanes>>,
+    integrand: &'a Integrand<'a>,
     watch: Option<Watch<'a>>,
 }
 
@@ -47,7 +69,9 @@ impl Probe<'_> {
         if self.watch.as_ref().is_some_and(|watch| watch.poll(0)) {
             return vec![Lanes::default(); self.figures];
         }
-        let mut sizes = (self.integrand)(unit, &mut unit.to_vec());
+        let mut sizes = vec![Lanes::default(); self.integrand.layout.width()];
+        (self.integrand).at_unit(unit, &Lanes::splat(1.0), &mut unit.to_vec(), &mut sizes);
+        sizes.truncate(self.figures);
         for size in &mut sizes {
             *size = size.is_finite().select(size.abs(), 0.0);
         }
@@ -118,87 +142,98 @@ pub fn integrate_by<B: Region, O: Observation>(
     integrand: impl Fn(View<B::Point>) -> O + Sync,
     run: &Run,
 ) -> Result<O::Estimates> {
-    run.validate()?;
-    let (dimension, volume) = (region.sides().len(), region::finite_volume(region.sides())?);
-    let run = run.in_units_of(volume).in_stages();
-    let evenly: &OnUnitCube<Weighted<O>> = &|unit: &[Lanes], point: &mut [Lanes]| {
-        fuse(formula!(|| {
-            let stretch = region::place(region.sides(), unit, point);
-            Weighted(integrand(B::Point::view(point)), stretch)
-        }))
+    let at_point = |point: &[Lanes], values: &mut [Lanes]| {
+        fuse(formula!(|| record(
+            integrand(B::Point::view(point)),
+            values
+        )));
     };
-    let figures = |unit: &[Lanes], point: &mut [Lanes]| {
-        let observation = evenly(unit, point);
-        (0..O::COUNT)
-            .map(|index| observation.figure(index))
-            .collect()
-    };
-    let probe = Probe {
+    let at_even_points = in_batches(formula!(|stream: &mut Stream, point: &mut [Lanes]| {
+        let point = &mut point[..region.sides().len()];
+        for (coordinate, &(low, high)) in point.iter_mut().zip(region.sides()) {
+            *coordinate = low + (high - low) * stream.uniform::<Lanes>();
+        }
+        integrand(B::Point::view(point))
+    }));
+    let integrand = Integrand {
         sides: region.sides(),
-        figures: O::COUNT,
-        integrand: &figures,
+        layout: Layout::of::<O>("integrand", region.sides().len()),
+        at_point: &at_point,
+        at_even_points: &at_even_points,
+    };
+    Ok(O::arrange(&integrals(method, &integrand, run)?))
+}
+
+fn integrals(method: Method, integrand: &Integrand, run: &Run) -> Result<Vec<Estimate>> {
+    run.validate()?;
+    let volume = region::finite_volume(integrand.sides)?;
+    let run = run.in_units_of(volume).in_stages();
+    let probe = Probe {
+        sides: integrand.sides,
+        figures: integrand.layout.figures,
+        integrand,
         watch: run.watch(),
     };
     let survey = Survey::of(&probe, method, &run);
+    let on_unit_cube = |unit: &mut [Lanes], point: &mut [Lanes], values: &mut [Lanes]| {
+        if survey.focus.is_even() {
+            return integrand.at_unit(unit, &Lanes::splat(1.0), point, values);
+        }
+        let (unit, weight) = survey.focus.draw(unit);
+        integrand.at_unit(&unit, &weight, point, values);
+    };
     // The commonest case draws and evaluates in one loop, and keeps an event's exact interval.
     let means = if method == Method::Plain && probe.is_finite() && survey.focus.is_even() {
-        let observe = formula!(|stream: &mut Stream, point: &mut [Lanes]| {
-            for (coordinate, &(low, high)) in point.iter_mut().zip(region.sides()) {
-                *coordinate = low + (high - low) * stream.uniform::<Lanes>();
-            }
-            integrand(B::Point::view(point))
-        });
-        average::<B::Point, O>(dimension, WHAT, observe, &run)
-    } else if survey.focus.is_even() {
-        mean_by::<B::Point, _>(method, dimension, evenly, &run)
+        average(integrand.layout, integrand.at_even_points, &run)
     } else {
-        let focused = |even: &[Lanes], point: &mut [Lanes]| {
-            let (unit, weight) = survey.focus.draw(even);
-            let Weighted(observation, stretch) = evenly(&unit, point);
-            Weighted(observation, stretch * weight)
+        let layout = Layout {
+            are_events: false,
+            ..integrand.layout
         };
-        mean_by::<B::Point, _>(method, dimension, &focused, &run)
+        mean_by(method, layout, &on_unit_cube, &run)
     };
     let integral = |(figure, mean)| survey.judged(figure, mean).scaled(volume);
     let integrals: Vec<_> = means?.into_iter().enumerate().map(integral).collect();
     if integrals.iter().any(|total| total.value.is_infinite()) {
         return Err(crate::Error::Overflow);
     }
-    Ok(O::arrange(&integrals))
+    Ok(integrals)
 }
 
-fn mean_by<P: Point, O: Observation>(
+fn mean_by(
     method: Method,
-    dimension: usize,
-    integrand: &OnUnitCube<O>,
+    layout: Layout,
+    integrand: &OnUnitCube,
     run: &Run,
 ) -> Result<Vec<Estimate>> {
-    let uniform = formula!(|stream: &mut Stream| {
-        let mut unit = P::zeros::<Lanes>(dimension);
-        for coordinate in unit.as_mut() {
+    let single = |stream: &mut Stream, point: &mut [Lanes], values: &mut [Lanes]| {
+        let mut unit = point.to_vec();
+        for values in values.chunks_exact_mut(layout.width()) {
+            draw_unit(stream, &mut unit);
+            integrand(&mut unit, point, values);
+        }
+    };
+    let mean = match method {
+        Method::Plain => return average(layout, &single, run),
+        Method::Antithetic => return antithetic::mean(layout, integrand, run),
+        Method::Sobol => sobol::mean,
+        Method::Vegas => vegas::mean,
+    };
+    let controls = Controls::fit(layout, &single, run);
+    let residual = |unit: &mut [Lanes], point: &mut [Lanes], values: &mut [Lanes]| {
+        integrand(unit, point, values);
+        controls.subtract_from(values);
+    };
+    mean(layout, &residual, controls.samples(), run)
+}
+
+#[inline(never)]
+fn draw_unit(stream: &mut Stream, unit: &mut [Lanes]) {
+    fuse(formula!(|| {
+        for coordinate in unit {
             *coordinate = stream.uniform();
         }
-        unit
-    });
-    let single = formula!(|stream: &mut Stream, point: &mut [Lanes]| {
-        integrand(uniform(stream).as_ref(), point)
-    });
-    let pair = formula!(|stream: &mut Stream, point: &mut [Lanes]| {
-        antithetic::observe(integrand, uniform(stream).as_mut(), point)
-    });
-    match method {
-        Method::Plain => average::<P, _>(dimension, WHAT, single, run),
-        Method::Antithetic => average::<P, _>(dimension, WHAT, pair, run),
-        Method::Sobol | Method::Vegas => {
-            let controls = Controls::fit(dimension, &single, run);
-            let residual =
-                |unit: &[Lanes], point: &mut [Lanes]| controls.applied_to(integrand(unit, point));
-            match method {
-                Method::Sobol => sobol::mean(dimension, &residual, controls.samples(), run),
-                _ => vegas::mean::<P, _>(dimension, &residual, controls.samples(), run),
-            }
-        }
-    }
+    }));
 }
 
 /// The volume of the part of a box where `is_inside` holds, by hit or miss.

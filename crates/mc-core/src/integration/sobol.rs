@@ -1,11 +1,11 @@
 //! Integration at Sobol' points: each lane is one scramble, and their scatter is the error.
 
+use super::OnUnitCube;
 use super::sequence::{Cursor, Scrambles};
-use super::{OnUnitCube, WHAT};
-use crate::average::observe_block;
-use crate::engine::{Accumulator, Block, Moments, Outcome, Standing, require};
+use crate::average::{Layout, observe_block};
+use crate::engine::{Accumulator, Block, Moments, Outcome, Standing, fuse, require};
 use crate::trust::thresholds::{DECISIVE_ERROR, FASTEST_FALL, POLE_SHAPE};
-use crate::{Estimate, LANES, Lanes, Observation, Result, Run, Stream, Verdict, formula};
+use crate::{Estimate, LANES, Lanes, Result, Run, Stream, Verdict, formula};
 
 /// How many earlier doublings the error is held against.
 const REMEMBERED_DOUBLINGS: usize = 3;
@@ -20,36 +20,39 @@ struct Walk<'a> {
     sums: Vec<Vec<Lanes>>,
 }
 
-pub(super) fn mean<O: Observation>(
-    dimension: usize,
-    integrand: &OnUnitCube<O>,
+pub(super) fn mean(
+    layout: Layout,
+    integrand: &OnUnitCube,
     spent: u64,
     run: &Run,
 ) -> Result<Vec<Estimate>> {
     let (left, expected) = (run.cap() - spent, "at least 32 for this method");
     require(left >= 32, "the number of samples", left as f64, expected)?;
     let run = run.after(spent).with_cap(1 << left.ilog2());
-    let scrambles = Scrambles::new(dimension, &mut run.common_stream())?;
+    let scrambles = Scrambles::new(layout.dimension, &mut run.common_stream())?;
     let simulate = |block: &mut Block| {
         let first_point = block.first / LANES as u64;
         let first = doubling_of(first_point);
         let last = doubling_of(first_point + (block.samples / LANES) as u64 - 1);
         let start = || Walk {
             cursor: scrambles.starting_at(first_point),
-            unit: vec![Lanes::splat(0.0); dimension],
-            sums: vec![vec![Lanes::splat(0.0); last + 1 - first]; O::COUNT],
+            unit: vec![Lanes::splat(0.0); layout.dimension],
+            sums: vec![vec![Lanes::splat(0.0); last + 1 - first]; layout.figures],
         };
-        let observe = formula!(|walk: &mut Walk, _: &mut Stream, point: &mut [Lanes]| {
-            let doubling = doubling_of(walk.cursor.index) - first;
-            walk.cursor.next_into(&mut walk.unit);
-            let observation = integrand(&walk.unit, point);
-            for (index, sums) in walk.sums[..O::COUNT].iter_mut().enumerate() {
-                sums[doubling] += observation.figure(index);
-            }
-            observation
-        });
-        let (values, walk) =
-            observe_block::<Vec<f64>, _, _>(block, dimension, WHAT, start, &observe)?;
+        let observe =
+            |walk: &mut Walk, _: &mut Stream, point: &mut [Lanes], values: &mut [Lanes]| {
+                fuse(formula!(|| {
+                    for values in values.chunks_exact_mut(layout.width()) {
+                        let doubling = doubling_of(walk.cursor.index) - first;
+                        walk.cursor.next_into(&mut walk.unit);
+                        integrand(&mut walk.unit, point, values);
+                        for (sums, &value) in walk.sums.iter_mut().zip(&*values) {
+                            sums[doubling] += value;
+                        }
+                    }
+                }));
+            };
+        let (values, walk) = observe_block(block, layout, start, &observe)?;
         let doublings = walk.sums.iter().map(|sums| -> Doublings {
             let earlier = std::iter::repeat_n(Vec::new(), first);
             earlier

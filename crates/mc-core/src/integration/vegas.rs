@@ -1,11 +1,10 @@
 //! VEGAS: importance sampling from a product of densities, each fitted to one axis.
 
 use super::grid::{BINS, Grid};
-use super::{OnUnitCube, WHAT, sobol};
-use crate::average::observe_block;
+use super::{OnUnitCube, sobol};
+use crate::average::{Layout, observe_block, weighted};
 use crate::engine::{Block, Moments, Outcome, fuse};
-use crate::point::Weighted;
-use crate::{Estimate, LANES, Lanes, Observation, Point, Result, Run, Stop, Stream, formula};
+use crate::{Estimate, LANES, Lanes, Result, Run, Stop, Stream, formula};
 
 /// The size of the first stage of adaptation. Each is half as large again as the one before.
 const FIRST_STAGE: u64 = 512;
@@ -16,19 +15,20 @@ const MOST_ADAPTING: u64 = 1 << 23;
 /// weight of whatever adaptation has missed there.
 const DEFENSIVE_SHARE: f64 = 0.2;
 
-pub(super) fn mean<P: Point, O: Observation>(
-    dimension: usize,
-    integrand: &OnUnitCube<O>,
+pub(super) fn mean(
+    layout: Layout,
+    integrand: &OnUnitCube,
     mut spent: u64,
     run: &Run,
 ) -> Result<Vec<Estimate>> {
+    let dimension = layout.dimension;
     super::sequence::require_dimension(dimension)?;
     let mut grids = vec![Grid::even(); dimension];
     // Figures count equally in adaptation, each divided by its root mean square.
-    let mut sizes = vec![1.0; O::COUNT];
+    let mut sizes = vec![1.0; layout.figures];
     let (mut stage, mut foreseen) = (FIRST_STAGE, run.cap() as f64);
     while spent + stage <= MOST_ADAPTING.min((ADAPTING_SHARE * foreseen) as u64) {
-        let simulate = |block: &mut Block| measure(block, &grids, integrand, &sizes);
+        let simulate = |block: &mut Block| measure(block, layout, &grids, integrand, &sizes);
         let Outcome { tally, stop } = run.pilot(spent, stage).blocks(simulate, |_| false)?;
         let (values, (profiles, fourth_powers)) = tally;
         let means = values
@@ -56,16 +56,19 @@ pub(super) fn mean<P: Point, O: Observation>(
         let needs = means.iter().map(|mean| sobol::foreseen_samples(mean, run));
         foreseen = needs.fold(0.0, f64::max);
     }
-    let through_grids = |uniform: &[Lanes], point: &mut [Lanes]| {
+    let through_grids = |unit: &mut [Lanes], point: &mut [Lanes], values: &mut [Lanes]| {
         fuse(formula!(|| {
-            let (mut unit, mut weight) = (P::zeros::<Lanes>(dimension), Lanes::splat(1.0));
-            for ((grid, unit), &uniform) in grids.iter().zip(unit.as_mut()).zip(uniform) {
-                *unit = grid.draw(uniform, &mut weight, &mut [0; LANES]);
+            let mut weight = Lanes::splat(1.0);
+            for (grid, unit) in grids.iter().zip(&mut *unit) {
+                *unit = grid.draw(*unit, &mut weight, &mut [0; LANES]);
             }
-            Weighted(integrand(unit.as_ref(), point), weight)
-        }))
+            integrand(unit, point, values);
+            for value in &mut values[..layout.figures] {
+                *value = weighted(*value, weight);
+            }
+        }));
     };
-    sobol::mean(dimension, &through_grids, spent, run)
+    sobol::mean(layout, &through_grids, spent, run)
 }
 
 /// For each bin of each axis, the sum of squared values and their number; and the sum of all
@@ -80,10 +83,11 @@ struct Measuring {
 }
 
 /// One block of a stage of adaptation.
-fn measure<O: Observation>(
+fn measure(
     block: &mut Block,
+    layout: Layout,
     grids: &[Grid],
-    integrand: &OnUnitCube<O>,
+    integrand: &OnUnitCube,
     sizes: &[f64],
 ) -> Result<(Vec<Moments>, Profiles)> {
     let dimension = grids.len();
@@ -93,28 +97,30 @@ fn measure<O: Observation>(
         seen: vec![[[0.0; 2]; BINS]; dimension],
         fourth_powers: Lanes::splat(0.0),
     };
-    let observe = formula!(
-        |state: &mut Measuring, stream: &mut Stream, point: &mut [Lanes]| {
-            let (mut weight, mut square) = (Lanes::splat(1.0), Lanes::splat(0.0));
-            for ((grid, unit), bins) in grids.iter().zip(&mut state.unit).zip(&mut state.bins) {
-                *unit = grid.draw(stream.uniform(), &mut weight, bins);
-            }
-            let observation = Weighted(integrand(&state.unit, point), weight);
-            for (index, size) in sizes[..O::COUNT].iter().enumerate() {
-                square += (observation.figure(index) * size.recip()).square();
-            }
-            state.fourth_powers += square.square();
-            let square = std::hint::black_box(square);
-            for (seen, bins) in state.seen.iter_mut().zip(&state.bins) {
-                for (&bin, square) in bins.iter().zip(square.as_array()) {
-                    let [squares, count] = &mut seen[usize::from(bin)];
-                    (*squares, *count) = (*squares + square, *count + 1.0);
+    let observe = |state: &mut Measuring, stream: &mut Stream, point: &mut _, values: &mut [_]| {
+        fuse(formula!(|| {
+            for values in values.chunks_exact_mut(layout.width()) {
+                let (mut weight, mut square) = (Lanes::splat(1.0), Lanes::splat(0.0));
+                for ((grid, unit), bins) in grids.iter().zip(&mut state.unit).zip(&mut state.bins) {
+                    *unit = grid.draw(stream.uniform(), &mut weight, bins);
+                }
+                integrand(&mut state.unit, point, values);
+                for (value, size) in values.iter_mut().zip(sizes) {
+                    *value = weighted(*value, weight);
+                    square += (*value * size.recip()).square();
+                }
+                state.fourth_powers += square.square();
+                let square = std::hint::black_box(square);
+                for (seen, bins) in state.seen.iter_mut().zip(&state.bins) {
+                    for (&bin, square) in bins.iter().zip(square.as_array()) {
+                        let [squares, count] = &mut seen[usize::from(bin)];
+                        (*squares, *count) = (*squares + square, *count + 1.0);
+                    }
                 }
             }
-            observation
-        }
-    );
-    let (values, state) = observe_block::<Vec<f64>, _, _>(block, dimension, WHAT, start, &observe)?;
+        }));
+    };
+    let (values, state) = observe_block(block, layout, start, &observe)?;
     let seen = state.seen.into_flattened().into_flattened();
     Ok((values, (seen, state.fourth_powers.total())))
 }
