@@ -7,10 +7,10 @@ use markov::{Chain, Counts, NeverLeft};
 use serde_json::{Value, json};
 
 use crate::input::labels::{Labels, to_cell};
-use crate::input::sequences::{self, Selection};
+use crate::input::sequences::Selection;
 use crate::output::json::to_text;
 use crate::output::{listed, quoted};
-use crate::table::{Columns, Format, Source, Table};
+use crate::table::Format;
 
 const MOST_MATRIX_STATES: usize = 2000;
 
@@ -19,11 +19,12 @@ const MOST_MATRIX_STATES: usize = 2000;
 #[command(after_help = "\
 Examples:
   ergodic fit weather.csv
+  ergodic fit panel.xlsx --column rating --by firm --time date --uneven skip
   ergodic fit loans.csv --column rating --by loan --never-left stay | ergodic chain - --target D
 
 A matrix may have 2000 states. With --list there is no limit.")]
 pub struct Options {
-    /// A table of states, in the order they were seen
+    /// A table of states
     file: PathBuf,
     #[command(flatten)]
     selection: Selection,
@@ -46,14 +47,13 @@ enum Choice {
 }
 
 pub fn run(options: &Options, json: bool) -> Result<String> {
-    let source = Source::read(&options.file)?;
-    let table = Table::new(&source, options.format, Columns::OneOrMore)?;
-    let sequences = sequences::read(&table, &options.selection)?;
-    let counts = Counts::from_sequences(sequences.runs()).map_err(|error| table.error(error))?;
+    let sheet = options.selection.open(&options.file, &options.format)?;
+    let sequences = options.selection.read(&sheet)?;
+    let counts = Counts::from_sequences(sequences.runs()).map_err(|error| sheet.error(error))?;
     let states = counts.states().len();
     ensure!(
         states <= MOST_MATRIX_STATES || options.list,
-        table.error(format!("{states} states are over the limit of {MOST_MATRIX_STATES} for a matrix; if this is the right column, say --list"))
+        sheet.error(format!("{states} states are over the limit of {MOST_MATRIX_STATES} for a matrix; if this is the right column, say --list"))
     );
 
     let unknown: Vec<_> = counts
@@ -69,7 +69,7 @@ pub fn run(options: &Options, json: bool) -> Result<String> {
         let message = format!(
             "the data never leave {states}, so say --never-left stay or --never-left uniform"
         );
-        return Err(table.error(message));
+        return Err(sheet.error(message));
     }
     let chain = counts.chain(match options.never_left {
         Some(Choice::Uniform) => NeverLeft::Uniform,

@@ -7,7 +7,8 @@ use clap::ArgGroup;
 use serde_json::{Value, json};
 use stochproc::{Bounded, Insurer, Premium, Run};
 
-use crate::input::{argument, claims};
+use crate::input::argument;
+use crate::input::claims::Claims;
 use crate::output::json::{number, set, to_text};
 use crate::output::{aligned, progress, rounded};
 use crate::table::Format;
@@ -32,12 +33,8 @@ Laws:
   uniform:min=0,max=1          constant:value=1"
 )]
 pub struct Options {
-    /// The size of a claim: a law, or a file of past amounts
-    #[arg(long, value_name = "LAW|FILE")]
-    claims: String,
-    /// The file's column of amounts, by name or by number from 1
-    #[arg(long, value_name = "C")]
-    column: Option<String>,
+    #[command(flatten)]
+    claims: Claims,
     /// Pay only the part of each loss above this
     #[arg(long, value_name = "D", value_parser = argument::number)]
     deductible: Option<f64>,
@@ -109,7 +106,7 @@ pub fn run(options: &Options, json: bool) -> Result<String> {
 }
 
 fn insurer(options: &Options) -> Result<Insurer> {
-    let mut amounts = claims::read(&options.claims, options.column.as_deref(), options.format)?;
+    let mut amounts = options.claims.read(&options.format)?;
     if let Some(deductible) = options.deductible {
         amounts = amounts.with_deductible(deductible)?;
     }

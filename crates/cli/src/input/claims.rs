@@ -1,184 +1,156 @@
-//! The size of claims: a named law such as `gamma:shape=2,rate=2`, or a file of amounts.
+//! The size of claims: a named law, or a file of amounts that may have weights.
 
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, ensure};
+use foldhash::HashSet;
 use stochproc::Amount;
-use stochproc::law::{Dirac, Exp, Gamma, LogNormal, Lomax, Observed, Pareto, Uniform, Weibull};
+use stochproc::law::Observed;
 
-use super::totals::{Totals, is_labelled_total};
-use crate::output::{listed, note, quoted};
-use crate::table::{
-    Columns, Format, Row, Source, Table, find_name, looks_like_money, looks_numeric,
-};
+use super::{law, totals};
+use crate::table::name::{has_word, is_one_of};
+use crate::table::{Format, Holds, Sheet, Table};
 
-/// One way to write a law: its name, its parameters' names, and its maker.
-type Form = (
-    &'static str,
-    &'static [&'static str],
-    fn(&[f64]) -> Result<Amount>,
-);
-
-const FORMS: [Form; 10] = [
-    ("exp", &["rate"], |p| Ok(Amount::new(Exp::new(p[0])?)?)),
-    ("exp", &["mean"], |p| {
-        Ok(Amount::new(Exp::new(p[0].recip())?)?)
-    }),
-    ("gamma", &["shape", "rate"], |p| {
-        Ok(Amount::new(Gamma::new(p[0], p[1])?)?)
-    }),
-    ("gamma", &["shape", "scale"], |p| {
-        Ok(Amount::new(Gamma::new(p[0], p[1].recip())?)?)
-    }),
-    ("lognormal", &["mu", "sigma"], |p| {
-        Ok(Amount::new(LogNormal::new(p[0], p[1])?)?)
-    }),
-    ("weibull", &["shape", "scale"], |p| {
-        Ok(Amount::new(Weibull::new(p[0], p[1])?)?)
-    }),
-    ("lomax", &["shape", "scale"], |p| {
-        Ok(Amount::new(Lomax::new(p[0], p[1])?)?)
-    }),
-    ("pareto", &["shape", "scale"], |p| {
-        Ok(Amount::new(Pareto::new(p[1], p[0])?)?)
-    }),
-    ("uniform", &["min", "max"], |p| {
-        Ok(Amount::new(Uniform::new(p[0], p[1])?)?)
-    }),
-    ("constant", &["value"], |p| {
-        Ok(Amount::new(Dirac::new(p[0])?)?)
-    }),
+#[rustfmt::skip]
+const AMOUNTS: &[&str] = &[
+    "amount", "amounts", "claim amount", "loss", "losses", "severity",
 ];
-
-const AMOUNT_COLUMNS: &[&str] = &[
-    "amount",
-    "amounts",
-    "claim amount",
-    "claim_amount",
-    "loss",
-    "losses",
-    "severity",
+#[rustfmt::skip]
+const WEIGHTS: &[&str] = &[
+    "count", "counts", "claim count", "number of claims", "weight", "weights", "frequency", "freq",
+    "probability", "prob", "proportion",
 ];
+/// Names that may be those of weights, or of something else.
+const PERHAPS_WEIGHTS: &[&str] = &["rate", "share", "percent", "n", "p", "number", "claims"];
 
-/// Columns of numbers that are no amounts.
-const OTHER_COLUMNS: &[&str] = &["id", "year", "date"];
-
-/// Reads a law or, if `claims` is not written as one, a file.
-pub fn read(claims: &str, column: Option<&str>, format: Format) -> Result<Amount> {
-    let path = Path::new(claims);
-    let (name, parameters) = claims.split_once(':').unwrap_or((claims, ""));
-    let name = name.trim().to_lowercase().replace("exponential", "exp");
-    let is_law = parameters.contains('=') || FORMS.iter().any(|form| form.0 == name);
-    if is_law && !path.exists() {
-        return parse_law(&name, parameters).with_context(|| format!("--claims {claims}"));
-    }
-    let source = Source::read(path)?;
-    let table = Table::new(&source, format, Columns::OneOrMore)?;
-    let amounts = Observed::new(read_amounts(&table, column)?)
-        .map_err(Into::into)
-        .and_then(Amount::new);
-    amounts.map_err(|error| table.error(error))
+#[derive(clap::Args)]
+pub struct Claims {
+    /// The size of a claim: a law, or a file of past amounts
+    #[arg(long, value_name = "LAW|FILE")]
+    claims: String,
+    /// The file's column of amounts, by name or by number from 1
+    #[arg(long, value_name = "C")]
+    column: Option<String>,
+    /// The column that says how common each amount is: a count, a rate or a probability
+    #[arg(long, value_name = "C")]
+    weights: Option<String>,
+    /// Every row is a claim, even one that looks like a total
+    #[arg(long)]
+    no_totals: bool,
 }
 
-fn parse_law(name: &str, parameters: &str) -> Result<Amount> {
-    let is_known = FORMS.iter().any(|form| form.0 == name);
-    let forms = || FORMS.iter().filter(|form| form.0 == name || !is_known);
-    let usage = || {
-        let written = forms().map(|(name, keys, _)| format!("{name}:{}=..", keys.join("=..,")));
-        anyhow!("write {}", written.collect::<Vec<_>>().join(" or "))
-    };
-    let mut given = Vec::new();
-    for pair in parameters.split(',') {
-        let (key, value) = pair
-            .split_once('=')
-            .filter(|_| is_known)
-            .ok_or_else(usage)?;
-        given.push((key.trim().to_lowercase(), super::argument::number(value)?));
-    }
-    let value_of = |key: &&str| {
-        given
-            .iter()
-            .find(|(name, _)| name == key)
-            .map(|&(_, value)| value)
-    };
-    for (_, keys, make) in forms().filter(|form| form.1.len() == given.len()) {
-        if let Some(values) = keys.iter().map(value_of).collect::<Option<Vec<_>>>() {
-            return make(&values);
+impl Claims {
+    pub fn read(&self, format: &Format) -> Result<Amount> {
+        let path = Path::new(&self.claims);
+        if let Some(law) = law::read(&self.claims).filter(|_| !path.exists()) {
+            return law.with_context(|| format!("--claims {}", self.claims));
         }
-    }
-    bail!(usage())
-}
-
-fn read_amounts(table: &Table, column: Option<&str>) -> Result<Vec<f64>> {
-    let (names, mut rows) = table.named_columns();
-    let top: Vec<Row> = rows.by_ref().take(20).collect();
-    let first = top
-        .first()
-        .ok_or_else(|| table.error("there are no claims below the header"))?;
-    let column = find_column(table, &names, &top, column)?;
-    let is_zero = |row: &Row| row.cell(0) == "0";
-    if names == ["column 1"] && is_zero(first) && table.rows().filter(is_zero).count() == 1 {
-        let message = "this 0 may be a claim or pandas' header; head the column \"amount\"";
-        return Err(table.row_error(first, message));
-    }
-
-    let mut rows = top.into_iter().chain(rows).peekable();
-    let (mut amounts, mut totals) = (Vec::new(), Totals::default());
-    while let Some(row) = rows.next() {
-        if rows.peek().is_none() && !looks_numeric(row.cell(column)) && is_labelled_total(&row) {
-            note(table.at(&row, "skipped, as a total"));
-            break;
-        }
-        table.check_width(&row, names.len())?;
-        let amount = table.number(&row, column)?;
+        let given = self.column.iter().chain(&self.weights).map(String::as_str);
+        let headings: Vec<_> = given.chain(AMOUNTS.iter().copied()).collect();
+        let sheet = Sheet::read(path, format, Holds::Numbers, &headings)?;
+        let mut table = Table::new(&sheet)?;
         ensure!(
-            amount >= 0.0,
-            table.cell_error(&row, column, format!("the claim {amount} is negative"))
+            !table.rows.is_empty(),
+            sheet.error("there are no claims below the header")
         );
-        if totals.is_claim(table, &row, amount) {
-            amounts.push(amount);
+
+        let (column, weights) = self.find_columns(&table)?;
+        if !self.no_totals {
+            totals::remove(&mut table, column)?;
         }
+        let amounts = not_negative(&table, column, "claim")?;
+        if self.column.is_none() && !is_one_of(&table.names[column], AMOUNTS) {
+            let is_sum = weights.is_some() && has_word(&table.names[column], totals::TOTALS);
+            let remedy = "if it holds the amounts of single claims, say --column";
+            ensure!(
+                !is_sum,
+                table.ask(column, &format!("may hold totals; {remedy}"))
+            );
+            ensure!(
+                !may_be_ids(&table, column, &amounts),
+                table.ask(column, &format!("may hold IDs; {remedy}"))
+            );
+        }
+        table.note_roles(&[("amounts", &[column]), ("weights", weights.as_slice())]);
+        let observed = match weights {
+            Some(weights) => Observed::weighted(
+                amounts
+                    .into_iter()
+                    .zip(not_negative(&table, weights, "weight")?),
+            ),
+            None => Observed::new(amounts),
+        };
+        let observed = observed.map_err(|error| sheet.error(error))?;
+        Amount::new(observed).map_err(|error| sheet.error(error))
     }
-    totals.finish()?;
-    Ok(amounts)
+
+    /// The amounts are in the column that is named as such, or in the only one with numbers.
+    fn find_columns(&self, table: &Table) -> Result<(usize, Option<usize>)> {
+        let named =
+            |known| move |it: usize| is_one_of(&table.names[it], known) && table.has_numbers(it);
+        let amounts = table.choose("--column", self.column.as_deref(), named(AMOUNTS))?;
+        let is_weights = |it| named(WEIGHTS)(it) && Some(it) != amounts && table.names.len() > 1;
+        let weights = table.choose("--weights", self.weights.as_deref(), is_weights)?;
+        let is_free = |it| table.has_numbers(it) && Some(it) != weights && !table.is_time(it);
+        let may_be = |it| (table.names.len() == 1 || is_free(it)) && !table.is_id(it);
+        let option = "--column, or --separator none if each line is one number";
+        let amounts = amounts.map_or_else(|| table.only(option, may_be), Ok)?;
+        ensure!(
+            weights != Some(amounts),
+            table.sheet.error("--weights names the column of amounts")
+        );
+
+        for column in table.columns().filter(|&it| it != amounts) {
+            let question =
+                "may say how common each amount is; say --weights {} or --skip-columns {}";
+            ensure!(
+                weights.is_some() || !may_be_weights(table, column),
+                table.ask(column, question)
+            );
+            let question =
+                "has several currencies; if the amounts are all in one, say --skip-columns {}";
+            ensure!(!has_currencies(table, column), table.ask(column, question));
+        }
+        Ok((amounts, weights))
+    }
 }
 
-/// The column that is asked for, or is named as amounts, or is the only one with numbers.
-fn find_column(
-    table: &Table,
-    names: &[String],
-    top: &[Row],
-    wanted: Option<&str>,
-) -> Result<usize> {
-    let find = |wanted: &[&str]| find_name(names.iter().map(String::as_str), wanted);
-    let known = || listed(names.iter().map(|name| quoted(name)));
-    if let Some(wanted) = wanted {
-        let column = find(&[wanted]).or_else(|| top[0].position(wanted));
-        return column.ok_or_else(|| {
-            table.error(format!(
-                "there is no column {}, only {}",
-                quoted(wanted),
-                known()
-            ))
-        });
+fn may_be_weights(table: &Table, column: usize) -> bool {
+    let name = &table.names[column];
+    let is_named =
+        has_word(name, WEIGHTS) || has_word(name, &["rate"]) || is_one_of(name, PERHAPS_WEIGHTS);
+    let sums_to_1 = |numbers: Vec<f64>| (numbers.iter().sum::<f64>() - 1.0).abs() < 0.01;
+    let is_law = || !table.is_id(column) && table.numbers(column).is_ok_and(sums_to_1);
+    table.has_numbers(column) && (is_named || is_law())
+}
+
+fn has_currencies(table: &Table, column: usize) -> bool {
+    let mut cells = table.cells(column).filter(|cell| !cell.is_empty());
+    is_one_of(&table.names[column], &["currency", "ccy"])
+        && cells
+            .next()
+            .is_some_and(|first| cells.any(|it| !it.eq_ignore_ascii_case(first)))
+}
+
+fn not_negative(table: &Table, column: usize, noun: &str) -> Result<Vec<f64>> {
+    let numbers = table.numbers(column)?;
+    if let Some((row, number)) = table.rows.iter().zip(&numbers).find(|(_, it)| **it < 0.0) {
+        return Err(row.cell_error(
+            column,
+            format!("the {noun} {number} is negative; --skip-lines leaves a row out"),
+        ));
     }
-    let may_hold_amounts = |&column: &usize| {
-        let name = names[column].to_lowercase();
-        let has_numbers = top.iter().any(|row| looks_like_money(row.cell(column)));
-        names.len() == 1 || has_numbers && !name.is_empty() && !OTHER_COLUMNS.contains(&&*name)
-    };
-    let numeric: Vec<_> = (0..names.len()).filter(may_hold_amounts).collect();
-    match (find(AMOUNT_COLUMNS), &numeric[..]) {
-        (Some(column), _) => Ok(column),
-        (None, &[column]) => {
-            if names.len() > 1 {
-                note(table.error(format_args!("the amounts are read from {}", quoted(&names[column]))));
-            }
-            Ok(column)
-        }
-        _ => Err(table.error(format!(
-            "which of {} holds the amounts? Say --column, or --separator none if the commas are within numbers",
-            known()
-        ))),
-    }
+    Ok(numbers)
+}
+
+/// IDs are whole numbers that all differ, and lie close together or under the name of a thing.
+fn may_be_ids(table: &Table, column: usize, numbers: &[f64]) -> bool {
+    let mut seen = HashSet::default();
+    let least = numbers.iter().copied().fold(f64::INFINITY, f64::min);
+    let reach = least + (least / 10.0).max(2.0 * numbers.len() as f64);
+    let is_thing =
+        table.names.len() > 1 && is_one_of(&table.names[column], &["claim", "policy", "event"]);
+    let is_id =
+        |&it: &f64| it.fract() == 0.0 && (is_thing || it <= reach) && seen.insert(it.to_bits());
+    numbers.len() > 2 && numbers.iter().all(is_id)
 }

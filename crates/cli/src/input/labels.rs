@@ -22,7 +22,9 @@ impl Labels {
     pub fn add(&mut self, label: &str) -> usize {
         let label = &*composed(label);
         self.numbers.get(label).copied().unwrap_or_else(|| {
-            self.caseless.take();
+            if let Some(caseless) = self.caseless.get_mut() {
+                add_folded(caseless, label, self.list.len());
+            }
             self.numbers.insert(label.into(), self.list.len());
             self.list.push(label.into());
             self.list.len() - 1
@@ -35,22 +37,24 @@ impl Labels {
         exact.or_else(|| *self.caseless().get(&folded(label))?)
     }
 
-    /// Two labels that differ only in letter case.
+    /// The longest label that differs from another only in letter case, and that other.
     pub fn case_twins(&self) -> Option<[&str; 2]> {
         let is_twin = |label: &&String| self.caseless()[&folded(label)].is_none();
-        let first = self.list.iter().find(is_twin)?;
-        let same = |label: &&String| *label != first && folded(label) == folded(first);
-        Some([first, self.list.iter().find(same)?])
+        let one = self
+            .list
+            .iter()
+            .rev()
+            .filter(is_twin)
+            .max_by_key(|label| label.len())?;
+        let same = |label: &&String| *label != one && folded(label) == folded(one);
+        Some([one, self.list.iter().find(same)?])
     }
 
     fn caseless(&self) -> &HashMap<String, Option<usize>> {
         self.caseless.get_or_init(|| {
             let mut numbers = HashMap::default();
             for (number, label) in self.list.iter().enumerate() {
-                let entry = numbers.entry(folded(label));
-                entry
-                    .and_modify(|shared| *shared = None)
-                    .or_insert(Some(number));
+                add_folded(&mut numbers, label, number);
             }
             numbers
         })
@@ -94,6 +98,13 @@ impl<S: AsRef<str>> FromIterator<S> for Labels {
     }
 }
 
+fn add_folded(numbers: &mut HashMap<String, Option<usize>>, label: &str, number: usize) {
+    let entry = numbers.entry(folded(label));
+    entry
+        .and_modify(|shared| *shared = None)
+        .or_insert(Some(number));
+}
+
 /// One spelling for what looks the same: an accent saved apart from its letter, a no-break space.
 fn composed(label: &str) -> Cow<'_, str> {
     if label.is_ascii() {
@@ -103,18 +114,18 @@ fn composed(label: &str) -> Cow<'_, str> {
     }
 }
 
-/// A label without its letter case, letter width and any full stop at its end.
+/// A label without its letter case, its letter width, and a full stop or `.0` at its end.
 fn folded(label: &str) -> String {
-    label
-        .trim_end_matches('.')
-        .nfkc()
-        .collect::<String>()
-        .to_lowercase()
+    let label = label
+        .strip_suffix(".0")
+        .unwrap_or(label)
+        .trim_end_matches('.');
+    label.nfkc().flat_map(char::to_lowercase).collect()
 }
 
 /// A label as a CSV cell. An apostrophe stops a spreadsheet from running it as a formula.
 pub fn to_cell(label: &str) -> Cow<'_, str> {
-    if is_formula(label) {
+    if has_sign(label) && !label.parse().is_ok_and(f64::is_finite) {
         format!("'{label}").into()
     } else {
         label.into()
@@ -124,11 +135,12 @@ pub fn to_cell(label: &str) -> Cow<'_, str> {
 /// The inverse of [`to_cell`].
 pub fn from_cell(cell: &str) -> &str {
     cell.strip_prefix('\'')
-        .filter(|rest| is_formula(rest))
+        .filter(|rest| has_sign(rest))
         .unwrap_or(cell)
 }
 
-fn is_formula(label: &str) -> bool {
-    let bare = label.trim_start_matches('\'');
-    bare.starts_with(['=', '+', '-', '@']) && bare.parse::<i64>().is_err()
+fn has_sign(label: &str) -> bool {
+    label
+        .trim_start_matches('\'')
+        .starts_with(['=', '+', '-', '@'])
 }

@@ -1,9 +1,10 @@
-//! What users hand in: a matrix, sequences, draws, claims or a number.
+//! What users hand in: a matrix, sequences, draws, claims, a law or a number.
 
 pub mod argument;
 pub mod claims;
 pub mod draws;
 pub mod labels;
+mod law;
 pub mod matrix;
 pub mod sequences;
 mod totals;

@@ -1,95 +1,233 @@
-//! Telling the totals in a list of claims from the claims.
+//! Telling the rows that sum up claims from the claims.
 
-use anyhow::{Error, Result};
+use std::collections::BTreeMap;
 
-use crate::output::{note, quoted};
-use crate::table::{Row, Table};
+use anyhow::Result;
 
-/// Words in the labels that spreadsheets give to totals.
-const TOTAL_WORDS: [&str; 9] = [
-    "total",
-    "totals",
-    "subtotal",
-    "sum",
-    "summe",
-    "gesamt",
-    "gesamtsumme",
-    "ergebnis",
-    "gesamtergebnis",
+use crate::output::{counted, listed, quoted};
+use crate::table::number::looks_like_money;
+use crate::table::{Row, Table, name};
+
+#[rustfmt::skip]
+pub const TOTALS: &[&str] = &[
+    "total", "totals", "totale", "totaal", "subtotal", "all", "overall", "sum", "summe", "somme",
+    "suma", "gesamt", "gesamtsumme", "insgesamt", "zwischensumme", "ergebnis", "gesamtergebnis",
 ];
-/// Whole labels of rows that sum up others. One that recurs is a kind of claim.
-const SUMMARIES: [&str; 7] = [
-    "total",
-    "grand total",
-    "subtotal",
-    "sum",
-    "average",
-    "mean",
-    "median",
+#[rustfmt::skip]
+const STATISTICS: &[&str] = &[
+    "average", "avg", "mean", "median", "max", "maximum", "min", "minimum", "count", "std", "stdev",
+    "sd", "mittelwert", "durchschnitt", "moyenne", "promedio",
+];
+const FILLERS: &[&str] = &[
+    "grand",
+    "sub",
+    "sous",
+    "général",
+    "of",
+    "claims",
+    "amount",
+    "paid",
 ];
 /// A total of unrounded amounts may miss the sum of the printed ones by this share.
 const ROUNDING: f64 = 1e-3;
-/// With fewer terms, an unlabelled amount may well equal their sum by chance.
-const LEAST_TERMS: usize = 3;
+/// A figure this close to a sum or a mean may be one that was not kept up to date.
+const NEAR: f64 = 0.05;
 
-/// A total is known by its label and its amount together, since a "total loss" is a claim.
-#[derive(Default)]
-pub struct Totals {
-    claims: usize,
-    sum: f64,
-    sum_since_total: f64,
-    /// How often each of the [`SUMMARIES`] labels a claim, and the error if that is once.
-    summaries: [(usize, Option<Error>); SUMMARIES.len()],
-    /// The error if the latest claim is the last.
-    unlabelled: Option<Error>,
+/// What a row with a word like "total" is.
+#[derive(Clone, Copy, PartialEq)]
+enum Reading {
+    Total,
+    Doubtful,
+    Claim,
 }
 
-impl Totals {
-    /// Whether the next row, with this amount, is a claim.
-    pub fn is_claim(&mut self, table: &Table, row: &Row, amount: f64) -> bool {
-        let is_near = |sum: f64, share: f64| sum > 0.0 && (amount - sum).abs() <= share * sum;
-        let adds_up = is_near(self.sum, ROUNDING) || is_near(self.sum_since_total, ROUNDING);
-        self.unlabelled = None;
-        // A second claim that equals the first is no total.
-        if self.claims > 1 && adds_up && is_labelled_total(row) {
-            note(table.at(row, "skipped, as a total"));
-            self.sum_since_total = 0.0;
-            return false;
+/// Drops the rows whose label and amount both say that they are totals. Fails on any other row
+/// that may sum up claims. A "total loss" is a claim, unless its amount adds up.
+pub fn remove(table: &mut Table, column: usize) -> Result<()> {
+    let has_no_amount = |row: &mut Row| {
+        !looks_like_money(row.cell(column)) && label(*row).is_some_and(|it| rest_of(it).is_empty())
+    };
+    let mut totals: Vec<u32> = table
+        .rows
+        .extract_if(.., has_no_amount)
+        .map(Row::line)
+        .collect();
+    let amounts = table.numbers(column)?;
+    let (mut doubts, mut claims) = (Vec::new(), Vec::new());
+    for (label, rows) in read_labelled(&table.rows, &amounts) {
+        let lines = |reading| rows.iter().filter(move |it| it.1 == reading).map(|it| it.0);
+        totals.extend(lines(Reading::Total));
+        // Among many total losses, a few add up by chance.
+        let (doubtful, kept) = (
+            lines(Reading::Doubtful).count(),
+            lines(Reading::Claim).count(),
+        );
+        if doubtful < kept && (kept > 1 || !rest_of(label).is_empty()) {
+            claims.push(format!(
+                "{} ({})",
+                quoted(label),
+                counted(kept + doubtful, "row")
+            ));
+        } else {
+            let lines = lines(Reading::Doubtful).chain(lines(Reading::Claim));
+            doubts.extend(lines.map(|line| (line, quoted(label))));
         }
-        if self.claims >= LEAST_TERMS && is_near(self.sum, 1e-9) {
-            let message = "this is the sum of the amounts above; delete the row if it is their total, or move it up if it is a claim";
-            self.unlabelled = Some(table.row_error(row, message));
+    }
+    totals.sort_unstable();
+    let is_kept = |row: &Row| totals.binary_search(&row.line()).is_err();
+    let rows = table
+        .rows
+        .iter()
+        .zip(amounts)
+        .filter(|(row, _)| is_kept(row));
+    let mut rows: Vec<_> = rows.map(|(row, amount)| (row.line(), amount)).collect();
+    // Totals stand below their terms, or in a pivot table above them.
+    for _ in 0..2 {
+        if doubts.is_empty() {
+            doubts.extend(
+                bare_sums(&rows)
+                    .into_iter()
+                    .map(|line| (line, "this amount".into())),
+            );
         }
-        for label in row.cells().map(|cell| cell.trim_end_matches(':')) {
-            if let Some(kind) = SUMMARIES
+        rows.reverse();
+    }
+    doubts.sort_unstable();
+    if let Some((line, subject)) = doubts.first() {
+        let lines = listed(doubts.iter().map(|doubt| doubt.0)).replace(", ", ",");
+        let options = format!("--skip-lines {lines}, or --no-totals if every row is a claim");
+        return Err(table.sheet.error_at(
+            *line,
+            format!("{subject} seems to sum up other rows; say {options}"),
+        ));
+    }
+    table.rows.retain(is_kept);
+    for (told, items) in [
+        (
+            "counted as claims, since they do not add up:",
+            listed(claims),
+        ),
+        ("skipped as a total: line", listed(totals)),
+    ] {
+        if !items.is_empty() {
+            table.sheet.note(format!("{told} {items}"));
+        }
+    }
+    Ok(())
+}
+
+/// For each label that sums up, the line and the reading of each of its rows.
+fn read_labelled<'a>(rows: &[Row<'a>], amounts: &[f64]) -> BTreeMap<&'a str, Vec<(u32, Reading)>> {
+    // The sums of the unlabelled amounts above each row.
+    let (mut labelled, mut sums) = (Vec::new(), vec![0.0]);
+    for (index, &row) in rows.iter().enumerate() {
+        let label = label(row);
+        labelled.extend(label.map(|label| (index, label)));
+        sums.push(sums[index] + label.map_or(amounts[index], |_| 0.0));
+    }
+    let (all, claims) = (sums[rows.len()], rows.len() - labelled.len());
+    let (mut readings, mut start) = (BTreeMap::<_, Vec<_>>::new(), 0);
+    for (order, &(index, label)) in labelled.iter().enumerate() {
+        // Its group is the unlabelled rows next to it, from `start` or up to `end`.
+        let end = labelled.get(order + 1).map_or(rows.len(), |next| next.0);
+        let (above, below) = (sums[index] - sums[start], sums[end] - sums[index]);
+        let is = |share: f64, sum: f64| sum > 0.0 && (amounts[index] - sum).abs() <= share * sum;
+        let rest = rest_of(label);
+        let mut neighbours = rows[start..index]
+            .last()
+            .into_iter()
+            .chain(rows[index + 1..end].first());
+        let names_group =
+            !rest.is_empty() && neighbours.any(|row| row.cells().any(|it| name::words(it) == rest));
+        // Alone, "Total" may be a kind of loss, so only its place below all claims settles it.
+        let may_be_kind = name::is_one_of(label, &["total"]);
+        let is_summary = rest.is_empty() && !may_be_kind || names_group;
+        let is_grand = sums[index] == all && claims > 1 && is(ROUNDING, all);
+        let is_sum = name::has_word(label, TOTALS);
+        let figures = match is_sum {
+            true => vec![above, below, sums[index], all],
+            false => vec![all / claims as f64, above / (index - start) as f64],
+        };
+        let reading = if is_sum
+            && (is_summary && is(ROUNDING, above) || (is_summary || may_be_kind) && is_grand)
+        {
+            Reading::Total
+        } else if is_summary
+            || figures
                 .iter()
-                .position(|it| it.eq_ignore_ascii_case(label))
-            {
-                let (count, error) = &mut self.summaries[kind];
-                *count += 1;
-                error.get_or_insert_with(|| {
-                    let label = quoted(label);
-                    table.row_error(row, format!("{label} seems to sum up other rows; delete such rows, or reword the label if this is a claim"))
-                });
-            }
-        }
-        self.claims += 1;
-        self.sum += amount;
-        self.sum_since_total += amount;
-        true
+                .any(|&figure| figure.is_finite() && is(NEAR, figure))
+        {
+            Reading::Doubtful
+        } else {
+            Reading::Claim
+        };
+        readings
+            .entry(label)
+            .or_default()
+            .push((rows[index].line(), reading));
+        start = index + 1;
     }
-
-    /// Fails if a row that was taken for a claim may as well be none.
-    pub fn finish(self) -> Result<()> {
-        let lone = self.summaries.into_iter().filter(|&(count, _)| count == 1);
-        let mut doubts = lone.filter_map(|(_, error)| error).chain(self.unlabelled);
-        doubts.next().map_or(Ok(()), Err)
-    }
+    readings
 }
 
-pub fn is_labelled_total(row: &Row) -> bool {
-    let mut words = row
-        .cells()
-        .flat_map(|cell| cell.split(|c: char| !c.is_alphabetic()));
-    words.any(|word| TOTAL_WORDS.iter().any(|it| it.eq_ignore_ascii_case(word)))
+/// The row's cell with a word that sums up, if it has one. A sentence is no label.
+fn label(row: Row<'_>) -> Option<&str> {
+    let is_known = |word: &str| {
+        TOTALS
+            .iter()
+            .chain(STATISTICS)
+            .any(|it| it.eq_ignore_ascii_case(word))
+    };
+    row.cells().find(|cell| {
+        let mut words = cell
+            .split(|c: char| !c.is_alphabetic())
+            .filter(|word| !word.is_empty());
+        words.clone().any(is_known) && words.nth(5).is_none()
+    })
+}
+
+/// What a label says besides that it sums up: "loss" in "Total loss", nothing in "Total 2023".
+fn rest_of(label: &str) -> String {
+    let is_known = |word: &&str| {
+        [TOTALS, STATISTICS, FILLERS]
+            .iter()
+            .any(|it| it.contains(word))
+    };
+    let words = name::words(label);
+    let rest = words
+        .split(' ')
+        .filter(|word| !is_known(word) && word.parse::<u32>().is_err());
+    rest.collect::<Vec<_>>().join(" ")
+}
+
+/// The lines of amounts that are totals by their size alone: subtotals that cover most of the
+/// rows, or a last amount that is the sum of all others.
+fn bare_sums(rows: &[(u32, f64)]) -> Vec<u32> {
+    let is_total = |amount: f64, sum: f64| sum > 0.0 && (amount - sum).abs() <= 1e-9 * sum;
+    // A whole amount may well equal the sum of two others by chance.
+    let is_sure = |terms: usize, amount: f64| terms > 2 || terms == 2 && amount.fract() != 0.0;
+    let (mut lines, mut start, mut sum) = (Vec::new(), 0, 0.0);
+    for (index, &(line, amount)) in rows.iter().enumerate() {
+        if index >= start + 2 && is_total(amount, sum) {
+            lines.push(line);
+            (start, sum) = (index + 1, 0.0);
+        } else {
+            sum += amount;
+        }
+    }
+    match rows {
+        _ if 2 * start >= rows.len()
+            && start > 0
+            && is_sure(start - lines.len(), rows[start - 1].1) =>
+        {
+            lines
+        }
+        [terms @ .., (line, last)]
+            if is_sure(terms.len(), *last)
+                && is_total(*last, terms.iter().map(|it| it.1).sum()) =>
+        {
+            vec![*line]
+        }
+        _ => Vec::new(),
+    }
 }

@@ -1,79 +1,98 @@
-//! Telling titles, the header and the data apart.
+//! Telling a header from a first row of data.
 
-use super::{Row, Table, looks_numeric};
-use crate::output::note;
+use anyhow::Result;
 
-impl Table<'_> {
-    /// The rows from the `first` on. Those above are a title, and a note says so.
-    pub fn rows_from(&self, first: usize) -> impl Iterator<Item = Row> {
-        let mut rows = self.rows();
-        if let Some(title) = rows.by_ref().take(first).last() {
-            note(self.at(&title, "skipped down to here, as a title"));
+use super::layout::occurrences;
+use super::number::{looks_like_money, looks_numeric};
+use super::{Holds, Row, Sheet};
+use crate::output::{note, quoted};
+
+const YEARS: std::ops::Range<i64> = 1980..2050;
+
+enum Header {
+    Yes,
+    No,
+    /// It is taken for one, and a note says so.
+    Likely,
+    Doubtful,
+}
+
+impl Sheet {
+    /// Whether the first row is a header, where an option or a known heading has said.
+    pub fn is_headed(&self) -> Option<bool> {
+        self.is_headed
+    }
+
+    pub(super) fn has_header(&self) -> Result<bool> {
+        let top = self.top();
+        let (cell, line) = (quoted(top.filled().next().unwrap_or("")), top.line());
+        match self.judge_header() {
+            Header::Yes => Ok(true),
+            Header::No => Ok(false),
+            Header::Likely => {
+                note(top.error(format!(
+                    "{cell} is read as a header; if it is data, say --no-header"
+                )));
+                Ok(true)
+            }
+            Header::Doubtful => Err(top.error(format!(
+                "the row with {cell} may be a header or data; say --header {line} or --no-header"
+            ))),
         }
-        rows
     }
 
-    /// How many rows at the top are too narrow to be part of the table.
-    pub fn narrow_rows(&self) -> usize {
-        let sample = self.sample();
-        let mut extents: Vec<_> = sample[sample.len() / 2..].iter().map(Row::extent).collect();
-        extents.sort_unstable();
-        let width = extents[extents.len() / 2];
-        // A header may lack its corner cell, so one cell short is not yet narrow.
-        let narrow = |row: &&Row| row.extent() < width.saturating_sub(1).max(2).min(width);
-        let titles = sample
-            .iter()
-            .take_while(|row| narrow(row) && row.starts_with_word());
-        titles.count()
-    }
-
-    /// The rows of a table of numbers, from its header if it has one.
-    pub fn rows_below_title(&self) -> impl Iterator<Item = Row> {
-        let (sample, narrow) = (self.sample(), self.narrow_rows());
-        // Of several rows of words above the numbers, the last is the header.
-        let above_header = sample[narrow..].array_windows().take_while(|[row, next]| {
-            let apart = row.is_words() || row.starts_with_word() && row.len() != next.len();
-            let has_names = next.cells().any(|cell| cell.contains(char::is_alphabetic));
-            apart && next.is_words() && has_names && next.extent() >= row.extent().min(2)
-        });
-        let above_header = above_header.count();
-        let has_numbers = narrow + above_header + 1 < sample.len();
-        self.rows_from(narrow + if has_numbers { above_header } else { 0 })
-    }
-
-    /// The column names and the data rows of a table of numbers. Without a header, the columns are
-    /// named by their numbers.
-    pub fn named_columns(&self) -> (Vec<String>, impl Iterator<Item = Row>) {
-        let mut rows = self.rows_below_title();
-        let top: Vec<Row> = rows.by_ref().take(2).collect();
-        let (first, next) = (&top[0], &top[top.len() - 1]);
-        let has_header = is_header(first, next);
-        let names = if has_header {
-            // R leaves the column of row names out of the header.
-            let unnamed = usize::from(first.len() + 1 == next.len() && next.cell(0) == "1");
-            let names = std::iter::repeat_n("", unnamed).chain(first.cells());
-            names.map(String::from).collect()
-        } else {
-            (1..=first.extent())
-                .map(|number| format!("column {number}"))
-                .collect()
+    fn judge_header(&self) -> Header {
+        let top = self.top();
+        let next = self.rows().nth(1).unwrap_or(top);
+        let pairs = top.cells().zip(next.cells()).filter(|it| !it.0.is_empty());
+        let kinds: Vec<_> = pairs.map(|(a, b)| [a, b].map(looks_numeric)).collect();
+        let word_above_number = kinds.contains(&[false, true]);
+        let is_whole = |cell: &str| cell.parse::<i64>().is_ok();
+        // Most of its cells occur nowhere else.
+        let is_lone = |row: Row| {
+            let counts = occurrences(&[row], self.rows());
+            2 * row.filled().filter(|cell| counts[cell] == 1).count() > row.filled().count()
         };
-        (names, top.into_iter().skip(has_header.into()).chain(rows))
+        let has_numbers = self.holds == Holds::Numbers;
+        match self.is_headed {
+            Some(true) => Header::Yes,
+            Some(false) => Header::No,
+            // pandas numbers its columns, and years head those of a panel.
+            None if is_numbering(top) => {
+                let is_unlike_data = is_whole(top.cell(0))
+                    && (kinds.contains(&[true, false]) || !next.cells().skip(1).all(is_whole));
+                match is_lone(top) {
+                    _ if top.cell(0).is_empty() || is_unlike_data => Header::Yes,
+                    is_lone if top.extent() == 1 && !(is_lone && has_numbers) => Header::No,
+                    true if !has_numbers => Header::Likely,
+                    _ => Header::Doubtful,
+                }
+            }
+            // Alone in its row, "EUR 12.50" is a faulty amount and no name.
+            None if has_numbers && top.extent() == 1 && looks_like_money(top.cell(0)) => Header::No,
+            None if has_numbers && top.is_words() => Header::Yes,
+            None if has_numbers && word_above_number => Header::Doubtful,
+            // Among labels, a header is known by never occurring again.
+            None if has_numbers || kinds.iter().all(|&it| it == [true; 2]) || !is_lone(top) => {
+                Header::No
+            }
+            None if !word_above_number && is_lone(next) => Header::Doubtful,
+            None => Header::Likely,
+        }
     }
 }
 
-fn is_header(row: &Row, next: &Row) -> bool {
-    let word_above_number =
-        |column| !looks_numeric(row.cell(column)) && looks_numeric(next.cell(column));
-    let is_name = |cell: &str| !looks_numeric(cell) || cell.chars().all(char::is_alphanumeric);
-    // pandas heads unnamed columns 0, 1, 2, ...
-    let counts_up = row.extent() > 1 && row.cells().zip(0..).all(|(cell, i)| cell == i.to_string());
-    // Alone in its row, "EUR 12.50" is a faulty amount and no name.
-    let is_decimal =
-        |word: &str| looks_numeric(word) && word.trim_end_matches([',', '.']).contains([',', '.']);
-    let holds_amount = row.extent() == 1 && row.cell(0).split(' ').any(is_decimal);
-    !holds_amount
-        && (row.is_words()
-            || row.cells().all(is_name) && (0..row.extent()).any(word_above_number)
-            || counts_up && next.cells().any(|cell| cell.parse::<i64>().is_err()))
+/// Whether the row holds years or counts 0, 1, 2, or counts 1, 2, 3 after a corner.
+fn is_numbering(row: Row) -> bool {
+    let corner = usize::from(!looks_numeric(row.cell(0)));
+    let numbers: Result<Vec<i64>, _> = row.cells().skip(corner).map(str::parse).collect();
+    let numbers = numbers.unwrap_or_default();
+    let counts_from = |first| numbers.iter().copied().eq((first..).take(numbers.len()));
+    match numbers.len() {
+        0 => false,
+        1 if numbers[0] == 0 => corner == 0 || row.cell(0).is_empty(),
+        _ if row.extent() > 1 && numbers.iter().all(|year| YEARS.contains(year)) => true,
+        1 => false,
+        _ => counts_from(0) || corner == 1 && counts_from(1),
+    }
 }

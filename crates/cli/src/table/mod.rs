@@ -1,253 +1,250 @@
-//! The one table reader: any delimited text, as people save or type it.
+//! The one reader of tables, as people and programs save them.
+//!
+//! Form is read, and meaning is never guessed. A [`Sheet`] holds a file's cells, whatever their
+//! separator, less titles and footnotes. A [`Table`] names its columns, and reads each as labels,
+//! numbers or [`Times`]. Where the file leaves the meaning open, the error names the option that
+//! settles it.
 
+mod delimited;
+mod format;
 mod header;
-mod number;
-mod row;
+mod layout;
+pub mod name;
+pub mod number;
 mod separator;
-mod source;
+mod sheet;
+mod time;
+mod workbook;
 
-use std::borrow::Cow;
-use std::cell::OnceCell;
-use std::fmt::Display;
+use anyhow::{Error, Result};
+pub use format::Format;
+use number::{Fault, Mark, looks_like_money};
+use separator::Separator;
+pub use sheet::{Row, Sheet};
+pub use time::Times;
 
-use anyhow::{Error, Result, anyhow, bail};
-pub use number::{Mark, looks_like_money, looks_numeric};
-pub use row::{Row, find_name};
-pub use separator::{Columns, Separator};
-pub use source::Source;
+use crate::output::{listed, quoted};
 
-use crate::output::quoted;
+/// What a column holds is judged from this many of its filled cells.
+const SAMPLE: usize = 20;
 
-/// The layout of a table is judged from its first rows: this many, or these bytes' worth.
-const SAMPLE_ROWS: usize = 100;
-const SAMPLE_BYTES: usize = 200_000;
-
-/// Overrides for what is otherwise worked out from each file.
-#[derive(clap::Args, Clone, Copy, Default)]
-#[command(next_help_heading = "Reading files")]
-pub struct Format {
-    /// What stands between columns [default: found from the file]
-    #[arg(long, value_name = "NAME")]
-    separator: Option<Separator>,
-    /// The decimal mark, for numbers like 1,234 [default: found from the file]
-    #[arg(long, value_name = "MARK")]
-    decimal: Option<Mark>,
+/// What a command expects of a file.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Holds {
+    /// Columns, of which some hold numbers.
+    Numbers,
+    /// Columns that may all hold words.
+    Labels,
+    /// Rows of labels, of any length.
+    Sequences,
+    /// Numbers, in two columns or more.
+    Matrix,
 }
 
-/// A file's text and the way it is laid out.
+/// Rows under named columns. A column is known by its index, and without a header by its number.
 pub struct Table<'a> {
-    name: &'a str,
-    text: Cow<'a, str>,
-    separator: Separator,
-    has_comments: bool,
-    /// Empty columns on the left.
-    margin: usize,
-    decimal: OnceCell<Option<Mark>>,
+    pub sheet: &'a Sheet,
+    pub header: Option<Row<'a>>,
+    pub names: Vec<String>,
+    pub rows: Vec<Row<'a>>,
 }
 
 impl<'a> Table<'a> {
-    pub fn new(source: &'a Source, format: Format, columns: Columns) -> Result<Self> {
-        let text = source.text()?;
-        let mut table = Self {
-            name: source.name(),
-            has_comments: hashes_start_comments(&text),
-            text,
-            separator: Separator::None,
-            margin: 0,
-            decimal: format
-                .decimal
-                .map(Some)
-                .map_or_else(OnceCell::new, OnceCell::from),
-        };
-        table.separator = format
-            .separator
-            .unwrap_or_else(|| separator::find(columns, |it| table.sample_split_by(it)));
-        let margins = table.sample().into_iter().map(|row| row.margin());
-        let Some(margin) = margins.min() else {
-            bail!("{}: the file holds no table", table.name);
-        };
-        table.margin = margin;
-        Ok(table)
+    pub fn new(sheet: &'a Sheet) -> Result<Self> {
+        Self::with_header(sheet, sheet.has_header()?)
     }
 
-    pub fn name(&self) -> &str {
-        self.name
-    }
-
-    pub fn text(&self) -> &str {
-        &self.text
-    }
-
-    /// The first rows, titles included. There is at least one.
-    pub fn sample(&self) -> Vec<Row> {
-        self.sample_split_by(self.separator)
-    }
-
-    fn sample_split_by(&self, separator: Separator) -> Vec<Row> {
-        let rows = self.rows_split_by(separator).take(SAMPLE_ROWS).enumerate();
-        let mut first = None;
-        rows.take_while(|(i, row)| {
-            *i < 6 || row.start - *first.get_or_insert(row.start) < SAMPLE_BYTES
-        })
-        .map(|(_, row)| row)
-        .collect()
-    }
-
-    /// Every row that is neither blank nor a comment.
-    pub fn rows(&self) -> impl Iterator<Item = Row> {
-        self.rows_split_by(self.separator)
-    }
-
-    fn rows_split_by(&self, separator: Separator) -> impl Iterator<Item = Row> {
-        csv::ReaderBuilder::new()
-            .has_headers(false)
-            .flexible(true)
-            .delimiter(separator.byte())
-            .comment(self.has_comments.then_some(b'#'))
-            .from_reader(self.text.as_bytes())
-            .into_records()
-            .map(move |record| {
-                let record = record.expect("text in memory, of any shape, always splits");
-                Row::new(record, separator, self.margin)
+    pub fn with_header(sheet: &'a Sheet, has_header: bool) -> Result<Self> {
+        let mut rows: Vec<Row> = sheet.rows().collect();
+        if sheet.holds != Holds::Sequences {
+            rows.iter().try_for_each(|row| row.check_width(rows[0]))?;
+        }
+        let width = rows.iter().map(|row| row.extent()).max().unwrap_or(0);
+        let header = has_header.then(|| rows.remove(0));
+        let is_header = |row: &&Row| {
+            header.is_some_and(|header| {
+                (0..width).all(|it| row.cell(it) == header.cell(it)) && header.is_words()
             })
-            .filter(|row| row.extent() > 0)
-    }
-
-    /// Whether the table may as well be one column of numbers with decimal commas.
-    pub fn may_be_decimal_commas(&self) -> bool {
-        let lines = self.sample_split_by(Separator::None);
-        self.separator == Separator::Comma
-            && lines.iter().all(|line| number::has_comma(line.cell(0)))
-    }
-
-    /// Fails unless `row` has `width` cells. Empty ones beyond do not count.
-    pub fn check_width(&self, row: &Row, width: usize) -> Result<()> {
-        // `csv` takes all that follows an open quote for one last cell.
-        let last = row.cell(row.len() - 1);
-        if last.contains('\n') && self.text.trim_end().ends_with(last) {
-            return Err(self.cell_error(row, row.len() - 1, "the quote is never closed"));
-        }
-        let cells = row.extent().max(row.len().min(width));
-        if cells == width {
-            return Ok(());
-        }
-        let separator = self.separator.describe();
-        let message = format!("expected {width} cells but found {cells}, reading {separator}");
-        Err(self.row_error(row, message))
-    }
-
-    /// The finite number in a cell.
-    #[inline]
-    pub fn number(&self, row: &Row, column: usize) -> Result<f64> {
-        let cell = row.cell(column);
-        let value: f64 = match cell.parse() {
-            Ok(value) if !number::is_ambiguous(cell) => value,
-            _ => self.plain_number(row, column, cell)?.parse()?,
         };
-        if value.is_finite() {
-            Ok(value)
-        } else {
-            Err(self.cell_error(row, column, format!("{} is not finite", quoted(cell))))
+        if let Some(row) = rows.iter().find(is_header) {
+            return Err(row.error(
+                "the header is repeated; say --skip-lines, or --no-header if both are data",
+            ));
         }
+        let name = |column| {
+            header.map_or_else(
+                || format!("column {}", column + 1),
+                |row| row.cell(column).into(),
+            )
+        };
+        let names = (0..width).map(name).collect();
+        Ok(Self {
+            sheet,
+            header,
+            names,
+            rows,
+        })
     }
 
-    /// Respells `text`, which is a cell or a part of it, as Rust writes numbers.
-    pub fn plain_number<'t>(
+    pub fn columns(&self) -> std::ops::Range<usize> {
+        0..self.names.len()
+    }
+
+    /// The column that a user means, by name or by number from 1.
+    pub fn find(&self, wanted: &str) -> Result<usize> {
+        name::find(&self.names, wanted, "column").map_err(|error| self.sheet.error(error))
+    }
+
+    /// The column that was `given` with an `option`, or else the only one that `may_be` it.
+    pub fn choose(
         &self,
-        row: &Row,
-        column: usize,
-        text: &'t str,
-    ) -> Result<Cow<'t, str>> {
-        if number::is_plain(text) {
-            return Ok(text.into());
+        option: &str,
+        given: Option<&str>,
+        may_be: impl Fn(usize) -> bool,
+    ) -> Result<Option<usize>> {
+        match given {
+            Some(name) => self.find(name).map(Some),
+            None if self.columns().any(&may_be) => self.only(option, may_be).map(Some),
+            None => Ok(None),
         }
-        number::respell(text, || self.decimal_mark())
-            .map(Cow::from)
-            .map_err(|fault| {
-                let message = match row.cell(column) {
-                    "" => "the cell is empty, where a number should be".into(),
-                    cell => format!("{} {fault}", quoted(cell)),
-                };
-                self.cell_error(row, column, message)
-            })
     }
 
-    /// The mark of the first number that shows one. Failing that, a point is decimal unless there
-    /// is some sign that it groups thousands.
-    fn decimal_mark(&self) -> Option<Mark> {
-        *self.decimal.get_or_init(|| {
-            let shown = self
-                .rows()
-                .find_map(|row| row.cells().find_map(number::shown_mark));
-            shown.or_else(|| (!self.points_may_group()).then_some(Mark::Point))
-        })
-    }
-
-    fn points_may_group(&self) -> bool {
-        let mut columns: Vec<number::Hints> = Vec::new();
-        for row in self.rows() {
-            if self.separator == Separator::Semicolon || row.cells().any(number::has_comma) {
-                return true;
-            }
-            columns.resize(columns.len().max(row.len()), Default::default());
-            (columns.iter_mut().zip(row.cells())).for_each(|(hints, cell)| hints.add(cell));
-        }
-        let is_comma_separated = self.separator == Separator::Comma;
-        columns
-            .iter()
-            .any(|hints| hints.suggest_thousands(is_comma_separated))
-    }
-
-    /// Whether the line above `row` is `""`, which is how pandas writes a lone missing value.
-    pub fn follows_empty_cell(&self, row: &Row) -> bool {
-        self.text[..row.start].trim_end().ends_with("\n\"\"")
-    }
-
-    pub fn error(&self, message: impl Display) -> Error {
-        anyhow!("{}: {message}", self.name)
-    }
-
-    pub fn row_error(&self, row: &Row, message: impl Display) -> Error {
-        Error::msg(self.at(row, message))
-    }
-
-    pub fn cell_error(&self, row: &Row, column: usize, message: impl Display) -> Error {
-        let (line, column) = (self.line(row.start), self.margin + column + 1);
-        anyhow!("{}, line {line}, column {column}: {message}", self.name)
-    }
-
-    /// A message that starts with the file and line of `row`.
-    pub fn at(&self, row: &Row, message: impl Display) -> String {
-        format!("{}, line {}: {message}", self.name, self.line(row.start))
-    }
-
-    /// The line of the row that starts at byte `start`. It is counted only for a message.
-    pub fn line(&self, start: usize) -> usize {
-        line_at(&self.text, self.first_byte(start))
-    }
-
-    /// `csv` starts a row before the blank lines and comments above it. This passes them.
-    pub fn first_byte(&self, start: usize) -> usize {
-        let lines = self.text[start..].split_inclusive(['\r', '\n']);
-        let skipped = |line: &&str| {
-            line.starts_with(['\r', '\n']) || self.has_comments && line.starts_with('#')
+    /// The only column that `may_be` what an `option` names.
+    pub fn only(&self, option: &str, may_be: impl Fn(usize) -> bool) -> Result<usize> {
+        let columns: Vec<_> = self.columns().filter(|&column| may_be(column)).collect();
+        let names = match columns[..] {
+            [only] => return Ok(only),
+            [] => self.listed(self.columns()),
+            _ => self.listed(columns),
         };
-        start + lines.take_while(skipped).map(str::len).sum::<usize>()
+        Err(self
+            .sheet
+            .error(format!("which of {names} is meant? Say {option}")))
     }
-}
 
-fn line_at(text: &str, byte: usize) -> usize {
-    1 + text[..byte].matches('\n').count()
-}
+    /// An error that starts with a column's name, and has it again in place of each `{}`.
+    pub fn ask(&self, column: usize, question: &str) -> Error {
+        let name = self.listed([column]);
+        let argument = if self.names[column].is_empty() {
+            (column + 1).to_string()
+        } else {
+            name.clone()
+        };
+        self.sheet
+            .error(format!("{name} {}", question.replace("{}", &argument)))
+    }
 
-/// `# text` is a comment, but `#1` is a label and `#N/A` a fault, which must not vanish.
-fn hashes_start_comments(text: &str) -> bool {
-    let at_line_start = |&(at, _): &(usize, &str)| at == 0 || text[..at].ends_with(['\n', '\r']);
-    let mut hashes = text.match_indices('#').filter(at_line_start);
-    hashes.all(|(at, _)| {
-        text[at + 1..]
-            .chars()
-            .next()
-            .is_none_or(|c| c.is_whitespace() || c == '#')
-    })
+    /// What each column was used for, and which were not used. A role with no name is not told.
+    pub fn roles(&self, roles: &[(&str, &[usize])]) -> String {
+        let mut is_used = vec![false; self.names.len()];
+        roles
+            .iter()
+            .flat_map(|role| role.1)
+            .for_each(|&column| is_used[column] = true);
+        let unused: Vec<_> = self
+            .columns()
+            .filter(|&it| !is_used[it] && self.sample(it).next().is_some())
+            .collect();
+        let unused = ("not used", &unused[..]);
+        let roles = roles
+            .iter()
+            .chain([&unused])
+            .filter(|(role, columns)| !role.is_empty() && !columns.is_empty());
+        let roles = roles
+            .map(|(role, columns)| format!("{role}: {}", self.listed(columns.iter().copied())));
+        roles.collect::<Vec<_>>().join("; ")
+    }
+
+    pub fn note_roles(&self, roles: &[(&str, &[usize])]) {
+        if self.names.len() > 1 {
+            self.sheet.note(self.roles(roles));
+        }
+    }
+
+    pub fn listed(&self, columns: impl IntoIterator<Item = usize>) -> String {
+        listed(
+            columns
+                .into_iter()
+                .map(|column| match &*self.names[column] {
+                    "" => format!("column {}", column + 1),
+                    name => quoted(name),
+                }),
+        )
+    }
+
+    pub fn cells(&self, column: usize) -> impl Iterator<Item = &'a str> + Clone {
+        self.rows.iter().map(move |row| row.cell(column))
+    }
+
+    /// The first filled cells of a column.
+    pub fn sample(&self, column: usize) -> impl Iterator<Item = &'a str> + Clone {
+        self.cells(column)
+            .filter(|cell| !cell.is_empty())
+            .take(SAMPLE)
+    }
+
+    pub fn has_numbers(&self, column: usize) -> bool {
+        self.sample(column).any(looks_like_money) && !self.has_dates(column)
+    }
+
+    pub fn has_fractions(&self, column: usize) -> bool {
+        self.sample(column)
+            .any(|cell| cell.parse::<f64>().is_ok_and(|it| it.fract() != 0.0))
+    }
+
+    /// Whether the column's name says that it holds IDs.
+    pub fn is_id(&self, column: usize) -> bool {
+        let words = ["id", "ids", "no", "nr", "number", "key", "ref"];
+        name::has_word(&self.names[column], &words) || self.is_row_names(column)
+    }
+
+    /// Whether it is the first column, in which R and pandas name or number the rows.
+    pub fn is_row_names(&self, column: usize) -> bool {
+        column == 0 && ["", "Unnamed: 0", "...1", "index"].contains(&&*self.names[0])
+    }
+
+    /// Whether a table with no header may as well be one column with decimal commas.
+    pub fn may_be_decimal_commas(&self) -> bool {
+        let is_guessed =
+            self.sheet.format.separator.is_none() && self.sheet.separator == Some(Separator::Comma);
+        let is_one = |row: &Row| number::has_comma(&format!("{},{}", row.cell(0), row.cell(1)));
+        is_guessed && self.header.is_none() && self.names.len() == 2 && self.rows.iter().all(is_one)
+    }
+
+    /// A column's numbers, which must all be finite.
+    pub fn numbers(&self, column: usize) -> Result<Vec<f64>> {
+        let numbers = self.read_numbers(column, self.sheet.format.decimal, false)?;
+        match numbers.iter().position(|number| !number.is_finite()) {
+            Some(index) => Err(self.fault(column, (index, number::NOT_A_NUMBER))),
+            None => Ok(numbers),
+        }
+    }
+
+    /// A column that a program wrote, in which a missing value is NaN. Programs do not group
+    /// thousands, so only a spreadsheet's semicolons make 1.234 doubtful.
+    pub fn program_numbers(&self, column: usize) -> Result<Vec<f64>> {
+        let is_ungrouped = self.sheet.separator != Some(Separator::Semicolon);
+        self.read_numbers(column, self.sheet.format.decimal, is_ungrouped)
+    }
+
+    fn read_numbers(
+        &self,
+        column: usize,
+        mark: Option<Mark>,
+        is_ungrouped: bool,
+    ) -> Result<Vec<f64>> {
+        number::read_all(self.cells(column), mark, is_ungrouped)
+            .map_err(|fault| self.fault(column, fault))
+    }
+
+    fn fault(&self, column: usize, (index, fault): Fault) -> Error {
+        let row = self.rows[index];
+        match row.cell(column) {
+            "" => row.cell_error(
+                column,
+                "the cell is empty; fill it, or leave its row out with --skip-lines",
+            ),
+            cell => row.cell_error(column, format!("{} {fault}", quoted(cell))),
+        }
+    }
 }

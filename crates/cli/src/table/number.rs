@@ -11,61 +11,86 @@ pub enum Mark {
     Comma,
 }
 
-#[derive(Debug, PartialEq)]
-pub(super) enum Fault {
-    NotANumber,
-    Ambiguous,
+/// Which of some cells cannot be read, and what follows its text in the message.
+pub type Fault = (usize, &'static str);
+
+pub const NOT_A_NUMBER: &str =
+    "is not a number; --skip-lines leaves a row out, and --header LINE says where the table starts";
+const AMBIGUOUS: &str = "may have decimals or thousands; say --decimal point or --decimal comma";
+const OTHER_MARK: &str =
+    "has another decimal mark than the rest of its column, or than --decimal says";
+const OTHER_CURRENCY: &str = "is in another currency than the amounts above";
+
+/// Whether the cell stands for a missing value. `NA` must be in capitals, since `Na` is sodium.
+pub fn is_missing(cell: &str) -> bool {
+    let words = ["", "n/a", "#n/a", "<na>", "nan", "null"];
+    cell == "NA" || words.iter().any(|word| cell.eq_ignore_ascii_case(word))
 }
 
-impl std::fmt::Display for Fault {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(match self {
-            Self::NotANumber => "is not a number",
-            Self::Ambiguous => {
-                "may have decimals or thousands; say --decimal point or --decimal comma"
-            }
-        })
-    }
-}
-
-/// Respells a number as Rust writes it. The file's `mark` is asked for only if the number could
-/// be read both ways.
-pub(super) fn respell(text: &str, mark: impl FnOnce() -> Option<Mark>) -> Result<String, Fault> {
-    match (read(text, Mark::Point), read(text, Mark::Comma)) {
-        (Some(point), Some(comma)) if point != comma => match mark().ok_or(Fault::Ambiguous)? {
-            Mark::Point => Ok(point),
-            Mark::Comma => Ok(comma),
-        },
-        (point, comma) => point.or(comma).ok_or(Fault::NotANumber),
-    }
-}
-
-/// The mark of a number that can be read only one way.
-pub(super) fn shown_mark(cell: &str) -> Option<Mark> {
-    let cell = cell.trim_end_matches('%');
-    match (read(cell, Mark::Point), read(cell, Mark::Comma)) {
+/// Reads a column, in which a missing value is NaN. Unless the `mark` is given, it is that of the
+/// first number that shows one. Where thousands are known to be ungrouped, 1.234 shows it.
+pub fn read_all<'a>(
+    cells: impl Iterator<Item = &'a str> + Clone,
+    mark: Option<Mark>,
+    is_ungrouped: bool,
+) -> Result<Vec<f64>, Fault> {
+    let shown = |cell: &str| match (respell(cell, Mark::Point), respell(cell, Mark::Comma)) {
         (Some(_), None) => Some(Mark::Point),
         (None, Some(_)) => Some(Mark::Comma),
         _ => None,
+    };
+    let mut marked = cells
+        .clone()
+        .enumerate()
+        .filter(|(_, cell)| cell.bytes().any(|it| it == b'.' || it == b','));
+    let mark = match mark.or_else(|| marked.clone().find_map(|(_, cell)| shown(cell))) {
+        Some(mark) => mark,
+        None => match marked
+            .find(|(_, cell)| (!is_ungrouped || cell.contains(',')) && is_ambiguous(cell))
+        {
+            Some((index, _)) => return Err((index, AMBIGUOUS)),
+            None => Mark::Point,
+        },
+    };
+    let (mut numbers, mut currency) = (Vec::with_capacity(cells.size_hint().0), None);
+    for cell in cells {
+        let mut slowly = || {
+            if let Some(sign) = cell.chars().find(|c| CURRENCIES.contains(c))
+                && *currency.get_or_insert(sign) != sign
+            {
+                return Err(OTHER_CURRENCY);
+            }
+            match respell(cell, mark).and_then(|plain| plain.parse::<f64>().ok()) {
+                Some(number) => Ok(if cell.ends_with('%') {
+                    number / 100.0
+                } else {
+                    number
+                }),
+                None if is_missing(cell) => Ok(f64::NAN),
+                None if shown(cell).is_some() => Err(OTHER_MARK),
+                None => cell.parse().map_err(|_| NOT_A_NUMBER),
+            }
+        };
+        match cell.parse() {
+            Ok(number) if mark == Mark::Point => numbers.push(number),
+            _ => numbers.push(slowly().map_err(|fault| (numbers.len(), fault))?),
+        }
     }
+    Ok(numbers)
 }
 
-/// A quick test for numbers like 1.234, which Rust reads but which may be thousands.
-#[inline]
-pub(super) fn is_ambiguous(cell: &str) -> bool {
-    matches!(cell.as_bytes(), [first, .., b'.', _, _, _] if *first != b'0')
-}
-
-/// A quick test for digits around at most one point, which need no respelling.
-pub(super) fn is_plain(text: &str) -> bool {
-    let is_digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
-    let (whole, decimals) = text.split_once('.').unwrap_or((text, "0"));
-    is_digits(whole) && is_digits(decimals) && !is_ambiguous(text)
+/// Whether the number, like 1.234, is another with each mark.
+pub fn is_ambiguous(cell: &str) -> bool {
+    let readings = respell(cell, Mark::Point).zip(respell(cell, Mark::Comma));
+    readings.is_some_and(|(point, comma)| point != comma)
 }
 
 /// Whether the cell is a number with a comma in it.
-pub(super) fn has_comma(cell: &str) -> bool {
-    cell.contains(',') && respell(cell.trim_end_matches('%'), || Some(Mark::Comma)).is_ok()
+pub fn has_comma(cell: &str) -> bool {
+    cell.contains(',')
+        && [Mark::Comma, Mark::Point]
+            .iter()
+            .any(|&mark| respell(cell, mark).is_some())
 }
 
 /// Whether the cell is meant as a number. A mistyped one (`12O0`) counts, so that it is reported
@@ -74,13 +99,11 @@ pub fn looks_numeric(cell: &str) -> bool {
     let count = |test: fn(char) -> bool| cell.chars().filter(|&c| test(c)).count();
     let (digits, letters) = (count(char::is_numeric), count(char::is_alphabetic));
     let starts_well = !cell.starts_with(char::is_alphabetic);
-    let stands_for_one = [
-        "nan", "inf", "-inf", "na", "n/a", "#n/a", "#div/0!", "#value!", "#ref!", "#num!",
-    ];
+    let is_fault = cell.starts_with('#') && cell.ends_with(['!', '?']);
     digits > letters && starts_well
-        || stands_for_one
-            .iter()
-            .any(|word| cell.eq_ignore_ascii_case(word))
+        || is_fault
+        || cell.parse::<f64>().is_ok()
+        || !cell.is_empty() && is_missing(cell)
 }
 
 /// Whether the cell is meant as a number, perhaps after a currency's code, as in `R$ 1200`.
@@ -89,41 +112,21 @@ pub fn looks_like_money(cell: &str) -> bool {
     looks_numeric(cell) || cell.split_once(is_padding).is_some_and(after_code)
 }
 
-/// What a column's cells say of its numbers like 1.200.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Hints {
-    has_three_decimals: bool,
-    has_whole: bool,
-    has_money: bool,
-}
-
-impl Hints {
-    pub fn add(&mut self, cell: &str) {
-        let number = cell.trim_matches(is_padding);
-        self.has_three_decimals |= is_ambiguous(number);
-        self.has_money |= is_ambiguous(number) && number != cell;
-        self.has_whole |= matches!(number.parse(), Ok(1..1000_u16));
-    }
-
-    /// Money seldom has three decimals, and neither has a column with none in other rows. Where
-    /// commas part the columns, they are seldom the decimal mark.
-    pub fn suggest_thousands(self, is_comma_separated: bool) -> bool {
-        self.has_money || self.has_three_decimals && self.has_whole && !is_comma_separated
-    }
-}
-
 /// Whether a character may stand beside a number without changing it.
 fn is_padding(c: char) -> bool {
     c.is_whitespace() || CURRENCIES.contains(&c)
 }
 
-/// The number in Rust's spelling, if it is one when `mark` is the decimal mark.
-fn read(text: &str, mark: Mark) -> Option<String> {
+/// The number in Rust's spelling, less any %, if it is one when `mark` is the decimal mark.
+pub fn respell(text: &str, mark: Mark) -> Option<String> {
     let (decimal, grouping) = match mark {
         Mark::Point => ('.', ','),
         Mark::Comma => (',', '.'),
     };
-    let text = text.trim_matches(is_padding);
+    let text = text
+        .strip_suffix('%')
+        .unwrap_or(text)
+        .trim_matches(is_padding);
     let (sign, text) = match text.strip_prefix(['-', '−']) {
         Some(rest) => ("-", rest.trim_start_matches(CURRENCIES)),
         None => ("", text.strip_prefix('+').unwrap_or(text)),
@@ -144,7 +147,7 @@ fn read(text: &str, mark: Mark) -> Option<String> {
         }
         plain += group;
     }
-    if rest.contains(grouping) {
+    if rest.contains(grouping) || whole.contains(grouping) && rest.contains(['e', 'E']) {
         return None;
     }
     plain.extend(rest.chars().map(|c| match c {
@@ -159,44 +162,27 @@ fn read(text: &str, mark: Mark) -> Option<String> {
 mod tests {
     use super::*;
 
-    #[test]
-    fn numbers_that_read_one_way_need_no_mark() {
-        for (text, plain) in [
-            ("0,125", "0.125"),
-            (",5", ".5"),
-            ("1,234.50", "1234.50"),
-            ("1.234,50 €", "1234.50"),
-            ("1\u{A0}234,5", "1234.5"),
-            ("1'234'567", "1234567"),
-            ("-$1,234,567", "-1234567"),
-            ("−1,5E−03", "-1.5E-03"),
-        ] {
-            assert_eq!(respell(text, || None).as_deref(), Ok(plain));
-        }
+    fn column(cells: &str) -> Result<Vec<f64>, Fault> {
+        read_all(cells.split('|'), None, false)
     }
 
     #[test]
-    fn three_digits_after_one_mark_are_never_guessed() {
-        assert_eq!(respell("1,234", || None), Err(Fault::Ambiguous));
-        assert_eq!(respell("1,234", || Some(Mark::Point)).unwrap(), "1234");
-        assert_eq!(respell("1,234", || Some(Mark::Comma)).unwrap(), "1.234");
-    }
-
-    #[test]
-    fn near_misses_are_not_numbers() {
-        for text in [
-            "",
-            "-",
-            "1,2,3",
-            "01.02.2024",
-            "12 34",
-            "1e",
-            "nan",
-            "inf",
-            "--1",
-            "12O0",
-        ] {
-            assert_eq!(respell(text, || None), Err(Fault::NotANumber), "{text}");
+    fn a_column_shows_its_mark_or_is_asked_for_it() {
+        let commas = column("0,125|,5|1.234,50 €|1\u{A0}234,5|−1,5E−03|1.200|12,5 %");
+        assert_eq!(
+            commas.unwrap(),
+            [0.125, 0.5, 1234.5, 1234.5, -1.5e-3, 1200.0, 0.125]
+        );
+        assert_eq!(
+            column("1,200|-$1,234,567|1'234").unwrap(),
+            [1200.0, -1234567.0, 1234.0]
+        );
+        assert_eq!(column("1.200e3").unwrap(), [1200.0]);
+        assert_eq!(column("850|1.200"), Err((1, AMBIGUOUS)));
+        assert_eq!(column("0.5|1,5"), Err((1, OTHER_MARK)));
+        assert_eq!(column("$5|€5"), Err((1, OTHER_CURRENCY)));
+        for near_miss in ["-", "1,2,3", "01.02.2024", "12 34", "1e", "--1", "12O0"] {
+            assert_eq!(column(near_miss), Err((0, NOT_A_NUMBER)), "{near_miss}");
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Finding what stands between a table's columns.
 
-use super::Row;
 use super::number::has_comma;
+use super::{Holds, Row, Sheet};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Separator {
@@ -12,13 +12,6 @@ pub enum Separator {
     Bar,
     /// One column
     None,
-}
-
-/// How many columns a command can use.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Columns {
-    OneOrMore,
-    Several,
 }
 
 impl Separator {
@@ -47,28 +40,30 @@ impl Separator {
 
 /// Picks the separator, given the first rows as each candidate splits them. The hard part is
 /// that commas are also decimal marks, and spaces also stand inside labels.
-pub(super) fn find(columns: Columns, sample: impl Fn(Separator) -> Vec<Row>) -> Separator {
+pub(super) fn find(holds: Holds, sample: impl Fn(Separator) -> Sheet) -> Separator {
     use Separator::{Bar, Comma, None, Semicolon, Space, Tab};
 
-    let by_comma = sample(Comma);
-    for separator in [Tab, Semicolon, Bar] {
-        let rows = sample(separator);
+    let sheets = [Tab, Semicolon, Bar, Comma, Space, None].map(sample);
+    let [by_tab, by_semicolon, by_bar, by_comma, by_space, whole] = sheets
+        .each_ref()
+        .map(|sheet| sheet.rows().collect::<Vec<_>>());
+    for (separator, rows) in [(Tab, by_tab), (Semicolon, by_semicolon), (Bar, by_bar)] {
         let splits_as_many = split_count(&rows) >= split_count(&by_comma);
         if splits(&rows) && (splits_as_many || commas_are_decimal(&rows)) {
             return separator;
         }
     }
-
-    let by_space = sample(Space);
-    let spaced = splits(&by_space) && (columns == Columns::Several || !is_one_column(&by_space));
+    let may_be_one = |rows| holds != Holds::Matrix && is_one_column(rows);
+    // R puts row names in quotes, and no heading above them.
+    let is_quoted = body(&by_space).iter().all(|row| row.span.is_quoted);
+    let spaced = splits(&by_space) && (is_quoted || !may_be_one(&by_space));
     if spaced && (commas_are_decimal(&by_space) || !splits(&by_comma)) {
         return Space;
     }
-    let whole = sample(None);
     let header = whole.iter().take_while(|row| row.is_words()).last();
     let header_splits = header.is_some_and(|header| header.cell(0).contains(','));
-    let may_be_one = columns == Columns::OneOrMore && is_one_column(&by_comma) && !header_splits;
-    if splits(&by_comma) && !(may_be_one && commas_are_decimal(&whole)) {
+    let is_one = may_be_one(&by_comma) && !header_splits && commas_are_decimal(&whole);
+    if splits(&by_comma) && !is_one {
         Comma
     } else {
         None
@@ -76,7 +71,7 @@ pub(super) fn find(columns: Columns, sample: impl Fn(Separator) -> Vec<Row>) -> 
 }
 
 /// The later half of a sample, which is clear of titles.
-fn body(rows: &[Row]) -> &[Row] {
+fn body<'a>(rows: &'a [Row<'a>]) -> &'a [Row<'a>] {
     &rows[rows.len() / 2..]
 }
 
@@ -89,11 +84,11 @@ fn split_count(rows: &[Row]) -> usize {
 }
 
 fn splits(rows: &[Row]) -> bool {
-    2 * split_count(body(rows)) >= body(rows).len()
+    2 * split_count(body(rows)) >= body(rows).len().max(1)
 }
 
 fn commas_are_decimal(rows: &[Row]) -> bool {
-    let mut cells = body(rows).iter().flat_map(Row::cells);
+    let mut cells = body(rows).iter().flat_map(|row| row.cells());
     cells.all(|cell| !cell.contains(',') || has_comma(cell))
 }
 

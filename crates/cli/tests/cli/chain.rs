@@ -170,3 +170,15 @@ fn labels_stay_text() {
     assert!(text("chain - --dot", matrix).contains(r#"label="a\"];""#));
     assert!(!text("chain -", matrix).contains('\u{1B}'));
 }
+
+#[test]
+fn many_closed_classes_are_listed_in_linear_space() {
+    let moves = (0..1000).map(|state| format!("{state},{},1\n", state ^ 1));
+    let printed = text(
+        "chain - --json",
+        "from,to,p\n".to_string() + &moves.collect::<String>(),
+    );
+    let answer: serde_json::Value = serde_json::from_str(&printed).unwrap();
+    assert!(printed.len() < 200_000 && answer["stationary"].is_null());
+    assert_eq!(answer["classes"][499]["stationary"], json!([0.5, 0.5]));
+}

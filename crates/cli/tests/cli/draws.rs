@@ -1,6 +1,6 @@
 use serde_json::Value;
 
-use crate::{close, json, refused, text};
+use crate::{close, json, notes, refused, text};
 
 /// Four chains of 100 draws from the minimal standard generator.
 fn uniform_chains() -> Vec<Vec<f64>> {
@@ -100,21 +100,20 @@ fn stans_warm_up_and_sampler_columns_are_left_out() {
 
 #[test]
 fn faults_are_named_with_their_place() {
-    refused(
-        "draws -",
-        "a,b\n1,2\n3,nan\n",
-        "line 3, column 2: \"nan\" is not finite",
-    );
     refused("draws -", "a\n#DIV/0!\n3\n", "line 2, column 1");
     refused("draws -", "0,25\n-1,5\n", "add a header");
-    refused("draws -", "a,b\nNA,2\n3,4\n", "line 2, column 1");
+    refused("draws -", "a,b\n1,2\n3,x\n", "line 3, column 2");
     refused("draws -", "a,b\n1,2\n3,4\n5", "line 4: expected 2 cells");
     refused(
         "draws -",
         "chain,a\n1,2\n1,3\n2,4",
         "chain 2 has 1 draw, but chain 1 has 2",
     );
-    refused("draws -", "draw,a\n2,0.5\n1,0.7", "out of order");
+    refused(
+        "draws -",
+        "draw,a\n1,0.5\n1,0.7",
+        "line 3: draw 1 of this chain is on line 2 too",
+    );
     refused("draws -", "a;b\n1,234;2\n5,678;3", "--decimal");
     close(
         &json("draws - --decimal comma", "a;b\n1,234;2\n5,678;3")["parameters"][0]["mean"],
@@ -137,7 +136,7 @@ fn the_report_keeps_names_as_text_and_outlives_a_failed_run() {
     let page = std::fs::read_to_string(&path).unwrap();
     assert!(page.contains("<svg") && page.contains("&lt;script&gt;") && !page.contains("<script"));
 
-    refused(&arguments, "a\n1\nnan", "not finite");
+    refused(&arguments, "a\n1\nnan", "every parameter is NaN");
     assert_eq!(std::fs::read_to_string(&path).unwrap(), page);
 
     let data = folder.path().join("chain.csv");
@@ -147,4 +146,163 @@ fn the_report_keeps_names_as_text_and_outlives_a_failed_run() {
         one_table(),
         "would replace",
     );
+}
+
+/// The four chains, one below the other, as `row` writes each chain, draw and value.
+fn stacked(header: &str, row: impl Fn(usize, usize, f64) -> String) -> String {
+    let values = uniform_chains().concat().into_iter().enumerate();
+    values.fold(format!("{header}\n"), |text, (i, u)| {
+        text + &row(i / 100, i % 100, u) + "\n"
+    })
+}
+
+#[test]
+fn each_samplers_layout_gives_the_reference() {
+    let flag = |draw, yes, no| if draw == 7 { yes } else { no };
+    let arviz = r#",chain,draw,"('posterior', 'u')","('log_likelihood', 'u')","('sample_stats', 'diverging')","('sample_stats', 'energy')""#;
+    let turing = "iteration,chain,u,n_steps,numerical_error,step_size";
+    let posterior = r#""","u",".chain",".iteration",".draw""#;
+    let flat = |header: &str| {
+        one_table()
+            .lines()
+            .skip(1)
+            .fold(format!("{header}\n"), |text, row| {
+                text + row.split(',').nth(2).unwrap() + "\n"
+            })
+    };
+    for (options, file, divergences) in [
+        (
+            "",
+            stacked(arviz, |c, d, u| {
+                format!(
+                    "{},{c},{d},{u},-1,{},3",
+                    100 * c + d,
+                    flag(d, "True", "False")
+                )
+            }),
+            4,
+        ),
+        (
+            "",
+            stacked(turing, |c, d, u| {
+                format!("{},{c},{u},3.0,{},0.5", d + 501, flag(d, "1.0", "0.0"))
+            }),
+            4,
+        ),
+        (
+            "",
+            stacked(posterior, |c, d, u| {
+                format!("\"{}\",{u},{c},{d},{}", 100 * c + d, 100 * c + d)
+            }),
+            0,
+        ),
+        (
+            "",
+            stacked("CHAIN ITER u", |c, d, u| format!("\"r{c}{d}\" {c} {d} {u}")),
+            0,
+        ),
+        (
+            "",
+            stacked("# step walker u", |c, d, u| format!("{d:e} {c:e} {u:e}")),
+            0,
+        ),
+        (
+            "",
+            stacked("chain,draw,u", |c, d, _| {
+                format!("{c},{},{}", 99 - d, uniform_chains()[c][99 - d])
+            }),
+            0,
+        ),
+        (
+            " --by run",
+            stacked("run,u", |c, _, u| format!("r{c},{u}")),
+            0,
+        ),
+        (" --chains 4", flat("u"), 0),
+        (
+            " --chains 4 --stacked",
+            stacked("u", |_, _, u| u.to_string()),
+            0,
+        ),
+    ] {
+        let answer = json(&format!("draws -{options}"), &file);
+        assert_eq!(
+            answer["parameters"].as_array().unwrap().len(),
+            1,
+            "{file:.200}"
+        );
+        check_reference(&answer["parameters"][0]);
+        assert_eq!(answer["divergences"], divergences);
+    }
+    for (file, message) in [
+        (stacked(",u", |_, d, u| format!("{d},{u}")), "--chains N"),
+        (
+            stacked("u,.log_weight", |_, _, u| format!("{u},{u}")),
+            "weights the draws",
+        ),
+        (
+            stacked("lp__,log_p__,log_g__,u", |_, _, u| format!("0,-1,-1,{u}")),
+            "no Markov chain",
+        ),
+        (
+            stacked("1.u,2.u", |_, _, u| format!("{u},{u}")),
+            "side by side",
+        ),
+    ] {
+        refused("draws -", file, message);
+    }
+    refused(
+        "draws - --chains 7",
+        flat("u"),
+        "does not divide its 400 rows",
+    );
+}
+
+#[test]
+fn constant_and_undefined_columns_do_not_fail_the_others() {
+    let mut rng = <rand::rngs::SmallRng as rand::SeedableRng>::seed_from_u64(1);
+    let row = |draw| {
+        format!(
+            "{},1,{}\n",
+            if draw == 9 { "nan" } else { "2" },
+            rand::RngExt::random::<f64>(&mut rng)
+        )
+    };
+    let file = "y,one,u\n".to_string() + &(0..2000).map(row).collect::<String>();
+    let answer = json("draws -", &file);
+    let [y, one, u] = [0, 1, 2].map(|index| &answer["parameters"][index]);
+    assert!(answer["converged"] == true && u["converged"] == true && one["constant"] == true);
+    assert!(y["mean"].is_null() && y["mean_reason"].as_str().unwrap().contains("NaN"));
+    assert_eq!(
+        json("draws - --burn-in 10", &file)["parameters"][0]["mean"],
+        2.0
+    );
+    assert_eq!(json("draws - --skip-columns u", &file)["converged"], false);
+}
+
+#[test]
+fn names_with_commas_are_chosen_and_left_out() {
+    let file = "M.1.2,M.2.2,\"N[1,2]\",Mu\n1,2,3,4\n5,6,7,8\n";
+    for (options, names) in [
+        ("--parameters M[1,2],N[1,2]", ["M.1.2", "N[1,2]"]),
+        ("--skip-columns M", ["N[1,2]", "Mu"]),
+        ("--columns 2,mu", ["M.2.2", "Mu"]),
+    ] {
+        let answer = json(&format!("draws - {options}"), file);
+        let found = answer["parameters"].as_array().unwrap().iter();
+        assert_eq!(found.map(|it| &it["name"]).collect::<Vec<_>>(), names);
+    }
+}
+
+#[test]
+fn stans_comments_say_what_is_amiss() {
+    let head =
+        "# stan_version_major = 2\n# num_samples = 6\n# max_depth = 8\nlp__,treedepth__,draw\n";
+    let killed = format!("{head}-1,8,3\n-2,8,1\n-3,8,1\n-4,8,1");
+    let printed = text("draws -", &killed);
+    assert!(printed.contains("4 of 6 draws") && printed.contains("Every tree reached"));
+    assert_eq!(json("draws -", &killed)["parameters"][1]["name"], "draw");
+    assert!(notes("draws - --json", killed.trim_end_matches(",8,1")).contains("cut off"));
+    let variational = format!("# Sample generated by Stan (Variational Bayes)\n{head}0,1,1\n");
+    refused("draws -", variational, "no Markov chain");
 }

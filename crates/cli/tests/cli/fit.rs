@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use crate::{json, refused, run, stderr, text};
+use crate::{json, notes, refused, run, stderr, text};
 
 #[test]
 fn interleaved_sequences_are_fitted_and_piped_into_chain() {
@@ -57,6 +57,26 @@ fn every_layout_gives_the_same_counts() {
         (" --rows --by id", "id,1,2,3\n1,1,2,1\n2,1,1,2"),
         (" --rows --by 1", "1,1,2,1\n2,1,1,2"),
         (" --column 2", "1,a\n2,b\n3,a\n4,a\n5,b"),
+        (" --rows", "id,t1,t2,t3\n1,1,2,1\n2,1,1,2"),
+        (
+            " --rows",
+            "\"\",\"firm\",\"X2022\",\"X2021\",\"X2020\"\n1,7,1,2,1\n2,8,2,1,1",
+        ),
+        (" --rows", "t1 t2 t3\n\"1\" 1 2 1\n\"2\" 1 1 2"),
+        (" --no-id", "id,state\n1,a\n1,b\n2,a\n2,a\n3,b"),
+        (" --in-order", "year,state\n9,a\n1,b\n2,a\n2,a\n3,b"),
+        (
+            " --time year,month",
+            "year,month,state\n2021,1,a\n2021,2,a\n2020,11,a\n2020,12,b\n2021,3,b",
+        ),
+        (
+            " --uneven count",
+            "year,state\n2001,a\n2002,b\n2003,a\n2009,a\n2010,b",
+        ),
+        (
+            " --uneven skip",
+            "year,state\n2001,a\n2002,b\n2003,a\n2009,a\n2010,a\n2011,b",
+        ),
         (" --by id", "id;s\n1;a\n2;a\n1;b\n2;a\n1;a\n2;b"),
         (" --ignore-case", "a\nb\nA\na\nB"),
     ] {
@@ -70,7 +90,13 @@ fn every_layout_gives_the_same_counts() {
 
 #[test]
 fn what_is_ambiguous_is_said() {
-    refused("fit loans.csv", "", "Say --column");
+    refused("fit -", "sky,sea\nsun,calm\nsun,calm", "Say --column");
+    refused("fit loans.csv", "", "say --by \"loan\", or --no-id");
+    refused(
+        "fit -",
+        "sun\nrain\nSun\nrain\nsun",
+        "--ignore-case or --match-case",
+    );
     refused("fit loans.csv --column grade", "", "no column \"grade\"");
     refused("fit -", "new\ntrial\npaid\npaid", "--no-header");
     assert!(stderr(&run("fit -", "new\npaid\npaid")).contains("\"new\" is read as a header"));
@@ -85,12 +111,110 @@ fn what_is_ambiguous_is_said() {
 
 #[test]
 fn labels_are_no_formulas_and_survive_the_round_trip() {
-    let labels = ["=1+1", "@x", "'=y", "-1", "a, \"b\"", "# c"];
+    let labels = ["=1+1", "@x", "'=y", "-0.5", "a, \"b\"", "# c"];
     let cell = |label: &&str| format!("\"{}\"\n", label.replace('"', "\"\"").replace('\'', "''"));
     let matrix = text(
         "fit -",
         labels.iter().chain(&labels).map(cell).collect::<String>(),
     );
-    assert!(matrix.starts_with(",'=1+1,'@x,''=y,-1,"), "{matrix}");
+    assert!(matrix.starts_with(",'=1+1,'@x,''=y,-0.5,"), "{matrix}");
     assert_eq!(json("chain -", matrix)["states"], json!(labels));
+}
+
+/// The states a, b, b at these three times, newest first.
+fn newest_first(times: [&str; 3]) -> String {
+    format!(
+        "date;state\n{};2\n{};2\n{};1\n",
+        times[2], times[1], times[0]
+    )
+}
+
+#[test]
+fn rows_are_sorted_by_dates_in_any_usual_spelling() {
+    for times in [
+        ["2019-01-01", "2020-01-01", "2021-01-01"],
+        ["01/01/2019", "01/01/2020", "01/01/2021"],
+        ["31.12.2023", "31.01.2024", "29.02.2024"],
+        ["12/31/20", "1/29/21", "2/26/21"],
+        ["20231130", "20231231", "20240131"],
+        ["202311", "202312", "202401"],
+        ["11.2023", "12.2023", "01.2024"],
+        ["Nov-23", "Dec-23", "Jan-24"],
+        ["25 Dec 2023", "1 Jan 2024", "8 January 2024"],
+        ["December 31, 2023", "March 31, 2024", "June 30, 2024"],
+        ["2023Q3", "2023-Q4", "2024 Q1"],
+        ["2020-W52", "2020-W53", "2021-W01"],
+        [
+            "2024-03-31T00:30:00Z",
+            "2024-03-31 03:30+02:00",
+            "2024-03-31 02:30:00.0",
+        ],
+        ["11:00 AM", "12:00 PM", "1:00 PM"],
+        ["8", "9", "10"],
+        ["2020.083", "2020.167", "2020.25"],
+    ] {
+        let answer = json("fit -", newest_first(times));
+        assert_eq!(answer["counts"], json!([[0, 1], [0, 1]]), "{times:?}");
+    }
+    assert!(notes("fit - --json", newest_first(["1", "2", "3"])).contains("times: \"date\""));
+    let unnamed = newest_first(["2019-01", "2019-02", "2019-03"]).replace("date", "as of");
+    assert_eq!(json("fit -", unnamed)["counts"], json!([[0, 1], [0, 1]]));
+}
+
+#[test]
+fn time_and_identity_are_never_guessed() {
+    let either = newest_first(["01/02/2020", "01/03/2020", "01/04/2020"]);
+    assert_eq!(
+        json("fit - --dates dmy", &either)["counts"],
+        json!([[0, 1], [0, 1]])
+    );
+    for (options, file, message) in [
+        ("", &*either, "--dates"),
+        (
+            "",
+            &newest_first(["2000", "2001", "2010"]),
+            "line 2: the steps are not equal",
+        ),
+        (
+            "",
+            &newest_first(["2020-01-01", "2020-02-01", "2020-03-05"]),
+            "not equal",
+        ),
+        ("", &newest_first(["2000", "2001", "2001"]), "on line 2 too"),
+        (
+            "",
+            &newest_first(["2020-01-01", "soon", "2020-03-01"]),
+            "line 3, column 1",
+        ),
+        (
+            "",
+            "year,month,state\n2020,1,a\n2020,2,b",
+            "--time or --in-order",
+        ),
+        (
+            " --by id",
+            "id,state\n1,a\n1,b\nid,state\n2,b",
+            "line 4: the header is repeated",
+        ),
+        (
+            " --rows",
+            ",r,r,r\nwhen,1990,1991,1992\nx,a,b,a\ny,b,a,a\nz,a,a,b",
+            "--header LINE",
+        ),
+        ("", "who,state\nx,a\ny,a\nx,b\ny,b", "--by \"who\""),
+        ("", "CustomerID,state\n1,a\n2,a\n3,b", "--no-id"),
+        (" --rows", "1,1,1,2\n2,2,2,1\n3,1,2,2", "--by 1 or --no-id"),
+        (
+            " --rows",
+            "id,2000,2001,2010\nx,a,b,a\ny,b,a,a",
+            "not equal",
+        ),
+        (
+            " --rows",
+            "id,sector,2000,2001\nx,oil,b,a\ny,oil,a,a",
+            "but not \"sector\"",
+        ),
+    ] {
+        refused(&format!("fit -{options}"), file, message);
+    }
 }

@@ -8,6 +8,7 @@ mod process;
 mod queue;
 mod resaved;
 mod ruin;
+mod workbook;
 
 use std::process::Output;
 use std::time::Duration;
@@ -28,6 +29,14 @@ fn run(arguments: &str, input: impl AsRef<[u8]>) -> Output {
 
 fn stderr(output: &Output) -> String {
     String::from_utf8_lossy(&output.stderr).into()
+}
+
+/// What a run that succeeds says on standard error.
+#[track_caller]
+fn notes(arguments: &str, input: impl AsRef<[u8]>) -> String {
+    let output = run(arguments, input);
+    assert!(output.status.success(), "{}", stderr(&output));
+    stderr(&output)
 }
 
 #[track_caller]

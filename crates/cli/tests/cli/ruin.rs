@@ -1,6 +1,6 @@
 use serde_json::Value;
 
-use crate::{close, json, refused};
+use crate::{close, json, notes, refused};
 
 fn ruin(claims: &str, rest: &str) -> Value {
     json(&format!("ruin --claims {claims} --rate 1 {rest}"), "")
@@ -127,12 +127,21 @@ fn totals_are_not_claims() {
         "line,amount\nConsumer,1000\nConsumer,1000\nConsumer,2000\nTrade,3000\nTrade,3000",
         "cause,amount\nTotal loss,1000\nTotal loss,1000\nTheft,4000",
         "1000\n2000\n3000",
+        "region,amount\nN,1200\nN Total,1200\nS,800\nS,4000\nS Total,4800",
+        "Art;Betrag\nx;1200\ny;800\nZwischensumme;2000\nz;4000\nZwischensumme;4000",
     ] {
         close(&json(command, claims)["mean_claim"], 2000.0, 1e-12);
     }
     for (below, message) in [
-        (",6000", "line 5: this is the sum of the amounts above"),
+        (",6000", "line 5: this amount seems to sum up"),
         ("Total,6000\nAverage,2000", "line 6: \"Average\" seems to"),
+        ("Average,2000\nAverage,9", "--skip-lines 5,6,"),
+        ("Total 2023,6100", "line 5: \"Total 2023\" seems to"),
+        ("Total loss,6000\nD,700", "--no-totals"),
+        ("Total loss,50\nAll,6050", "line 6: \"All\" seems to"),
+        ("Max,4000", "line 5: \"Max\" seems to"),
+        ("C Total,7000", "line 5: \"C Total\" seems to"),
+        ("小計,6000\nD,1\nE,2\n小計,3", "--skip-lines 5,8,"),
         ("Total,9000", "line 5: \"Total\" seems to"),
     ] {
         let claims = format!("id,amount\nA,1200\nB,800\nC,4000\n{below}");
@@ -146,14 +155,33 @@ fn doubtful_amounts_are_not_guessed() {
     for (claims, message) in [
         ("amount\n1.200 €\n4.000 €", "--decimal"),
         ("id\tamount\nA\t1.200\nB\t800", "--decimal"),
-        ("Jahr,paid\n2021,R$ 1200\n2022,R$ 800", "Say --column"),
+        ("id,amount\nA,1.200\nB,850", "--decimal"),
+        ("1.200\n2.800", "--decimal"),
+        ("month;amount\n01.2024;1.200\n02.2024;850", "--decimal"),
+        (
+            "region,amount\nN,300\na,100\nb,200\nS,700\na,250\nb,450",
+            "--skip-lines 2,5,",
+        ),
+        (
+            "number of claims,total loss\n10,5000\n12,7000",
+            "may hold totals",
+        ),
+        ("amount,Anteil\n10,0.75\n12,0.25", "--weights"),
+        ("amount,loss\n1,2", "which of \"amount\", \"loss\""),
+        (
+            "claim,date\n1001,2024-01-03\n2002,2024-01-18\n3003,2024-02-05",
+            "may hold IDs",
+        ),
+        ("EventId,Rate,Loss\n1,0.1,1000", "--weights \"Rate\""),
+        ("amount,currency\n1,EUR\n2,USD", "several currencies"),
+        ("name,2023\nA,500\nB,700", "--header 1 or --no-header"),
+        ("Stufe,paid\n2021,R$ 1200\n2022,R$ 800", "Say --column"),
         ("year,paid\n2021,R$ 1200\n2022,R$ 800", "\"R$ 1200\" is not"),
         ("id,paid\n1,pending\n2,800", "\"pending\" is not"),
-        ("0\n1200\n800", "pandas"),
+        ("0\n1200\n800", "--header 1 or --no-header"),
     ] {
         refused(command, claims, message);
     }
-    close(&json(command, "1.200\n2.800")["mean_claim"], 2.0, 1e-12);
 }
 
 #[test]
@@ -174,4 +202,51 @@ fn a_miswritten_law_is_shown_its_form() {
             message,
         );
     }
+}
+
+#[test]
+fn weights_and_options_settle_the_mean() {
+    for (options, claims, mean) in [
+        (
+            "",
+            "amount,count\n100,900\n1000,90\n10000,10\nTotal,1000",
+            280.0,
+        ),
+        ("", "Probability;Size\n90%;100\n9%;1000\n1%;10000", 280.0),
+        (
+            " --weights rate",
+            "EventId,Rate,Loss\n1,0.1,1000\n2,0.01,20000\n3,0.001,500000",
+            800.0 / 0.111,
+        ),
+        (
+            " --skip-columns count",
+            "amount,count\n100,900\n1000,90\n10000,10",
+            3700.0,
+        ),
+        (" --decimal comma", "1.200\n2.800", 2000.0),
+        (
+            " --no-totals",
+            "cause,amount\nglass,500\ndent,1500\nTotal loss,2000\ntheft,700",
+            1175.0,
+        ),
+        (
+            " --skip-lines 2,6-",
+            "item,amount\nTotal claims,2700\na,500\nb,1500\nc,700\nMax,1500",
+            900.0,
+        ),
+        (
+            " --header 3",
+            "Rate,5\nYear,2024\nkind,paid\na,500\nb,1500",
+            1000.0,
+        ),
+        (" --columns paid", "paid,reserve\n500,1\n1500,2", 1000.0),
+    ] {
+        let command = format!("ruin --claims - --rate 1 --loading 0.1 --surplus 0{options}");
+        close(&json(&command, claims)["mean_claim"], mean, 1e-12);
+    }
+    let said = notes(
+        "ruin --claims - --rate 1 --loading 0.1 --surplus 0",
+        "amount,count,fee\n1,2,3",
+    );
+    assert!(said.contains("amounts: \"amount\"; weights: \"count\"; not used: \"fee\""));
 }

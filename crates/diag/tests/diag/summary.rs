@@ -215,7 +215,13 @@ fn interleaved_walkers_are_found_by_their_period() -> diag::Result<()> {
 #[test]
 fn a_constant_fails_only_where_nothing_moves_or_chains_differ() -> diag::Result<()> {
     let beside_noise = |second: fn(usize, f64) -> f64| {
-        let column = |chain, at: usize, u| if at % 2 == 0 { u } else { second(chain, u) };
+        let column = |chain, at: usize, u| {
+            if at.is_multiple_of(2) {
+                u
+            } else {
+                second(chain, u)
+            }
+        };
         Draws::from_vec([4, 500, 2], altered(uniforms(4000), 1000, column)).map(|it| it.summary())
     };
     let summary = beside_noise(|_, _| 1.0)?;

@@ -1,9 +1,14 @@
 //! A chain's analysis as JSON.
 
+use markov::Class;
 use serde_json::{Value, json};
 
 use super::{Analysis, Shown};
 use crate::output::json::{number, set, to_text};
+
+/// Many laws over all states are nearly all zeros, so past both limits they are not spelled out.
+const MOST_LAWS: usize = 10;
+const MOST_ENTRIES: usize = 100_000;
 
 pub fn of<T: Shown>(analysis: &Analysis<T>) -> String {
     let Analysis { file, cycle, .. } = analysis;
@@ -20,15 +25,22 @@ pub fn of<T: Shown>(analysis: &Analysis<T>) -> String {
             "period",
             class.period().ok_or("the state is never returned to"),
         );
+        if let Some(masses) = analysis
+            .stationary
+            .as_ref()
+            .ok()
+            .filter(|_| class.is_closed())
+        {
+            entry["stationary"] = class
+                .states()
+                .iter()
+                .map(|&state| masses[state].json())
+                .collect();
+        }
         entry
     });
     document["classes"] = classes.collect();
-    let laws = analysis.stationary.as_ref();
-    set(
-        &mut document,
-        "stationary",
-        laws.map(|laws| laws.iter().map(|law| list(law)).collect::<Value>()),
-    );
+    set(&mut document, "stationary", stationary_laws(analysis));
 
     document["reversible"] = cycle.is_none().into();
     let states = cycle.as_ref().map(|cycle| names(&cycle.states));
@@ -56,8 +68,30 @@ pub fn of<T: Shown>(analysis: &Analysis<T>) -> String {
         document["steps"] = (*steps).into();
         document["law_after"] = list(law);
     }
-    if let Some(bound) = analysis.error_bound() {
+    if let Some(bound) = analysis.error_bound {
         document["relative_error_bound"] = bound.into();
     }
     to_text(&document)
+}
+
+/// One law over all states for each closed class.
+fn stationary_laws<T: Shown>(analysis: &Analysis<T>) -> Result<Value, String> {
+    let masses = analysis.stationary.as_ref()?;
+    let closed = analysis.file.chain.closed_classes();
+    let count = closed.clone().count();
+    if count > MOST_LAWS && count * masses.len() > MOST_ENTRIES {
+        return Err(format!(
+            "each of the {count} laws is with its class, under \"classes\""
+        ));
+    }
+    let zero = T::parse("0").map_err(|error| error.to_string())?.json();
+    let law = |class: Class| {
+        let mut law = vec![zero.clone(); masses.len()];
+        class
+            .states()
+            .iter()
+            .for_each(|&state| law[state] = masses[state].json());
+        Value::from(law)
+    };
+    Ok(closed.map(law).collect())
 }

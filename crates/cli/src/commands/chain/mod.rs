@@ -11,7 +11,7 @@ use markov::{ByState, Cycle, Fraction, Scalar};
 use crate::input::labels::Labels;
 use crate::input::matrix::{self, ChainFile};
 use crate::output::{listed, progress, quoted, rounded};
-use crate::table::{Columns, Format, Source, Table};
+use crate::table::Format;
 
 /// Stationary laws are given while closed classes × states is at most this.
 const MOST_STATIONARY_ENTRIES: usize = 25_000_000;
@@ -65,10 +65,7 @@ pub fn run(options: &Options, json: bool) -> Result<String> {
 }
 
 fn run_in<T: Shown>(options: &Options, json: bool) -> Result<String> {
-    let file = {
-        let source = Source::read(&options.file)?;
-        matrix::read::<T>(&Table::new(&source, options.format, Columns::Several)?)?
-    };
+    let file = matrix::read::<T>(&options.file, &options.format)?;
     if options.dot {
         let dot = file.chain.dot();
         return Ok(match file.chain.violating_cycle() {
@@ -88,8 +85,10 @@ fn run_in<T: Shown>(options: &Options, json: bool) -> Result<String> {
 /// Everything that was asked of a chain.
 struct Analysis<T: Scalar> {
     file: ChainFile<T>,
-    /// One law for each closed class, or why they are left out.
-    stationary: Result<Vec<ByState<T>>, String>,
+    /// Each state's mass in the stationary law of its own class, or why that is left out.
+    stationary: Result<Vec<T>, String>,
+    /// The worst relative error of any figure that had to be found by iteration.
+    error_bound: Option<f64>,
     cycle: Option<Cycle<T>>,
     from: Vec<usize>,
     hitting: Vec<Answer<T>>,
@@ -155,8 +154,18 @@ impl<T: Scalar> Analysis<T> {
 
         progress("solving for the stationary law");
         let closed = chain.closed_classes().count();
+        let mut bounds: Vec<_> = hitting.iter().map(|it| it.by_state.error_bound()).collect();
         let stationary = if closed * labels.len() <= MOST_STATIONARY_ENTRIES {
-            Ok(chain.stationary_laws()?.collect())
+            let mut masses = vec![T::parse("0")?; labels.len()];
+            for (class, law) in chain.closed_classes().zip(chain.stationary_laws()?) {
+                bounds.push(law.error_bound());
+                let law: &[T] = &law;
+                class
+                    .states()
+                    .iter()
+                    .for_each(|&state| masses[state] = law[state].clone());
+            }
+            Ok(masses)
         } else {
             Err(format!(
                 "{closed} laws on {} states are too many to list",
@@ -167,18 +176,12 @@ impl<T: Scalar> Analysis<T> {
         Ok(Self {
             file,
             stationary,
+            error_bound: bounds.into_iter().flatten().reduce(f64::max),
             cycle,
             from,
             hitting,
             law_after,
         })
-    }
-
-    /// The worst relative error of any figure that had to be found by iteration.
-    fn error_bound(&self) -> Option<f64> {
-        let hitting = self.hitting.iter().map(|answer| &answer.by_state);
-        let figures = self.stationary.iter().flatten().chain(hitting);
-        figures.filter_map(ByState::error_bound).reduce(f64::max)
     }
 
     fn names<'a>(&'a self, states: &'a [usize]) -> impl Iterator<Item = &'a str> {

@@ -27,7 +27,7 @@ pub fn of<T: Shown>(analysis: &Analysis<T>) -> String {
     if let Err(reason) = &analysis.stationary {
         parts.push(format!("No stationary laws: {reason}.\n"));
     }
-    if let Some(bound) = analysis.error_bound() {
+    if let Some(bound) = analysis.error_bound {
         parts.push(format!(
             "Found by iteration, to a relative error of at most {bound:.1e}.\n"
         ));
@@ -112,23 +112,15 @@ fn states<T: Shown>(analysis: &Analysis<T>) -> String {
         }
         columns.push(("class".into(), numbers));
     }
-    if let Ok(laws) = &analysis.stationary {
-        let mut masses = vec!["0".to_string(); labels.len()];
-        for (class, law) in chain.closed_classes().zip(laws) {
-            let law: &[T] = law;
-            class
-                .states()
-                .iter()
-                .for_each(|&state| masses[state] = law[state].text());
-        }
-        let heading = if laws.len() > 1 {
+    let texts = |values: &[T]| values.iter().map(T::text).collect();
+    if let Ok(masses) = &analysis.stationary {
+        let heading = if chain.closed_classes().count() > 1 {
             "stationary in its class"
         } else {
             "stationary"
         };
-        columns.push((heading.into(), masses));
+        columns.push((heading.into(), texts(masses)));
     }
-    let texts = |values: &[T]| values.iter().map(T::text).collect();
     for answer in &analysis.hitting {
         columns.push((answer.heading.into(), texts(&answer.by_state)));
     }

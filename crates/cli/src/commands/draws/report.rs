@@ -12,16 +12,26 @@ const MOST_PLOTTED: usize = 24;
 const MOST_PAIRED: usize = 4;
 const MOST_LAGS: usize = 50;
 
-pub fn page(draws: &Draws, summary: &Summary, warning: Option<&str>) -> Result<String> {
+pub fn page(draws: &Draws, summary: &Summary, warnings: &[String]) -> Result<String> {
     let rows = summary.parameters();
-    let mut plotted: Vec<usize> = (0..rows.len()).collect();
-    plotted.sort_by_key(|&index| rows[index].problem.is_none());
+    let mut plotted: Vec<usize> = (0..rows.len())
+        .filter(|&index| !rows[index].mean.is_nan())
+        .collect();
+    plotted.sort_by_key(|&index| (rows[index].problem.is_none(), rows[index].is_constant()));
     plotted.truncate(MOST_PLOTTED);
     let panels = plotted
         .par_iter()
-        .map(|&index| plots(draws.parameter(index)?));
+        .map(|&index| plots(draws.parameter(&rows[index].name)?));
     let panels = panels.collect::<Result<Vec<_>>>()?;
-    let paired = plotted.iter().copied().take(MOST_PAIRED);
+    let paired = plotted
+        .iter()
+        .filter_map(|&index| {
+            draws
+                .names()
+                .iter()
+                .position(|name| *name == rows[index].name)
+        })
+        .take(MOST_PAIRED);
     let pairs = (plotted.len() > 1)
         .then(|| draws.pairs_svg(paired))
         .transpose()?;
@@ -48,7 +58,7 @@ pub fn page(draws: &Draws, summary: &Summary, warning: Option<&str>) -> Result<S
                 } @else {
                     p.verdict.bad { "Do not rely on the rows in red." }
                 }
-                @if let Some(warning) = warning { p.verdict.bad { (warning) } }
+                @for warning in warnings { p.verdict.bad { (warning) } }
                 @for paragraph in summary.advice() { p { (paragraph) } }
                 div.scroll {
                     table {

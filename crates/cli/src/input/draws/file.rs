@@ -1,176 +1,189 @@
 //! One file of draws, which holds one chain or several.
 
-use anyhow::Result;
+use std::path::Path;
 
-use super::stan::{self, WarmUp};
+use anyhow::{Result, ensure};
+use rayon::prelude::*;
+
+use super::columns::{self, Roles};
+use super::{Flags, Selection, stan};
 use crate::input::labels::Labels;
-use crate::output::{listed, note, quoted};
-use crate::table::{Row, Table, find_name, looks_numeric};
+use crate::table::{Format, Holds, Row, Sheet, Table};
 
-const CHAIN_COLUMNS: &[&str] = &["chain", ".chain", "chain__", "chain_id"];
-const COUNTER_COLUMNS: &[&str] = &[
-    ".iteration",
-    "iteration",
-    "iter",
-    "iter__",
-    "draw",
-    ".draw",
-    "draw__",
-];
+/// The greatest depth of a tree in Stan, Turing and PyMC, unless it was changed.
+const USUAL_MAX_DEPTH: usize = 10;
 
 pub struct DrawsFile {
     pub name: String,
-    pub parameters: Vec<String>,
-    /// Each chain's label if it has one, and its values row after row.
-    pub chains: Vec<(Option<String>, Vec<f64>)>,
-    /// How many of the draws Stan marked as divergent.
-    pub divergences: usize,
+    /// Each chain's label, which is empty if it has none, and its length.
+    pub chains: Vec<(String, usize)>,
+    /// Each parameter's name and its draws, chain after chain.
+    pub parameters: Vec<(String, Vec<f64>)>,
+    pub flags: Flags,
+    /// What the columns were used for.
+    pub roles: String,
 }
 
-/// What each column is for.
-struct Roles {
-    chain: Option<usize>,
-    counter: Option<usize>,
-    divergent: Option<usize>,
-    parameters: Vec<usize>,
-}
-
-/// Reads the `wanted` parameters, or all if none is named.
-pub fn read(table: &Table, wanted: &[String]) -> Result<DrawsFile> {
-    if table.may_be_decimal_commas() {
-        let message = "the commas may part columns or mark decimals; add a header that shows which";
-        return Err(table.error(message));
+pub fn read(path: &Path, selection: &Selection, format: &Format) -> Result<DrawsFile> {
+    let mut sheet = Sheet::read(path, format, Holds::Numbers, &["lp__", "chain"])?;
+    let run = stan::run(&sheet)?;
+    let written = (sheet.rows().len() - 1).saturating_sub(run.warm_up);
+    // The last digits of a row without its line end may be missing.
+    let is_cut = sheet.ends_in_row && run.draws.is_some_and(|draws| written < draws);
+    if is_cut {
+        sheet.drop_last_row();
     }
-    let warm_up = stan::warm_up(table)?;
-    let (names, mut rows) = table.named_columns();
-    let top: Vec<Row> = rows.by_ref().take(20).collect();
-    let roles = Roles::of(table, &names, &top, wanted)?;
+    let mut table = Table::new(&sheet)?;
+    let message = "the commas may part columns or mark decimals; add a header, or say --separator comma or none";
+    ensure!(!table.may_be_decimal_commas(), sheet.error(message));
+    let roles = columns::find(&mut table, selection, run.is_stan)?;
 
-    let (mut labels, mut chains, mut counters) = (Labels::default(), Vec::new(), Vec::new());
-    let (mut divergences, mut dropped) = (0, 0);
-    // A spreadsheet saves a comment as a cell in quotes.
-    for row in top
-        .into_iter()
-        .chain(rows)
-        .filter(|row| !row.cell(0).starts_with("# "))
-    {
-        let is_warm_up = match warm_up {
-            WarmUp::Before(end) => table.first_byte(row.start) < end,
-            WarmUp::Rows(count) => dropped < count,
-        };
-        if is_warm_up {
-            dropped += 1;
-            continue;
-        }
-        table.check_width(&row, names.len())?;
-        let chain = match roles.chain.map(|column| (column, row.cell(column))) {
-            Some((column, "")) => return Err(table.cell_error(&row, column, "the chain is empty")),
-            Some((_, label)) => labels.add(label),
-            None => 0,
-        };
-        if chain == chains.len() {
-            chains.push((labels.as_slice().get(chain).cloned(), Vec::new()));
-            counters.push(f64::NEG_INFINITY);
-        }
-        if let Some(column) = roles.counter {
-            let counter = table.number(&row, column)?;
-            if counter <= std::mem::replace(&mut counters[chain], counter) {
-                let message =
-                    "the draws are out of order; sort them, and head a column of chains \"chain\"";
-                return Err(table.cell_error(&row, column, message));
-            }
-        }
-        for &column in &roles.parameters {
-            let value = table.number(&row, column).map_err(|error| {
-                anyhow::anyhow!(
-                    "{error}, in {}; --parameters can leave a column out",
-                    quoted(&names[column])
-                )
-            });
-            chains[chain].1.push(value?);
-        }
-        divergences += usize::from(
-            roles
-                .divergent
-                .is_some_and(|it| row.cell(it).starts_with('1')),
-        );
-    }
-    if chains.is_empty() {
-        let only = if dropped > 0 { ", only warm-up" } else { "" };
-        return Err(table.error(format!(
+    let saved = table.rows.len();
+    table.rows.drain(..run.warm_up.min(saved));
+    table.rows.retain(|&row| !is_set(row, roles.warm_up));
+    let (draws, warm_up) = (table.rows.len(), saved - table.rows.len());
+    let only = if warm_up > 0 { ", only warm-up" } else { "" };
+    ensure!(
+        draws > 0,
+        sheet.error(format!(
             "there are no draws (no samples below the header{only})"
-        )));
+        ))
+    );
+    if warm_up > 0 {
+        sheet.note(format!("left out {warm_up} rows of warm-up"));
     }
-    Ok(DrawsFile {
-        name: table.name().into(),
-        parameters: roles
-            .parameters
+    let unfinished = run.draws.filter(|&wanted| draws < wanted).map(|wanted| {
+        let cut = if is_cut {
+            ", of which the last was cut off and is left out"
+        } else {
+            ""
+        };
+        let (name, there) = (&sheet.name, draws + usize::from(is_cut));
+        format!("{name}: the run did not finish: {there} of {wanted} draws are there{cut}.")
+    });
+
+    let chains = sort_into_chains(&mut table, &roles, selection)?;
+    let depths = roles
+        .depth
+        .map(|column| table.program_numbers(column))
+        .transpose()?
+        .unwrap_or_default();
+    let deepest = depths
+        .iter()
+        .fold(0, |deepest, &depth| deepest.max(depth as usize));
+    let max_depth = run
+        .max_depth
+        .or((deepest == USUAL_MAX_DEPTH).then_some(deepest))
+        .unwrap_or(usize::MAX);
+    let flags = Flags {
+        divergences: table
+            .rows
             .iter()
-            .map(|&column| names[column].clone())
-            .collect(),
+            .filter(|&&row| is_set(row, roles.divergent))
+            .count(),
+        deepest_trees: depths
+            .iter()
+            .filter(|&&depth| depth as usize >= max_depth)
+            .count(),
+        unfinished: unfinished.into_iter().collect(),
+    };
+    let read = |&column: &usize| Ok((table.names[column].clone(), table.program_numbers(column)?));
+    let parameters: Vec<Result<_>> = roles
+        .parameters
+        .par_iter()
+        .with_min_len(16)
+        .map(read)
+        .collect();
+    let samplers: Vec<_> = roles
+        .divergent
+        .into_iter()
+        .chain(roles.depth)
+        .chain(roles.warm_up)
+        .collect();
+    Ok(DrawsFile {
+        name: sheet.name.clone(),
         chains,
-        divergences,
+        parameters: parameters.into_iter().collect::<Result<_>>()?,
+        flags,
+        roles: table.roles(&[
+            ("chains", &roles.chain),
+            ("order", roles.counter.as_slice()),
+            ("flags", &samplers),
+            ("", &roles.parameters),
+        ]),
     })
 }
 
-impl Roles {
-    fn of(table: &Table, names: &[String], top: &[Row], wanted: &[String]) -> Result<Self> {
-        let find = |wanted| find_name(names.iter().map(String::as_str), wanted);
-        let chain = find(CHAIN_COLUMNS);
-        let is_parameter = |&column: &usize| {
-            let name = names[column].to_lowercase();
-            let is_samplers = name.ends_with("__") && name != "lp__";
-            // R and pandas write the row number in a first column with no name.
-            let is_counter =
-                COUNTER_COLUMNS.contains(&&*name) || name.is_empty() || name == "unnamed: 0";
-            !is_samplers && !is_counter && Some(column) != chain
-        };
-        let all = || (0..names.len()).filter(is_parameter);
-        let mut parameters: Vec<_> = all().filter(|_| wanted.is_empty()).collect();
-        parameters.retain(|&column| {
-            let is_text = !top.is_empty() && !top.iter().any(|row| looks_numeric(row.cell(column)));
-            if is_text {
-                note(table.error(format_args!(
-                    "skipped the column {}, which holds no numbers",
-                    quoted(&names[column])
-                )));
-            }
-            !is_text
-        });
-        for name in wanted {
-            let count = parameters.len();
-            parameters.extend((0..names.len()).filter(|&column| is_part_of(&names[column], name)));
-            if parameters.len() == count {
-                let lower = name.to_lowercase();
-                parameters
-                    .extend(all().filter(|&it| is_part_of(&names[it].to_lowercase(), &lower)));
-            }
-            if parameters.len() == count {
-                let known = listed(all().map(|column| &names[column]));
-                return Err(table.error(format!(
-                    "there is no parameter {}, only {known}",
-                    quoted(name)
-                )));
-            }
-        }
-        parameters.sort_unstable();
-        parameters.dedup();
-        if parameters.is_empty() {
-            return Err(table.error("no column holds a parameter"));
-        }
-        let counter = find(COUNTER_COLUMNS).filter(|column| !parameters.contains(column));
-        Ok(Self {
-            chain,
-            counter,
-            divergent: find(&["divergent__"]),
-            parameters,
-        })
-    }
+/// Whether the row has 1 or `True` in a column of flags.
+fn is_set(row: Row, column: Option<usize>) -> bool {
+    column.is_some_and(|column| row.cell(column).starts_with(['1', 't', 'T']))
 }
 
-/// `theta` stands for itself, and for its elements `theta.1` or `theta[1]`.
-fn is_part_of(column: &str, name: &str) -> bool {
-    column
-        .strip_prefix(name)
-        .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+/// Puts the rows chain after chain, each in order and less its burn-in. Returns the chains.
+fn sort_into_chains(
+    table: &mut Table,
+    roles: &Roles,
+    selection: &Selection,
+) -> Result<Vec<(String, usize)>> {
+    let (count, mut labels) = (table.rows.len(), Labels::default());
+    let split = selection.chains.map_or(1, usize::from);
+    let message = format!("--chains {split} does not divide its {count} rows");
+    ensure!(count.is_multiple_of(split), table.sheet.error(message));
+    let message = format!(
+        "{} tells the chains apart, so --chains cannot",
+        table.listed(roles.chain.clone())
+    );
+    ensure!(
+        split == 1 || roles.chain.is_empty(),
+        table.sheet.error(message)
+    );
+
+    let counters = roles
+        .counter
+        .map(|column| table.numbers(column))
+        .transpose()?;
+    let mut chains: Vec<Vec<(f64, Row)>> = vec![Vec::new(); split];
+    for (index, &row) in table.rows.iter().enumerate() {
+        let chain = match roles.chain[..] {
+            [] if selection.stacked => index / (count / split),
+            [] => index % split,
+            [column] if row.cell(column).is_empty() => {
+                return Err(row.cell_error(column, "the chain is empty"));
+            }
+            [column] => labels.add(row.cell(column)),
+            _ => labels.add(&table.joined(index, &roles.chain)),
+        };
+        chains.resize(chains.len().max(chain + 1), Vec::new());
+        chains[chain].push((counters.as_ref().map_or(index as f64, |it| it[index]), row));
+    }
+    table.rows.clear();
+    let mut lengths = Vec::new();
+    for (index, mut chain) in chains.into_iter().enumerate() {
+        chain.sort_by(|a, b| a.0.total_cmp(&b.0));
+        if let Some([(draw, first), (_, again)]) = chain.array_windows().find(|[a, b]| a.0 == b.0) {
+            return Err(again.error(format!(
+                "draw {draw} of this chain is on line {} too, and each draw needs one row; --by COLUMN or --chains N tells chains apart",
+                first.line()
+            )));
+        }
+        let message = format!(
+            "--burn-in {} leaves none of {} draws",
+            selection.burn_in,
+            chain.len()
+        );
+        ensure!(selection.burn_in < chain.len(), table.sheet.error(message));
+        table
+            .rows
+            .extend(chain[selection.burn_in..].iter().map(|&(_, row)| row));
+        let number = if split > 1 {
+            index.to_string()
+        } else {
+            String::new()
+        };
+        lengths.push((
+            labels.as_slice().get(index).cloned().unwrap_or(number),
+            chain.len() - selection.burn_in,
+        ));
+    }
+    Ok(lengths)
 }

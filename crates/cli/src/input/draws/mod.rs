@@ -1,123 +1,205 @@
-//! Draws: one plain CSV a chain, one CSV with a `chain` column, or Stan's CSV.
+//! Draws: one CSV a chain, or one with several chains, as samplers write them.
 
+mod columns;
 mod file;
 mod stan;
 
-use std::path::{Path, PathBuf};
+use std::num::NonZero;
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use diag::Draws;
 use diag::ndarray::Array3;
 use file::DrawsFile;
 use rayon::prelude::*;
 
 use super::labels::Labels;
-use crate::output::{counted, quoted};
-use crate::table::{Columns, Format, Source, Table};
+use crate::output::{counted, note, quoted};
+use crate::table::Format;
 
-/// Reads the `wanted` parameters, or all if none is named. Also counts Stan's divergent draws.
-pub fn read(paths: &[PathBuf], wanted: &[String], format: Format) -> Result<(Draws, usize)> {
+/// Which of the files' rows and columns are which draws.
+#[derive(clap::Args)]
+pub struct Selection {
+    /// Read only these parameters; `theta` includes `theta.1` and `theta[1]`
+    #[arg(long, value_name = "NAME,..")]
+    parameters: Vec<String>,
+    /// Drop this many draws from the start of each chain, besides the sampler's warm-up
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    burn_in: usize,
+    /// The column that tells chains apart [default: `chain` or `walker`]
+    #[arg(long, value_name = "C", conflicts_with = "chains")]
+    by: Option<String>,
+    /// Split the rows into this many interleaved chains, as emcee flattens its walkers
+    #[arg(long, value_name = "N")]
+    chains: Option<NonZero<usize>>,
+    /// The chains of --chains stand one below the other, as coda's as.matrix puts them
+    #[arg(long, requires = "chains")]
+    stacked: bool,
+}
+
+/// What the sampler said of its own draws.
+#[derive(Default)]
+pub struct Flags {
+    pub divergences: usize,
+    /// The trees that were cut off at the greatest depth.
+    pub deepest_trees: usize,
+    /// A sentence for each file with fewer draws than were asked for.
+    pub unfinished: Vec<String>,
+}
+
+pub struct Sample {
+    pub draws: Draws,
+    /// Each column left out of `draws`: its place, its name, and how many draws are not finite.
+    pub not_finite: Vec<(usize, String, usize)>,
+    pub flags: Flags,
+}
+
+pub fn read(paths: &[PathBuf], selection: &Selection, format: &Format) -> Result<Sample> {
     if let Some(twice) = (1..paths.len()).find(|&i| paths[..i].contains(&paths[i])) {
         bail!(
             "{} is given twice, and would count as two chains",
             paths[twice].display()
         );
     }
-    let read_file = |path: &PathBuf| read_file(path, wanted, format);
-    let files: Vec<_> = paths.par_iter().map(read_file).collect();
+    let files: Vec<_> = paths
+        .par_iter()
+        .map(|path| file::read(path, selection, format))
+        .collect();
     // Collected in order, so that of several faults the same one is always named.
-    let files = files.into_iter().collect::<Result<Vec<_>>>()?;
-
-    let (first, names) = (files[0].name.clone(), files[0].parameters.clone());
-    let divergences = files.iter().map(|file| file.divergences).sum();
-    let (mut chains, mut chain_names) = (Vec::new(), Vec::<String>::new());
-    let length = files[0].chains[0].1.len() / names.len();
-    let short_names: Labels = files.iter().map(|file| short(&file.name)).collect();
-    for file in files {
-        let file_name = if short_names.len() == paths.len() {
-            short(&file.name)
-        } else {
-            &file.name
-        };
-        let columns = match_columns(&file, &names, &first)?;
-        for (label, chain) in file.chains {
-            let name = match (label, paths.len()) {
-                (None, _) => file_name.into(),
-                (Some(label), 1) => label,
-                (Some(label), _) => format!("{label} of {file_name}"),
-            };
-            let draws = chain.len() / names.len();
-            ensure!(
-                draws == length,
-                "{}: chain {name} has {}, but chain {} has {length}",
-                file.name,
-                counted(draws, "draw"),
-                chain_names[0]
-            );
-            chains.push((chain, columns.clone()));
-            chain_names.push(name);
+    let mut files = files.into_iter().collect::<Result<Vec<_>>>()?;
+    let (first, others) = files.split_first_mut().context("no file")?;
+    others
+        .iter_mut()
+        .try_for_each(|file| match_columns(file, first))?;
+    let mut flags = Flags::default();
+    for (index, file) in files.iter().enumerate() {
+        if !file.roles.is_empty() && (index == 0 || file.roles != files[0].roles) {
+            note(format!("{}: {}", file.name, file.roles));
         }
+        flags.divergences += file.flags.divergences;
+        flags.deepest_trees += file.flags.deepest_trees;
+        flags.unfinished.extend_from_slice(&file.flags.unfinished);
     }
-    let draws = Draws::new(by_parameter(chains, length, names.len())?)
-        .and_then(|draws| draws.with_names(names)?.with_chain_names(chain_names));
-    Ok((draws.context(first)?, divergences))
-}
+    let (chain_names, length) = name_chains(&files, !flags.unfinished.is_empty())?;
 
-/// Joins chains, each given as its rows and the column of each parameter. In memory a parameter's
-/// draws then lie side by side, as the diagnostics read them.
-fn by_parameter(
-    chains: Vec<(Vec<f64>, Vec<usize>)>,
-    length: usize,
-    width: usize,
-) -> Result<Array3<f64>> {
-    /// So many rows stay in the cache while their columns are picked out.
-    const BLOCK: usize = 64;
-    let shape = (chains.len(), width, length);
-    let mut values = vec![0.0; chains.len() * width * length];
-    let places = values.par_chunks_mut(width * length);
-    places.zip(chains).for_each(|(place, (rows, columns))| {
-        for (index, block) in rows.chunks(BLOCK * width).enumerate() {
-            for (draws, &column) in place.chunks_mut(length).zip(&columns) {
-                for (draw, row) in draws[index * BLOCK..].iter_mut().zip(block.chunks(width)) {
-                    *draw = row[column];
-                }
-            }
-        }
-    });
-    Ok(Array3::from_shape_vec(shape, values)?.permuted_axes([0, 2, 1]))
-}
-
-/// A path without its folders, which is how a chain is named unless two would then be alike.
-fn short(path: &str) -> &str {
-    path.rsplit(std::path::is_separator).next().unwrap_or(path)
-}
-
-fn read_file(path: &Path, wanted: &[String], format: Format) -> Result<DrawsFile> {
-    let source = Source::read(path)?;
-    file::read(&Table::new(&source, format, Columns::OneOrMore)?, wanted)
-}
-
-/// The column of `file` that holds each of the first file's parameters.
-fn match_columns(file: &DrawsFile, names: &[String], first: &str) -> Result<Vec<usize>> {
-    if file.parameters == names {
-        return Ok((0..names.len()).collect());
-    }
-    let own: Labels = file.parameters.iter().collect();
-    let find = |name: &String| {
-        own.find(name).ok_or_else(|| {
-            anyhow!(
-                "{} has no column {}, which {first} has",
-                file.name,
-                quoted(name)
-            )
+    // Each chain's draws of a parameter.
+    let chains = |parameter: usize| {
+        files.iter().flat_map(move |file| {
+            let mut rest = &file.parameters[parameter].1[..];
+            file.chains
+                .iter()
+                .filter_map(move |&(_, all)| Some(&rest.split_off(..all)?[..length]))
         })
     };
-    let columns = names.iter().map(find).collect::<Result<Vec<_>>>()?;
-    let (found, expected) = (counted(file.parameters.len(), "parameter"), names.len());
+    let name = |parameter: usize| files[0].parameters[parameter].0.clone();
+    let count = |parameter| {
+        (
+            parameter,
+            chains(parameter)
+                .flatten()
+                .filter(|it| !it.is_finite())
+                .count(),
+        )
+    };
+    let all = (0..files[0].parameters.len()).into_par_iter();
+    let (finite, not_finite): (Vec<_>, Vec<_>) = all.map(count).partition(|&(_, count)| count == 0);
     ensure!(
-        file.parameters.len() == expected,
-        "{} has {found}, but {first} has {expected}",
+        !finite.is_empty(),
+        "{}: every parameter is NaN, infinite or missing in some draw",
+        files[0].name
+    );
+
+    // In memory a parameter's draws lie side by side, as the diagnostics read them.
+    let shape = (finite.len(), chain_names.len(), length);
+    let mut values = vec![0.0; shape.0 * shape.1 * length];
+    values
+        .par_chunks_mut(shape.1 * length)
+        .zip(&finite)
+        .for_each(|(place, &(parameter, _))| {
+            place
+                .chunks_mut(length)
+                .zip(chains(parameter))
+                .for_each(|(place, chain)| place.copy_from_slice(chain));
+        });
+    let names = finite.iter().map(|&(parameter, _)| name(parameter));
+    let draws = Draws::new(Array3::from_shape_vec(shape, values)?.permuted_axes([1, 2, 0]))
+        .and_then(|draws| draws.with_names(names)?.with_chain_names(chain_names));
+    Ok(Sample {
+        draws: draws.context(files[0].name.clone())?,
+        not_finite: not_finite
+            .into_iter()
+            .map(|(place, count)| (place, name(place), count))
+            .collect(),
+        flags,
+    })
+}
+
+/// The chains' names, and their common length. Only those of an unfinished run may differ in it.
+fn name_chains(files: &[DrawsFile], is_unfinished: bool) -> Result<(Vec<String>, usize)> {
+    // A file goes by its name without folders, unless two would then be alike.
+    let short = |file: &DrawsFile| {
+        file.name
+            .rsplit(std::path::is_separator)
+            .next()
+            .map(String::from)
+    };
+    let are_distinct = files.iter().filter_map(short).collect::<Labels>().len() == files.len();
+    let (mut names, first) = (Vec::<String>::new(), files[0].chains[0].1);
+    let (mut shortest, mut longest) = (first, first);
+    for file in files {
+        let file_name = short(file)
+            .filter(|_| are_distinct)
+            .unwrap_or(file.name.clone());
+        for (label, length) in &file.chains {
+            let name = match (&**label, files.len()) {
+                ("", _) => file_name.clone(),
+                (_, 1) => label.clone(),
+                _ => format!("{label} of {file_name}"),
+            };
+            ensure!(
+                *length == first || is_unfinished,
+                "{}: chain {name} has {}, but chain {} has {first}",
+                file.name,
+                counted(*length, "draw"),
+                names[0]
+            );
+            (shortest, longest) = (shortest.min(*length), longest.max(*length));
+            names.push(name);
+        }
+    }
+    if shortest < longest {
+        note(format!(
+            "only the first {shortest} draws of each chain are used"
+        ));
+    }
+    Ok((names, shortest))
+}
+
+/// Puts a file's parameters in the order of the first file's.
+fn match_columns(file: &mut DrawsFile, first: &DrawsFile) -> Result<()> {
+    let known: Labels = first.parameters.iter().map(|(name, _)| name).collect();
+    let own: Labels = file.parameters.iter().map(|(name, _)| name).collect();
+    for (has, lacks, names, others) in [
+        (&first.name, &file.name, &known, &own),
+        (&file.name, &first.name, &own, &known),
+    ] {
+        if let Some(name) = names
+            .as_slice()
+            .iter()
+            .find(|name| others.find(name).is_none())
+        {
+            bail!(
+                "{lacks} has no column {}, which {has} has; --parameters leaves it out",
+                quoted(name)
+            );
+        }
+    }
+    ensure!(
+        file.parameters.len() == first.parameters.len(),
+        "{}: two columns have one name",
         file.name
     );
-    Ok(columns)
+    file.parameters
+        .sort_by_cached_key(|(name, _)| known.find(name));
+    Ok(())
 }

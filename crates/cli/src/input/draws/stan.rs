@@ -1,62 +1,89 @@
 //! What the comments of a Stan CSV file say about its rows.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use crate::output::quoted;
-use crate::table::Table;
+use crate::table::Sheet;
 
-/// Which rows at the top are saved warm-up.
-pub enum WarmUp {
-    /// Those that start before this byte.
-    Before(usize),
-    Rows(usize),
+/// A run's settings. A file that is not Stan's has none.
+#[derive(Default)]
+pub struct Run {
+    pub is_stan: bool,
+    /// The rows at the top that are saved warm-up.
+    pub warm_up: usize,
+    /// The draws that were asked for.
+    pub draws: Option<usize>,
+    pub max_depth: Option<usize>,
 }
 
-/// A file that is not Stan's has no warm-up.
-pub fn warm_up(table: &Table) -> Result<WarmUp> {
-    let text = table.text();
-    let comments = text
-        .lines()
-        .take(200)
-        .filter_map(|line| line.trim_start_matches('"').strip_prefix('#'));
-    let settings: Vec<_> = comments
-        .filter_map(|comment| comment.split_once('='))
-        .collect();
+pub fn run(sheet: &Sheet) -> Result<Run> {
+    let line_of = |text: &str| {
+        sheet
+            .comments
+            .iter()
+            .find(|it| it.1.contains(text))
+            .map(|it| it.0)
+    };
     // CmdStan writes `#   thin = 1 (Default)`, and RStan `# thin=1`.
     let setting = |names: &[&str]| {
-        let (_, value) = settings
+        let mut settings = sheet
+            .comments
             .iter()
-            .find(|(name, _)| names.contains(&name.trim()))?;
+            .filter_map(|(_, text)| text.split_once('='));
+        let (_, value) = settings.find(|(name, _)| names.contains(&name.trim()))?;
         value
             .trim()
             .split(|c: char| !c.is_alphanumeric() && c != '_')
             .next()
     };
-    if setting(&["stan_version_major"]).is_none() && setting(&["save_warmup"]).is_none() {
-        return Ok(WarmUp::Rows(0));
+    let count = |names: &[&str]| setting(names)?.parse::<usize>().ok();
+    if setting(&["stan_version_major", "save_warmup"]).is_none() {
+        return Ok(Run::default());
     }
-    if let Some(method) = setting(&["method"])
-        .filter(|method| !["sample", "sampling", "generate_quantities"].contains(method))
-    {
-        return Err(table.error(format!(
+    // RStan names its method only in its first line.
+    let titles = [
+        ("Variational Bayes", "variational"),
+        ("Point Estimate", "optimize"),
+    ];
+    let titled = titles
+        .into_iter()
+        .find_map(|(title, method)| line_of(title).and(Some(method)));
+    let method = titled.or(setting(&["method"])).unwrap_or("sample");
+    let is_chain = ["sample", "sampling", "generate_quantities"].contains(&method);
+    ensure!(
+        is_chain,
+        sheet.error(format!(
             "Stan's method {} makes no Markov chain",
             quoted(method)
-        )));
-    }
-    let saved =
-        setting(&["save_warmup"]).is_some_and(|it| it == "1" || it.eq_ignore_ascii_case("true"));
-    if !saved || setting(&["algorithm"]).is_some_and(|it| it.eq_ignore_ascii_case("fixed_param")) {
-        return Ok(WarmUp::Rows(0));
-    }
-    if let Some(end) = text.find("# Adaptation terminated") {
-        return Ok(WarmUp::Before(end));
-    }
-    let count = |names| setting(names)?.parse::<usize>().ok();
-    match (
+        ))
+    );
+
+    let is = |names, values: &[&str]| {
+        setting(names).is_some_and(|it| values.contains(&&*it.to_lowercase()))
+    };
+    let is_saved =
+        is(&["save_warmup"], &["1", "true"]) && !is(&["algorithm", "sampler_t"], &["fixed_param"]);
+    let (thin, steps) = (
+        count(&["thin"]).unwrap_or(1).max(1),
         count(&["num_warmup", "warmup"]),
-        count(&["thin"]).unwrap_or(1),
-    ) {
-        (Some(steps), thin @ 1..) => Ok(WarmUp::Rows(steps.div_ceil(thin))),
-        _ => Err(table.error("warm-up was saved, but the comments do not say how much")),
-    }
+    );
+    let warm_up = match (line_of("Adaptation terminated"), steps) {
+        _ if !is_saved => 0,
+        (Some(end), _) => sheet
+            .rows()
+            .skip(1)
+            .take_while(|row| row.line() < end)
+            .count(),
+        (None, Some(steps)) => steps.div_ceil(thin),
+        (None, None) => {
+            return Err(sheet.error("warm-up was saved, but the comments do not say how much"));
+        }
+    };
+    let draws = count(&["num_samples"]).or_else(|| count(&["iter"])?.checked_sub(steps?));
+    Ok(Run {
+        is_stan: true,
+        warm_up,
+        draws: draws.map(|draws| draws.div_ceil(thin)),
+        max_depth: count(&["max_depth", "max_treedepth"]),
+    })
 }

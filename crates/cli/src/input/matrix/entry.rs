@@ -4,18 +4,32 @@ use anyhow::Result;
 use markov::Scalar;
 
 use crate::output::quoted;
-use crate::table::{Row, Table};
+use crate::table::number::{Mark, NOT_A_NUMBER, respell};
+use crate::table::{Row, Sheet};
 
 /// Reads a decimal, a percentage or a fraction. An empty cell or a dash is 0, which the row's sum
 /// then confirms. With `in_percent`, a bare number is a percentage.
 pub fn read<T: Scalar>(
-    table: &Table,
-    row: &Row,
+    row: Row,
     column: usize,
     in_percent: bool,
     precision: &mut Precision,
 ) -> Result<T> {
-    let plain = |text| table.plain_number(row, column, text);
+    // No entry reaches a thousand, so whichever mark it has is decimal.
+    let plain = |text: &str| {
+        let mark = if text.contains(',') {
+            Mark::Comma
+        } else {
+            Mark::Point
+        };
+        let fault = || {
+            row.cell_error(
+                column,
+                format!("{} {NOT_A_NUMBER}", quoted(row.cell(column))),
+            )
+        };
+        respell(text, mark).ok_or_else(fault)
+    };
     let cell = row.cell(column);
     let value = if is_blank(cell) {
         precision.zeros += 1;
@@ -23,7 +37,7 @@ pub fn read<T: Scalar>(
     } else if let Some((over, under)) = cell.split_once('/') {
         T::parse(&format!("{}/{}", plain(over)?, plain(under)?))
     } else if in_percent || cell.ends_with('%') {
-        let percentage = plain(cell.strip_suffix('%').unwrap_or(cell))?;
+        let percentage = plain(cell)?;
         precision.add(&percentage, -2);
         T::parse(&format!("{percentage}%"))
     } else {
@@ -33,11 +47,7 @@ pub fn read<T: Scalar>(
     };
     match value {
         Ok(value) if value.to_f64() >= 0.0 => Ok(value),
-        _ => Err(table.cell_error(
-            row,
-            column,
-            format!("{} is not a probability", quoted(cell)),
-        )),
+        _ => Err(row.cell_error(column, format!("{} is not a probability", quoted(cell)))),
     }
 }
 
@@ -45,28 +55,19 @@ pub fn is_blank(cell: &str) -> bool {
     matches!(cell, "" | "-" | "–" | "—")
 }
 
-/// The sum of those cells after a row's label that can be read.
-pub fn rough_sum(table: &Table, row: &Row) -> f64 {
-    let entry = |column| read::<f64>(table, row, column, false, &mut Precision::default()).ok();
-    (1..row.extent()).filter_map(entry).sum()
+/// The sum of those cells that can be read.
+pub fn rough_sum<'a>(cells: impl Iterator<Item = (Row<'a>, usize)>) -> f64 {
+    let entry = |(row, column)| read::<f64>(row, column, false, &mut Precision::default()).ok();
+    cells.filter_map(entry).sum()
 }
 
-/// Whether these cells are bare numbers that sum to about 100.
-pub fn sum_to_100<'r>(
-    table: &Table,
-    cells: impl Iterator<Item = (&'r Row, usize)>,
-) -> Result<bool> {
-    let mut sum = 0.0;
-    for (row, column) in cells {
-        sum += read::<f64>(table, row, column, false, &mut Precision::default())?;
-    }
-    let in_percent = (98.0..=102.0).contains(&sum);
+/// Whether the entries of the first state are bare numbers that sum to about 100.
+pub fn sum_to_100<'a>(sheet: &Sheet, cells: impl Iterator<Item = (Row<'a>, usize)>) -> bool {
+    let in_percent = (98.0..=102.0).contains(&rough_sum(cells));
     if in_percent {
-        crate::output::note(
-            table.error("the first row sums to 100, so entries are read as percentages"),
-        );
+        sheet.note("the first row sums to 100, so entries are read as percentages");
     }
-    Ok(in_percent)
+    in_percent
 }
 
 /// The digits that a row was printed with. Spreadsheets drop trailing zeros, so beside 0.0963 the

@@ -1,96 +1,88 @@
 //! A sparse matrix, as one move a row under the header `from,to,probability`.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use markov::{Matrix, Scalar};
 
 use super::Unchecked;
 use super::entry::{self, Precision};
 use crate::input::labels::{Labels, from_cell};
 use crate::output::quoted;
-use crate::table::{Row, Table};
+use crate::table::{Row, Sheet, Table, name};
 
-/// Where the header is, and where its three columns are.
-pub struct Header {
-    row: usize,
-    width: usize,
-    from: usize,
-    to: usize,
-    probability: usize,
+const HEADINGS: [&[&str]; 3] = [
+    &["from", "source"],
+    &["to", "target"],
+    &["probability", "prob", "p"],
+];
+
+pub fn is_list(sheet: &Sheet) -> bool {
+    let is_there = |known: &&[&str]| sheet.top().cells().any(|cell| name::is_one_of(cell, known));
+    HEADINGS.iter().all(is_there)
 }
 
-pub fn find_header(table: &Table) -> Option<Header> {
-    table.sample().iter().enumerate().find_map(|(index, row)| {
-        Some(Header {
-            row: index,
-            width: row.extent(),
-            from: row.find(&["from", "source"])?,
-            to: row.find(&["to", "target"])?,
-            probability: row.find(&["probability", "prob", "p"])?,
-        })
-    })
-}
-
-/// Reads the rows twice: for the states, which are in the order of `from`, and then for the moves.
-pub fn read<T: Scalar>(table: &Table, header: Header) -> Result<Unchecked<T>> {
+/// The states are in the order of `from`.
+pub fn read<T: Scalar>(sheet: &Sheet) -> Result<Unchecked<T>> {
+    let table = Table::with_header(sheet, true)?;
+    let [from, to, probability] = HEADINGS.map(|known| {
+        let is_named = |column: usize| name::is_one_of(&table.names[column], known);
+        table
+            .choose("--columns", None, is_named)
+            .map(Option::unwrap_or_default)
+    });
+    let (from, to, probability) = (from?, to?, probability?);
+    if table.names.len() > HEADINGS.len() {
+        table.note_roles(&[("moves", &[from, to, probability])]);
+    }
+    ensure!(
+        !table.rows.is_empty(),
+        sheet.error("there are no moves below the header")
+    );
     let mut labels = Labels::default();
-    let mut first_moves = Vec::new();
-    for row in table.rows_from(header.row).skip(1) {
-        table.check_width(&row, header.width)?;
-        if labels.add(label(table, &row, header.from)?) == 0 {
-            first_moves.push(row);
-        }
-    }
-    if first_moves.is_empty() {
-        return Err(table.error("there are no moves below the header"));
-    }
-    labels.sort_if_numbers();
-    let in_percent = entry::sum_to_100(
-        table,
-        first_moves.iter().map(|row| (row, header.probability)),
-    )?;
+    let sources = table
+        .rows
+        .iter()
+        .map(|&row| Ok(labels.add(label(row, from)?)));
+    let sources = sources.collect::<Result<Vec<_>>>()?;
+    let moves = || table.rows.iter().copied().zip(&sources);
+    let first_moves = moves().filter(|&(_, &source)| source == 0);
+    let in_percent = entry::sum_to_100(sheet, first_moves.map(|(row, _)| (row, probability)));
+    let states = labels.sort_if_numbers();
 
-    let mut rows = vec![(usize::MAX, Precision::default()); labels.len()];
+    let mut rows = vec![(u32::MAX, Precision::default()); labels.len()];
     let (mut edges, mut places) = (Vec::new(), Vec::new());
-    for row in table.rows().skip(header.row + 1) {
-        let state = |column| {
-            let label = label(table, &row, column)?;
-            labels.find(label).ok_or_else(|| {
-                let message = format!("no move starts from {}; if it is never left, add a move to itself with probability 1", quoted(label));
-                table.cell_error(&row, column, message)
-            })
+    for (row, &source) in moves() {
+        let (source, name) = (states[source], label(row, to)?);
+        let Some(target) = labels.find(name) else {
+            let message = format!(
+                "no move starts from {}; if it is never left, add a move to itself with probability 1",
+                quoted(name)
+            );
+            return Err(row.cell_error(to, message));
         };
-        let (from, to) = (state(header.from)?, state(header.to)?);
-        let (start, precision) = &mut rows[from];
-        *start = row.start.min(*start);
+        let (line, precision) = &mut rows[source];
+        *line = row.line().min(*line);
         edges.push((
-            from,
-            to,
-            entry::read(table, &row, header.probability, in_percent, precision)?,
+            source,
+            target,
+            entry::read(row, probability, in_percent, precision)?,
         ));
-        places.push((from, to, row.start));
+        places.push(((source, target), row.line()));
     }
-
     places.sort_unstable();
-    if let Some([(.., first), (.., again)]) = places
-        .array_windows()
-        .find(|[a, b]| (a.0, a.1) == (b.0, b.1))
-    {
-        let (first, again) = (table.line(*first), table.line(*again));
-        anyhow::bail!(
-            "{}, line {again}: this move is on line {first} already",
-            table.name()
-        );
+    if let Some([(_, first), (_, again)]) = places.array_windows().find(|[a, b]| a.0 == b.0) {
+        return Err(sheet.error_at(*again, format!("this move is on line {first} already")));
     }
+    let matrix = Matrix::from_edges(labels.len(), edges)?;
     Ok(Unchecked {
-        matrix: Matrix::from_edges(labels.len(), edges)?,
+        matrix,
         labels,
         rows,
     })
 }
 
-fn label<'r>(table: &Table, row: &'r Row, column: usize) -> Result<&'r str> {
+fn label(row: Row<'_>, column: usize) -> Result<&str> {
     match from_cell(row.cell(column)) {
-        "" => Err(table.cell_error(row, column, "the state is empty")),
+        "" => Err(row.cell_error(column, "the state is empty")),
         label => Ok(label),
     }
 }

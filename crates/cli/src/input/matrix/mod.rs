@@ -4,13 +4,15 @@ mod entry;
 mod grid;
 mod list;
 
+use std::path::Path;
+
 use anyhow::Result;
 use entry::Precision;
 use markov::{Chain, Matrix, Repair, Scalar};
 
 use super::labels::Labels;
 use crate::output::{listed, note, quoted};
-use crate::table::Table;
+use crate::table::{Format, Holds, Sheet};
 
 /// A sum this close to 1 is 1 as far as any program that wrote the file could tell.
 const FLOAT_ROUNDING: f64 = 1e-12;
@@ -29,25 +31,27 @@ pub struct ChainFile<T> {
 struct Unchecked<T> {
     matrix: Matrix<T>,
     labels: Labels,
-    /// For each state, the byte at which its row starts and the digits it was printed with.
-    rows: Vec<(usize, Precision)>,
+    /// For each state, the line of its row and the digits it was printed with.
+    rows: Vec<(u32, Precision)>,
 }
 
-pub fn read<T: Scalar>(table: &Table) -> Result<ChainFile<T>> {
+pub fn read<T: Scalar>(path: &Path, format: &Format) -> Result<ChainFile<T>> {
+    let sheet = Sheet::read(path, format, Holds::Matrix, &["from"])?;
     let Unchecked::<T> {
         matrix,
         labels,
         rows,
-    } = match list::find_header(table) {
-        Some(header) => list::read(table, header)?,
-        None => grid::read(table)?,
+    } = if list::is_list(&sheet) {
+        list::read(&sheet)?
+    } else {
+        grid::read(&sheet)?
     };
     let matrix = matrix.with_labels(labels.as_slice())?;
     let slack = |state: usize| rows[state].1.slack().clamp(FLOAT_ROUNDING, MOST_SLACK);
     let (chain, repaired) =
         Chain::from_rounded(matrix, Repair::Rescale, slack).map_err(|error| {
             let markov::Error::RowSum { row, .. } = &error else {
-                return table.error(error);
+                return sheet.error(error);
             };
             if let Some([one, other]) = labels.case_twins() {
                 note(format_args!(
@@ -56,8 +60,7 @@ pub fn read<T: Scalar>(table: &Table) -> Result<ChainFile<T>> {
                     quoted(other)
                 ));
             }
-            let start = labels.find(row).map_or(0, |state| rows[state].0);
-            anyhow::anyhow!("{}, line {}: {error}", table.name(), table.line(start))
+            sheet.error_at(labels.find(row).map_or(0, |state| rows[state].0), error)
         })?;
 
     let sums = repaired.iter().map(|row| (row.row, row.sum.to_f64()));
@@ -74,9 +77,9 @@ pub fn read<T: Scalar>(table: &Table) -> Result<ChainFile<T>> {
             )
         };
         let rows = listed(rescaled.iter().map(describe));
-        note(table.error(format_args!(
+        sheet.note(format!(
             "rescaled the rows that rounding kept from 1: {rows}"
-        )));
+        ));
     }
     Ok(ChainFile {
         chain,

@@ -1,0 +1,169 @@
+//! Which columns hold states, IDs and times.
+
+use anyhow::{Result, ensure};
+use foldhash::HashSet;
+
+use super::{Selection, steps};
+use crate::output::quoted;
+use crate::table::{Row, Table, Times, name};
+
+const SUBJECTS: &[&str] = &[
+    "customer", "client", "account", "loan", "policy", "firm", "company", "issuer", "obligor",
+    "subject", "patient", "person", "user", "visitor", "session", "name",
+];
+
+pub struct Roles {
+    pub state: usize,
+    pub id: Option<usize>,
+    pub time: Vec<usize>,
+}
+
+/// The columns of a table with one state a row.
+pub fn of_panel(table: &Table, selection: &Selection) -> Result<Roles> {
+    let id = selection
+        .by
+        .as_deref()
+        .map(|name| table.find(name))
+        .transpose()?;
+    let mut time = selection
+        .time
+        .iter()
+        .map(|name| table.find(name))
+        .collect::<Result<Vec<_>>>()?;
+    let is_free = |it| Some(it) != id && !time.contains(&it);
+    let is_named = |it| is_free(it) && name::is_one_of(&table.names[it], &["state", "states"]);
+    let may_be =
+        |it| table.names.len() == 1 || is_free(it) && !is_named_id(table, it) && !table.is_time(it);
+    let option = "--column, or --rows if each row is a sequence";
+    let state = table.choose(option, selection.column.as_deref(), is_named)?;
+    let state = state.map_or_else(|| table.only(option, may_be), Ok)?;
+    ensure!(
+        is_free(state),
+        table
+            .sheet
+            .error("the column of states cannot also hold IDs or times")
+    );
+    let is_other = |it| it != state && Some(it) != id;
+    if time.is_empty() && !selection.in_order {
+        time.extend(table.choose("--time or --in-order", None, |it| {
+            is_other(it) && table.is_time(it)
+        })?);
+    }
+    let is_unused = |&it: &usize| is_other(it) && !time.contains(&it) && !table.is_time(it);
+    for column in table
+        .columns()
+        .filter(|it| id.is_none() && !selection.no_id && is_unused(it))
+    {
+        let question = "may tell sequences apart; say --by {}, or --no-id for one sequence";
+        ensure!(
+            !may_be_ids(table, column, !time.is_empty()),
+            table.ask(column, question)
+        );
+    }
+    Ok(Roles { state, id, time })
+}
+
+/// A column may hold IDs if it varies, and is named so or puts the rows in groups.
+fn may_be_ids(table: &Table, column: usize, has_times: bool) -> bool {
+    let cells: Vec<_> = table.cells(column).collect();
+    let values = cells.iter().collect::<HashSet<_>>().len();
+    // With times, groups that are interleaved share them, which is noticed when they are sorted.
+    let are_groups =
+        values < cells.len() && (!has_times || cells.chunk_by(|a, b| a == b).count() == values);
+    let is_named = is_named_id(table, column) && !table.is_row_names(column);
+    values > 1 && (is_named || are_groups && !table.has_fractions(column))
+}
+
+/// The columns of states in a table with one sequence a row, and the times that head them.
+pub fn of_rows(table: &Table, selection: &Selection) -> Result<(Vec<usize>, Option<Times>)> {
+    let by = selection
+        .by
+        .as_deref()
+        .map(|name| table.find(name))
+        .transpose()?;
+    let is_id = |&it: &usize| {
+        Some(it) == by || table.header.is_some() && !selection.no_id && is_named_id(table, it)
+    };
+    let (mut ids, mut periods): (Vec<_>, Vec<_>) = table.columns().partition(is_id);
+    let looks_for_ids =
+        !selection.no_id && by.is_none() && ids.iter().all(|&it| table.is_row_names(it));
+    if looks_for_ids
+        && table.rows.len() > 1
+        && periods.len() > 1
+        && starts_with_ids(table, &periods)?
+    {
+        ids.push(periods.remove(0));
+    }
+    ensure!(
+        !has_more_headings(table, &periods),
+        table.rows[0]
+            .error("the states here occur in no later row; say --header LINE, or --no-header")
+    );
+    if !ids.is_empty() {
+        table.note_roles(&[("IDs", &ids), ("states", &periods)]);
+    }
+    let Some(header) = table.header.filter(|_| !selection.in_order) else {
+        return Ok((periods, None));
+    };
+    let is_numbered = |&it: &usize| table.names[it].contains(char::is_numeric);
+    let (numbered, others): (Vec<_>, Vec<_>) = periods.iter().copied().partition(is_numbered);
+    if numbered.len() > 1 && !others.is_empty() {
+        let names = table.listed(others);
+        return Err(steps::or_in_order(header.error(format!(
+            "periods head the other columns, but not {names}; say --skip-columns"
+        ))));
+    }
+    match table.heading_times(&periods) {
+        Ok(times) => Ok((periods, Some(times))),
+        Err(_) if numbered.len() < 2 => Ok((periods, None)),
+        Err((index, fault)) => {
+            let message = format!("{} {fault}", quoted(&table.names[periods[index]]));
+            Err(steps::or_in_order(
+                header.cell_error(periods[index], message),
+            ))
+        }
+    }
+}
+
+fn is_named_id(table: &Table, column: usize) -> bool {
+    table.is_id(column) || name::is_one_of(&table.names[column], SUBJECTS)
+}
+
+/// The first column holds IDs if its cells all differ and are no states in the other columns.
+fn starts_with_ids(table: &Table, periods: &[usize]) -> Result<bool> {
+    let first = periods[0];
+    let firsts: HashSet<_> = table.cells(first).collect();
+    let later = table
+        .rows
+        .iter()
+        .flat_map(|row| row.cells().skip(first + 1));
+    let states = later
+        .filter(|cell| firsts.contains(cell))
+        .collect::<HashSet<_>>()
+        .len();
+    let all_differ = firsts.len() == table.rows.len();
+    let are_numbers = table.rows.len() > 2 && firsts.iter().all(|cell| cell.parse::<u64>().is_ok());
+    let is_doubtful = match all_differ {
+        true => states > 0 && (states < firsts.len() || are_numbers),
+        false => states == 0 && firsts.len() > 1,
+    };
+    let message = format!(
+        "{} may hold IDs or states; say --by {} or --no-id",
+        table.listed([first]),
+        first + 1
+    );
+    ensure!(!is_doubtful, table.sheet.error(message));
+    Ok(all_differ && states == 0)
+}
+
+/// Whether the first row shares no state with the rest, like a second row of headings.
+fn has_more_headings<'a>(table: &Table<'a>, periods: &[usize]) -> bool {
+    let states = |row: Row<'a>| periods.iter().take(row.len()).map(move |&it| row.cell(it));
+    table.sheet.is_headed().is_none() && table.rows.len() > 3 && {
+        let first: HashSet<_> = states(table.rows[0])
+            .filter(|cell| !cell.is_empty())
+            .collect();
+        let mut later = table.rows[1..].iter().flat_map(|&row| states(row));
+        !first.is_empty() && !later.any(|cell| first.contains(cell))
+    }
+}

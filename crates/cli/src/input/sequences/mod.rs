@@ -1,0 +1,215 @@
+//! Observed sequences of states: down a column, or along rows.
+
+mod columns;
+mod steps;
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use steps::Uneven;
+
+use super::labels::{Labels, from_cell};
+use crate::output::quoted;
+use crate::table::number::is_missing;
+use crate::table::{Format, Holds, Row, Sheet, Table};
+
+/// Where in a table its sequences are.
+#[derive(clap::Args)]
+pub struct Selection {
+    /// The column of states, by name or by number from 1
+    #[arg(long, value_name = "C")]
+    column: Option<String>,
+    /// The column that tells sequences apart
+    #[arg(long, value_name = "ID")]
+    by: Option<String>,
+    /// No column tells sequences apart, even if one looks so
+    #[arg(long, conflicts_with = "by")]
+    no_id: bool,
+    /// The column of dates or times to sort by, or several, such as year,month
+    #[arg(long, value_name = "C", value_delimiter = ',')]
+    time: Vec<String>,
+    /// Take the states in the order they stand, whatever the times
+    #[arg(long, conflicts_with_all = ["time", "uneven"])]
+    in_order: bool,
+    /// What to do with a step that is not as long as most
+    #[arg(long, value_name = "WHAT")]
+    uneven: Option<Uneven>,
+    /// Read each row as a sequence
+    #[arg(long, conflicts_with_all = ["column", "time"])]
+    rows: bool,
+    /// Take labels that differ only in letter case or a full stop for one state
+    #[arg(long)]
+    ignore_case: bool,
+    /// Take such labels for different states
+    #[arg(long, conflicts_with = "ignore_case")]
+    match_case: bool,
+}
+
+#[derive(Default)]
+pub struct Sequences {
+    labels: Labels,
+    /// Sequence after sequence, each in order of time.
+    visits: Vec<Visit>,
+}
+
+/// A cell that should hold a state. A file under the size limit has under 2³² cells.
+#[derive(Clone, Copy)]
+struct Visit {
+    sequence: u32,
+    /// Which of the table's times it is at.
+    time: u32,
+    state: Option<u32>,
+    /// Whether the move from the visit before is counted.
+    follows: bool,
+}
+
+impl Selection {
+    pub fn open(&self, path: &Path, format: &Format) -> Result<Sheet> {
+        let given = self
+            .column
+            .iter()
+            .chain(&self.by)
+            .chain(&self.time)
+            .map(String::as_str);
+        let headings: Vec<_> = given
+            .chain(["state", "states", "id", "date", "time", "year"])
+            .collect();
+        let holds = if self.rows {
+            Holds::Sequences
+        } else {
+            Holds::Labels
+        };
+        Sheet::read(path, format, holds, &headings)
+    }
+
+    pub fn read(&self, sheet: &Sheet) -> Result<Sequences> {
+        let is_one_row = sheet.rows().len() == 1 && self.column.is_none() && self.by.is_none();
+        let sequences = if is_one_row {
+            self.read_rows(&Table::with_header(sheet, sheet.is_headed() == Some(true))?)?
+        } else if self.rows {
+            self.read_rows(&Table::new(sheet)?)?
+        } else {
+            self.read_column(&Table::new(sheet)?)?
+        };
+        let missing = sequences
+            .visits
+            .iter()
+            .filter(|visit| visit.state.is_none())
+            .count();
+        if missing > 0 {
+            sheet.note(format!(
+                "no move is counted across a state that is empty or NA ({missing} found)"
+            ));
+        }
+        if let Some([one, other]) = sequences.labels.case_twins().filter(|_| !self.match_case) {
+            // In short codes, such as the genotypes AA and Aa, letter case is meaning.
+            let is_code = one.len() <= 2 && one.eq_ignore_ascii_case(other);
+            let twins = format!("{} and {}", quoted(one), quoted(other));
+            ensure!(
+                is_code,
+                sheet.error(format!(
+                    "are {twins} one state or two? Say --ignore-case or --match-case"
+                ))
+            );
+            sheet.note(format!(
+                "{twins} are counted as two states; --ignore-case makes them one"
+            ));
+        }
+        Ok(sequences)
+    }
+
+    /// One state a row.
+    fn read_column(&self, table: &Table) -> Result<Sequences> {
+        let roles = columns::of_panel(table, self)?;
+        let (mut sequences, mut ids) = (Sequences::default(), Labels::default());
+        for (index, &row) in table.rows.iter().enumerate() {
+            let sequence = roles.id.map_or(Ok(0), |column| id(&mut ids, row, column))?;
+            sequences.push(sequence, index, row.cell(roles.state), self.ignore_case);
+        }
+        if let Some([one, other]) = ids.case_twins() {
+            table.sheet.note(format!(
+                "{} and {} are counted as two IDs",
+                quoted(one),
+                quoted(other)
+            ));
+        }
+        if roles.time.is_empty() {
+            sequences.visits.sort_by_key(|visit| visit.sequence);
+        } else {
+            let times = table.times(&roles.time).map_err(steps::or_in_order)?;
+            let place = |index| (table.rows[index], table.joined(index, &roles.time));
+            steps::arrange(&mut sequences.visits, &times, self.uneven, place)?;
+        }
+        table.note_roles(&[
+            ("states", &[roles.state]),
+            ("IDs", roles.id.as_slice()),
+            ("times", &roles.time),
+        ]);
+        Ok(sequences)
+    }
+
+    /// One sequence a row.
+    fn read_rows(&self, table: &Table) -> Result<Sequences> {
+        let (periods, times) = columns::of_rows(table, self)?;
+        let mut sequences = Sequences::default();
+        for (sequence, row) in table.rows.iter().enumerate() {
+            let extent = row.extent();
+            for (time, &column) in periods
+                .iter()
+                .take_while(|&&column| column < extent)
+                .enumerate()
+            {
+                sequences.push(sequence, time, row.cell(column), self.ignore_case);
+            }
+        }
+        if let Some((times, header)) = times.zip(table.header) {
+            let place = |index: usize| (header, table.names[periods[index]].clone());
+            steps::arrange(&mut sequences.visits, &times, self.uneven, place)?;
+        }
+        Ok(sequences)
+    }
+}
+
+fn id(ids: &mut Labels, row: Row, column: usize) -> Result<usize> {
+    let id = row.cell(column);
+    ensure!(
+        id == "NA" || !is_missing(id),
+        row.cell_error(
+            column,
+            "the ID is empty; fill it, or leave its row out with --skip-lines"
+        )
+    );
+    Ok(ids.add(id))
+}
+
+impl Sequences {
+    /// Each unbroken run of states.
+    pub fn runs(&self) -> impl Iterator<Item = impl Iterator<Item = &String>> {
+        let is_move = |from: &Visit, to: &Visit| {
+            from.sequence == to.sequence && to.follows && from.state.and(to.state).is_some()
+        };
+        let label = |visit: &Visit| Some(&self.labels.as_slice()[visit.state? as usize]);
+        self.visits
+            .chunk_by(is_move)
+            .map(move |run| run.iter().filter_map(label))
+    }
+
+    fn push(&mut self, sequence: usize, time: usize, cell: &str, ignore_case: bool) {
+        let label = from_cell(cell);
+        let state = (!is_missing(cell)).then(|| {
+            let known = if ignore_case {
+                self.labels.find(label)
+            } else {
+                None
+            };
+            known.unwrap_or_else(|| self.labels.add(label)) as u32
+        });
+        let (sequence, time) = (sequence as u32, time as u32);
+        self.visits.push(Visit {
+            sequence,
+            time,
+            state,
+            follows: true,
+        });
+    }
+}

@@ -1,0 +1,245 @@
+//! The cells of a file, as text.
+
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use anyhow::{Context, Error, Result, anyhow, ensure};
+
+use super::number::looks_numeric;
+use super::separator::Separator;
+use super::{Format, Holds, delimited, workbook};
+use crate::output::{note, progress};
+
+/// Below this size, a position in a file's text fits in 32 bits.
+pub(super) const MOST_BYTES: usize = 2_000_000_000;
+
+/// The rows of a text file or a worksheet, from the header down, in the columns that are in use.
+pub struct Sheet {
+    pub name: String,
+    /// Each comment's line, and its text after the `#`.
+    pub comments: Vec<(u32, String)>,
+    /// Whether the last row lacks its line end, as it does if its writer was stopped.
+    pub ends_in_row: bool,
+    pub(super) format: Format,
+    pub(super) holds: Holds,
+    /// A workbook has none.
+    pub(super) separator: Option<Separator>,
+    /// Whether the first row is a header, where that is settled already.
+    pub(super) is_headed: Option<bool>,
+    /// The cells, end to end, and the bounds between them.
+    pub(super) text: String,
+    pub(super) bounds: Vec<u32>,
+    pub(super) spans: Vec<Span>,
+    /// The place in the file of each column in use.
+    pub(super) columns: Vec<usize>,
+}
+
+/// A row's line, and its stretch of the cells.
+#[derive(Clone, Copy)]
+pub(super) struct Span {
+    pub line: u32,
+    pub first: u32,
+    pub len: u32,
+    pub is_quoted: bool,
+}
+
+impl Sheet {
+    /// Reads a file, or standard input if the path is `-`. A row with one of the `headings` is
+    /// known for the header.
+    pub fn read(path: &Path, format: &Format, holds: Holds, headings: &[&str]) -> Result<Self> {
+        let name = match path == "-" {
+            true => "standard input".into(),
+            false => path.display().to_string(),
+        };
+        let bytes = read_bytes(path).with_context(|| format!("cannot read {name}"))?;
+        progress(format_args!("reading {name}"));
+        let mut sheet = Self::empty(&name, format, holds);
+        if workbook::is_workbook(&bytes) {
+            workbook::read(&mut sheet, &bytes).context(name)?;
+        } else {
+            delimited::read(&mut sheet, &bytes)?;
+        }
+        sheet.find_table(headings)?;
+        Ok(sheet)
+    }
+
+    pub(super) fn empty(name: &str, format: &Format, holds: Holds) -> Self {
+        Self {
+            name: name.into(),
+            comments: Vec::new(),
+            ends_in_row: false,
+            format: format.clone(),
+            holds,
+            separator: None,
+            is_headed: None,
+            text: String::new(),
+            bounds: vec![0],
+            spans: Vec::new(),
+            columns: Vec::new(),
+        }
+    }
+
+    /// Stores cells that lie end to end in `text` and have these lengths.
+    pub(super) fn store(
+        &mut self,
+        line: u32,
+        text: &str,
+        lengths: impl Iterator<Item = usize>,
+    ) -> Span {
+        let (first, mut end) = (self.bounds.len() - 1, self.text.len());
+        self.text += text;
+        self.bounds.extend(lengths.map(|length| {
+            end += length;
+            end as u32
+        }));
+        let len = self.bounds.len() - 1 - first;
+        self.columns.extend(self.columns.len()..len);
+        Span {
+            line,
+            first: first as u32,
+            len: len as u32,
+            is_quoted: false,
+        }
+    }
+
+    /// Every row that is neither blank nor left out. There is at least one.
+    pub fn rows(&self) -> impl DoubleEndedIterator<Item = Row<'_>> + ExactSizeIterator + Clone {
+        self.spans.iter().map(|&span| Row { sheet: self, span })
+    }
+
+    /// The first row, which may be the header.
+    pub fn top(&self) -> Row<'_> {
+        Row {
+            sheet: self,
+            span: self.spans[0],
+        }
+    }
+
+    pub fn drop_last_row(&mut self) {
+        self.spans.truncate((self.spans.len() - 1).max(1));
+    }
+
+    pub fn error(&self, message: impl Display) -> Error {
+        anyhow!("{}: {message}", self.name)
+    }
+
+    pub fn error_at(&self, line: u32, message: impl Display) -> Error {
+        anyhow!("{}, line {line}: {message}", self.name)
+    }
+
+    pub fn note(&self, message: impl Display) {
+        note(self.error(message));
+    }
+}
+
+fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+    let (input, expected): (Box<dyn Read>, _) = match path == "-" {
+        true => (Box::new(io::stdin()), 0),
+        false => (Box::new(File::open(path)?), path.metadata()?.len() as usize),
+    };
+    let too_large = "it is over the limit of 2 GB";
+    ensure!(expected <= MOST_BYTES, too_large);
+    let mut bytes = Vec::with_capacity(expected);
+    let length = input.take(MOST_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    ensure!(length <= MOST_BYTES, too_large);
+    Ok(bytes)
+}
+
+#[derive(Clone, Copy)]
+pub struct Row<'a> {
+    pub(super) sheet: &'a Sheet,
+    pub(super) span: Span,
+}
+
+impl<'a> Row<'a> {
+    pub fn line(self) -> u32 {
+        self.span.line
+    }
+
+    /// A cell without its padding. Past the end of the row, cells are empty.
+    #[inline]
+    pub fn cell(self, column: usize) -> &'a str {
+        self.sheet
+            .columns
+            .get(column)
+            .map_or("", |&place| self.cell_at(place))
+    }
+
+    /// A cell by its place in the file, whether or not its column is in use.
+    #[inline]
+    pub(super) fn cell_at(self, place: usize) -> &'a str {
+        if place >= self.span.len as usize {
+            return "";
+        }
+        let bounds = &self.sheet.bounds[self.span.first as usize + place..];
+        let cell = &self.sheet.text[bounds[0] as usize..bounds[1] as usize];
+        match cell.as_bytes() {
+            // Most cells have no padding, and this test is quicker than `trim`'s.
+            [b'!'..=b'~', .., b'!'..=b'~'] | [b'!'..=b'~'] => cell,
+            _ => cell.trim(),
+        }
+    }
+
+    /// The number of cells, empty ones included.
+    pub fn len(self) -> usize {
+        self.sheet
+            .columns
+            .partition_point(|&place| place < self.span.len as usize)
+    }
+
+    /// The number of cells up to the last that is filled.
+    pub fn extent(self) -> usize {
+        let last = (0..self.len()).rfind(|&column| !self.cell(column).is_empty());
+        last.map_or(0, |last| last + 1)
+    }
+
+    /// The cells up to the last that is filled.
+    pub fn cells(self) -> impl Iterator<Item = &'a str> + Clone {
+        (0..self.extent()).map(move |column| self.cell(column))
+    }
+
+    pub fn filled(self) -> impl Iterator<Item = &'a str> + Clone {
+        self.cells().filter(|cell| !cell.is_empty())
+    }
+
+    /// Whether no cell holds a number, as in a header or a title.
+    pub fn is_words(self) -> bool {
+        !self.cells().any(looks_numeric)
+    }
+
+    /// Fails unless the row has as many cells as `top`, give or take empty ones at the end.
+    pub fn check_width(self, top: Self) -> Result<()> {
+        let Some(separator) = self
+            .sheet
+            .separator
+            .filter(|_| self.span.len != top.span.len)
+        else {
+            return Ok(());
+        };
+        let [width, extent] = [top, self].map(|row| {
+            let last = (0..row.span.len as usize).rfind(|&place| !row.cell_at(place).is_empty());
+            last.map_or(0, |last| last + 1)
+        });
+        let found = extent.max(width.min(self.span.len as usize));
+        ensure!(
+            found == width,
+            self.error(format!(
+                "expected {width} cells but found {found}, reading {}; --skip-lines leaves a row out, and --header LINE says where the table starts",
+                separator.describe()
+            ))
+        );
+        Ok(())
+    }
+
+    pub fn error(self, message: impl Display) -> Error {
+        self.sheet.error_at(self.line(), message)
+    }
+
+    pub fn cell_error(self, column: usize, message: impl Display) -> Error {
+        let Sheet { name, columns, .. } = self.sheet;
+        let place = columns.get(column).unwrap_or(&column) + 1;
+        anyhow!("{name}, line {}, column {place}: {message}", self.line())
+    }
+}

@@ -1,0 +1,271 @@
+//! Dates and times in their usual spellings, and the steps between them.
+
+use anyhow::Result;
+use chrono::format::{Parsed, StrftimeItems, parse};
+use chrono::{Datelike, NaiveDate, NaiveDateTime, TimeDelta};
+use foldhash::HashMap;
+
+use super::number::{self, Fault};
+use super::{Format, Table, name};
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum DateOrder {
+    Dmy,
+    Mdy,
+    Ymd,
+}
+
+/// How a date is spelled, once spaces part its pieces, and the order that it is for.
+const DATES: [(&str, Option<DateOrder>); 20] = [
+    ("%Y %m %d", None),
+    ("%d %m %Y", Some(DateOrder::Dmy)),
+    ("%m %d %Y", Some(DateOrder::Mdy)),
+    ("%d %m %y", Some(DateOrder::Dmy)),
+    ("%m %d %y", Some(DateOrder::Mdy)),
+    ("%y %m %d", Some(DateOrder::Ymd)),
+    ("%d %B %Y", None),
+    ("%d %B %y", None),
+    ("%B %d %Y", None),
+    ("%Y %B %d", None),
+    ("%Y %m", None),
+    ("%Y M%m", None),
+    ("%m %Y", None),
+    ("%Y %B", None),
+    ("%B %Y", None),
+    ("%B %y", None),
+    ("%Y Q%q", None),
+    ("Q%q %Y", None),
+    ("%G W%V", None),
+    ("", None),
+];
+#[rustfmt::skip]
+const CLOCKS: [&str; 6] = [
+    "%T%.f", "%R", "%T%.f %#z", "%R %#z", "%I:%M:%S %p", "%I:%M %p",
+];
+const YEARS: std::ops::Range<i32> = 1700..2300;
+#[rustfmt::skip]
+const TIME_WORDS: [&str; 17] = [
+    "date", "time", "timestamp", "datetime", "year", "quarter", "month", "week", "day", "period",
+    "step", "wave", "t", "yr", "datum", "jahr", "monat",
+];
+
+const NOT_A_TIME: &str = "is no number, nor a date spelled like the others";
+const AMBIGUOUS: &str = "does not show which is the day; say --dates dmy, mdy or ymd";
+
+/// A list of times, which are all dates or all numbers.
+pub struct Times {
+    /// Each time's place among the distinct ones, which in a panel are few.
+    places: Vec<u32>,
+    /// A date's is its seconds from 1970.
+    values: Vec<f64>,
+    dates: Vec<NaiveDate>,
+}
+
+impl Times {
+    pub fn read<'a>(cells: impl Iterator<Item = &'a str>, format: &Format) -> Result<Self, Fault> {
+        let (mut seen, mut distinct) = (HashMap::default(), Vec::new());
+        let place = |cell| {
+            *seen.entry(cell).or_insert_with(|| {
+                distinct.push(cell);
+                distinct.len() as u32 - 1
+            })
+        };
+        let places: Vec<u32> = cells.map(place).collect();
+        let first = |(place, fault): Fault| {
+            (
+                places
+                    .iter()
+                    .position(|&it| it as usize == place)
+                    .unwrap_or(0),
+                fault,
+            )
+        };
+        let (values, dates) = match read_dates(&distinct, format.dates) {
+            Ok(times) => {
+                let split = |time: &NaiveDateTime| {
+                    (time.and_utc().timestamp_micros() as f64 / 1e6, time.date())
+                };
+                times.iter().map(split).unzip()
+            }
+            Err(fault @ (_, AMBIGUOUS)) => return Err(first(fault)),
+            Err(fault) => {
+                let numbers = number::read_all(distinct.into_iter(), format.decimal, false);
+                let numbers = numbers.map_err(|other| match other {
+                    (place, number::NOT_A_NUMBER) => first((place.max(fault.0), NOT_A_TIME)),
+                    _ => first(other),
+                })?;
+                if let Some(place) = numbers.iter().position(|it| !it.is_finite()) {
+                    return Err(first((place, NOT_A_TIME)));
+                }
+                (numbers, Vec::new())
+            }
+        };
+        Ok(Self {
+            places,
+            values,
+            dates,
+        })
+    }
+
+    pub fn value(&self, index: usize) -> f64 {
+        self.values[self.places[index] as usize]
+    }
+
+    pub fn length(&self, [from, to]: [usize; 2]) -> f64 {
+        self.value(to) - self.value(from)
+    }
+
+    /// Whether two steps are equally long, by the clock or by the calendar.
+    pub fn are_equal(&self, step: [usize; 2], other: [usize; 2]) -> bool {
+        let (one, two) = (self.length(step), self.length(other));
+        // Twelfths of a year are rounded when printed.
+        let is_rounded = one.fract() != 0.0 || two.fract() != 0.0;
+        one == two
+            || is_rounded && (one - two).abs() < 0.02 * two
+            || self
+                .months(step)
+                .is_some_and(|months| self.months(other) == Some(months))
+    }
+
+    /// The months in a step between the same days of two months, or between their last working days.
+    fn months(&self, step: [usize; 2]) -> Option<i32> {
+        let [from, to] = step.map(|index| self.dates.get(self.places[index] as usize));
+        let (from, to) = from.zip(to)?;
+        let is_at_end = |date: &NaiveDate| u32::from(date.num_days_in_month()) - date.day() <= 3;
+        let months = 12 * (to.year() - from.year()) + to.month() as i32 - from.month() as i32;
+        (months > 0 && (from.day() == to.day() || is_at_end(from) && is_at_end(to)))
+            .then_some(months)
+    }
+}
+
+/// Reads all cells by one spelling. Where several fit, they must agree.
+fn read_dates(cells: &[&str], order: Option<DateOrder>) -> Result<Vec<NaiveDateTime>, Fault> {
+    let (mut found, mut furthest) = (None::<Vec<_>>, 0);
+    for (spelling, own_order) in DATES {
+        // Two digits for a year come first so seldom that it has to be said.
+        let is_rare = own_order == Some(DateOrder::Ymd);
+        if own_order.is_some() && own_order != order && (order.is_some() || is_rare) {
+            continue;
+        }
+        let dates: Vec<_> = cells
+            .iter()
+            .map_while(|cell| read_date(cell, spelling))
+            .collect();
+        if dates.len() < cells.len() {
+            furthest = furthest.max(dates.len());
+        } else if let Some(other) = &found {
+            if let Some(index) = (0..cells.len()).find(|&it| other[it] != dates[it]) {
+                return Err((index, AMBIGUOUS));
+            }
+        } else {
+            found = Some(dates);
+        }
+    }
+    found.ok_or((furthest, NOT_A_TIME))
+}
+
+/// A date, a time of day or both, moved to UTC if it has an offset.
+fn read_date(cell: &str, spelling: &str) -> Option<NaiveDateTime> {
+    let (date, clock) = match cell.find(':') {
+        Some(colon) => cell.split_at(
+            cell[..colon]
+                .trim_end_matches(|c: char| c.is_ascii_digit())
+                .len(),
+        ),
+        None => (cell.strip_suffix(char::is_alphanumeric).map(|_| cell)?, ""),
+    };
+    let date = date
+        .strip_suffix('T')
+        .unwrap_or(date)
+        .replace(['-', '/', '.', ',', '_'], " ");
+    // `chrono` would part digits anywhere, but only 20240131 and 202401 may run together.
+    let pieces = date.split_whitespace().count();
+    let is_run = pieces == 1 && date.len() >= 6 && spelling.starts_with("%Y %m");
+    let is_parted = pieces == spelling.split_whitespace().count();
+    if !is_run && !is_parted && (pieces > 1 || !date.contains(char::is_alphabetic)) {
+        return None;
+    }
+    let mut parsed = Parsed::new();
+    parse(&mut parsed, date.trim(), StrftimeItems::new(spelling)).ok()?;
+    // What is not said is the start of the period. A field that was read cannot be set again.
+    let day = if spelling.is_empty() {
+        NaiveDate::default()
+    } else if parsed.isoweek().is_some() {
+        parsed
+            .set_weekday(chrono::Weekday::Mon)
+            .and_then(|()| parsed.to_naive_date())
+            .ok()?
+    } else {
+        let _ = parsed.set_month(parsed.quarter().map_or(1, |it| 3 * i64::from(it) - 2));
+        let _ = parsed.set_day(1);
+        parsed.to_naive_date().ok()?
+    };
+    let read_clock = |spelling| {
+        let mut parsed = Parsed::new();
+        parse(
+            &mut parsed,
+            clock.trim_end_matches(" UTC"),
+            StrftimeItems::new(spelling),
+        )
+        .ok()?;
+        let offset = TimeDelta::seconds(parsed.offset().unwrap_or(0).into());
+        Some(day.and_time(parsed.to_naive_time().ok()?) - offset)
+    };
+    match clock {
+        _ if !YEARS.contains(&day.year()) => None,
+        "" => Some(day.into()),
+        _ => CLOCKS.into_iter().find_map(read_clock),
+    }
+}
+
+impl Table<'_> {
+    /// Whether a column starts with dates that could not be numbers.
+    pub fn has_dates(&self, column: usize) -> bool {
+        let is_date = |cell: &str| {
+            cell.parse::<f64>().is_err()
+                && !number::has_comma(cell)
+                && DATES.iter().any(|(it, _)| read_date(cell, it).is_some())
+        };
+        self.sample(column).next().is_some() && self.sample(column).all(is_date)
+    }
+
+    /// Whether a column is named as a time, or holds dates.
+    pub fn is_time(&self, column: usize) -> bool {
+        name::has_word(&self.names[column], &TIME_WORDS) || self.has_dates(column)
+    }
+
+    /// The times in a column, or in several that hold the parts of each, such as year and month.
+    pub fn times(&self, columns: &[usize]) -> Result<Times> {
+        let times = if let [column] = *columns {
+            Times::read(self.cells(column), &self.sheet.format)
+        } else {
+            let joined: Vec<String> = (0..self.rows.len())
+                .map(|row| self.joined(row, columns))
+                .collect();
+            Times::read(joined.iter().map(String::as_str), &self.sheet.format)
+        };
+        times.map_err(|fault| self.fault(columns[columns.len() - 1], fault))
+    }
+
+    /// The times that head some columns, perhaps after a common stem, as in `rating_2024`.
+    pub fn heading_times(&self, columns: &[usize]) -> Result<Times, Fault> {
+        let headings = || columns.iter().map(|&column| self.names[column].as_str());
+        let first = headings().next().unwrap_or("");
+        let stem = &first[..first.find(char::is_numeric).unwrap_or(0)];
+        Times::read(headings(), &self.sheet.format).or_else(|fault| match fault {
+            (_, AMBIGUOUS) => Err(fault),
+            _ => Times::read(
+                headings().map(|it| it.strip_prefix(stem).unwrap_or("")),
+                &self.sheet.format,
+            ),
+        })
+    }
+
+    pub fn joined(&self, row: usize, columns: &[usize]) -> String {
+        let cells: Vec<_> = columns
+            .iter()
+            .map(|&column| self.rows[row].cell(column))
+            .collect();
+        cells.join(" ")
+    }
+}
