@@ -15,7 +15,7 @@ pub struct Bounded {
     /// An upper bound, or the upper end of that interval.
     pub upper: f64,
     /// How it was found.
-    pub method: Method,
+    pub method: RuinMethod,
     /// The figure with its standard error and verdict, if it was simulated.
     pub estimate: Option<Estimate>,
 }
@@ -23,7 +23,7 @@ pub struct Bounded {
 /// How a [`Bounded`] figure was found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Method {
+pub enum RuinMethod {
     /// The premium does not exceed the expected claims, so ruin is certain.
     NoNetProfit,
     /// A formula. The bounds allow nine digits for its rounding.
@@ -39,7 +39,7 @@ pub enum Method {
 }
 
 impl Bounded {
-    pub(crate) fn exact(value: f64, method: Method) -> Self {
+    pub(crate) fn exact(value: f64, method: RuinMethod) -> Self {
         Self {
             value,
             lower: value,
@@ -57,7 +57,7 @@ impl Bounded {
             lower: value * (1.0 - ROUNDING),
             // A probability must not be bounded by more than 1.
             upper: if value <= 1.0 { upper.min(1.0) } else { upper },
-            ..Self::exact(value, Method::ClosedForm)
+            ..Self::exact(value, RuinMethod::ClosedForm)
         }
     }
 
@@ -65,11 +65,11 @@ impl Bounded {
         Self {
             lower,
             upper,
-            ..Self::exact(value.max(lower).min(upper), Method::PollaczekKhinchine)
+            ..Self::exact(value.max(lower).min(upper), RuinMethod::PollaczekKhinchine)
         }
     }
 
-    pub(crate) fn simulated(estimate: Estimate, method: Method) -> Self {
+    pub(crate) fn simulated(estimate: Estimate, method: RuinMethod) -> Self {
         Self {
             value: estimate.value,
             lower: estimate.interval.0,
@@ -104,13 +104,13 @@ impl fmt::Display for Bounded {
         let method = self.method;
         f.pad(&match self.estimate {
             Some(estimate) => format!("{estimate}, {method}"),
-            None if method != Method::PollaczekKhinchine => format!("{value} ({method})"),
+            None if method != RuinMethod::PollaczekKhinchine => format!("{value} ({method})"),
             None => format!("{value}, between {lower} and {upper} ({method})"),
         })
     }
 }
 
-impl fmt::Display for Method {
+impl fmt::Display for RuinMethod {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::NoNetProfit => "the premium does not exceed the expected claims",

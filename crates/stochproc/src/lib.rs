@@ -35,7 +35,7 @@ mod ruin;
 mod supply;
 
 pub use amount::{Amount, IntoAmount};
-pub use bounded::{Bounded, Method};
+pub use bounded::{Bounded, RuinMethod};
 pub use error::{Error, Result};
 pub use mc_core::{Estimate, Lanes, Law, Progress, Run, Stop, Verdict, formula};
 pub use queue::{

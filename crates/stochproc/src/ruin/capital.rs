@@ -11,7 +11,7 @@ use super::lattice::Lattice;
 use super::walk::{Walk, collect};
 use crate::error::{require_level, require_size};
 use crate::histogram::Bins;
-use crate::{Bounded, Method, Result};
+use crate::{Bounded, Result, RuinMethod};
 
 /// Bounds are refined until they are this close, as a fraction of the capital.
 const USUAL_WIDTH: f64 = 1e-4;
@@ -29,7 +29,7 @@ impl Insurer {
     pub fn capital(&self, target: f64) -> Result<Bounded> {
         require_target(target)?;
         if self.loading() <= 0.0 {
-            return Ok(Bounded::exact(f64::INFINITY, Method::NoNetProfit));
+            return Ok(Bounded::exact(f64::INFINITY, RuinMethod::NoNetProfit));
         }
         if target >= self.first_ruin().0 {
             return Ok(Bounded::from_formula(0.0));
@@ -78,7 +78,7 @@ impl Insurer {
         let estimate = |counts: &Vec<f64>| quantile_of_independent(bins, counts, target);
         let outcome = run.blocks(count, |counts| run.standing([estimate(counts)]))?;
         let capital = estimate(&outcome.tally).with_stop(outcome.stop);
-        Ok(Bounded::simulated(capital, Method::Paths))
+        Ok(Bounded::simulated(capital, RuinMethod::Paths))
     }
 
     /// Where a formula for the chance of ruin falls to `target`, if it can be followed that far.

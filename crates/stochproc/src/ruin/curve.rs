@@ -5,7 +5,7 @@ use mc_core::engine::{require, require_within};
 use super::Insurer;
 use super::lattice::Lattice;
 use crate::error::require_scale;
-use crate::{Bounded, Method, Result};
+use crate::{Bounded, Result, RuinMethod};
 
 /// A lattice of this size takes about a second and 600 MB.
 const MOST_CELLS: f64 = 8e6;
@@ -104,7 +104,7 @@ impl RuinCurve {
             "within the curve's range",
         )?;
         let Some((whole, finer)) = self.lattices.split_first() else {
-            return Ok(Bounded::exact(1.0, Method::NoNetProfit));
+            return Ok(Bounded::exact(1.0, RuinMethod::NoNetProfit));
         };
         let covering = finer.iter().filter(|lattice| surplus <= lattice.reach());
         let narrower = |a: Bounded, b: Bounded| match a.upper - a.lower < b.upper - b.lower {

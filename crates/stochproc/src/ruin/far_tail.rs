@@ -7,7 +7,7 @@ use mc_core::{Estimate, Lanes, Law, Run, Stream, Verdict, formula};
 
 use super::Insurer;
 use super::ladder::Ladder;
-use crate::{Bounded, Method, Result};
+use crate::{Bounded, Result, RuinMethod};
 
 const MOST_STEPS: f64 = 1e6;
 /// The size of the lattice that checks an estimate for a heavy tail.
@@ -58,7 +58,10 @@ impl Insurer {
             }
             (left * tilt).exp()
         });
-        Ok(probability(average(weight, bound, run)?, Method::Siegmund))
+        Ok(probability(
+            average(weight, bound, run)?,
+            RuinMethod::Siegmund,
+        ))
     }
 
     /// Of N heights, the last is the largest one time in N. Given the others, the chance that it is
@@ -87,7 +90,7 @@ impl Insurer {
         if !estimate.agrees_with(nearest) {
             estimate = estimate.doubted(Verdict::Unconfirmed);
         }
-        Ok(probability(estimate, Method::AsmussenKroese))
+        Ok(probability(estimate, RuinMethod::AsmussenKroese))
     }
 }
 
@@ -99,7 +102,7 @@ fn require_steps(steps: f64) -> Result<()> {
     )?)
 }
 
-fn probability(mut estimate: Estimate, method: Method) -> Bounded {
+fn probability(mut estimate: Estimate, method: RuinMethod) -> Bounded {
     let (low, high) = estimate.interval;
     estimate.interval = (low.clamp(0.0, 1.0), high.min(1.0));
     estimate.value = estimate.value.min(1.0);

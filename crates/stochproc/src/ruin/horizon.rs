@@ -8,7 +8,7 @@ use super::closed_form::ruin_by;
 use super::walk::{Walk, collect};
 use crate::error::{require_level, require_size};
 use crate::histogram::Bins;
-use crate::{Bounded, Method, Result};
+use crate::{Bounded, Result, RuinMethod};
 
 /// The ruins among simulated paths.
 #[derive(Clone, Debug, PartialEq)]
@@ -58,9 +58,10 @@ impl Insurer {
         };
         Ok(match solved {
             Some(value) => Bounded::from_formula(value),
-            None => {
-                Bounded::simulated(self.simulate_ruin_by(surplus, horizon, run)?, Method::Paths)
-            }
+            None => Bounded::simulated(
+                self.simulate_ruin_by(surplus, horizon, run)?,
+                RuinMethod::Paths,
+            ),
         })
     }
 

@@ -8,7 +8,7 @@ use super::CompoundPoisson;
 use super::closed_form::ClosedForm;
 use super::lattice::Lattice;
 use crate::error::require_size;
-use crate::{Amount, Bounded, Error, IntoAmount, Method, Result};
+use crate::{Amount, Bounded, Error, IntoAmount, Result, RuinMethod};
 
 /// Bounds are refined until they are this close, as a fraction of the probability.
 const USUAL_WIDTH: f64 = 1e-4;
@@ -129,7 +129,7 @@ impl Insurer {
     pub(super) fn plain_ruin(&self, surplus: f64) -> Result<Option<Bounded>> {
         require_size("the surplus", surplus)?;
         Ok(if self.loading <= 0.0 {
-            Some(Bounded::exact(1.0, Method::NoNetProfit))
+            Some(Bounded::exact(1.0, RuinMethod::NoNetProfit))
         } else if surplus <= f64::EPSILON / 4.0 * self.amounts().mean() {
             Some(Bounded::from_formula(self.first_ruin().0))
         } else {

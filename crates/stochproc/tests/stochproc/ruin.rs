@@ -1,5 +1,5 @@
 use stochproc::law::*;
-use stochproc::{Accuracy, Amount, Error, Insurer, IntoAmount, Method, Premium, Run};
+use stochproc::{Accuracy, Amount, Error, Insurer, IntoAmount, Premium, RuinMethod, Run};
 
 use crate::{Outcome, assert_agrees, assert_close, exp};
 
@@ -30,7 +30,7 @@ fn ruin_is_certain_without_a_net_profit() -> Outcome {
             let ruin = insurer.ruin_probability(surplus, &run())?;
             assert_eq!(
                 (ruin.lower, ruin.upper, ruin.method),
-                (1.0, 1.0, Method::NoNetProfit)
+                (1.0, 1.0, RuinMethod::NoNetProfit)
             );
             assert_eq!(insurer.simulate_ruin(surplus, &run())?, ruin);
             assert_eq!(curve.at(surplus)?, ruin);
@@ -52,7 +52,7 @@ fn exponential_claims_by_formula_and_by_tilting() -> Outcome {
         );
         assert_close(insurer.capital(exact)?.value, surplus, 1e-13);
         let simulated = insurer.simulate_ruin(surplus, &run())?;
-        assert_eq!(simulated.method, Method::Siegmund);
+        assert_eq!(simulated.method, RuinMethod::Siegmund);
         assert_agrees(simulated.estimate.unwrap(), exact);
     }
     assert_close(insurer.adjustment_coefficient()?, 0.2, 1e-13);
@@ -94,7 +94,7 @@ fn a_light_far_tail_by_every_method() -> Outcome {
     }
     assert_eq!(
         hidden.ruin_probability(200.0, &run())?.method,
-        Method::Siegmund
+        RuinMethod::Siegmund
     );
     assert!(hidden.capital(1.48609450710e-24)?.covers(200.0));
     Ok(())
@@ -122,7 +122,7 @@ fn lomax_claims_by_bounds_and_by_simulation() -> Outcome {
             "{bounds}"
         );
         let simulated = insurer.simulate_ruin(surplus, &run())?;
-        assert_eq!(simulated.method, Method::AsmussenKroese);
+        assert_eq!(simulated.method, RuinMethod::AsmussenKroese);
         assert_agrees(simulated.estimate.unwrap(), exact);
         let capital = insurer.capital(exact)?;
         assert!(
@@ -165,7 +165,7 @@ fn bounds_hold_at_every_surplus_and_meet_the_tolerance() -> Outcome {
                     curve.at(surplus)?,
                     insurer.ruin_probability(surplus, &run())?,
                 );
-                assert_eq!(exact.method, Method::ClosedForm);
+                assert_eq!(exact.method, RuinMethod::ClosedForm);
                 assert!(
                     bounds.covers(exact.value),
                     "{surplus}: {bounds} and {exact}"
