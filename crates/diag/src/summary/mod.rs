@@ -67,7 +67,8 @@ impl ParameterSummary {
         let problem = Problem::find(chains, &analysis, thresholds);
         let deviations = Deviations::new(analysis.values);
         let mean = deviations.mean;
-        let tails = tails_of(&deviations.values, analysis.split.half_length);
+        let worth = (analysis.convergence.ess_bulk).map_or(f64::INFINITY, |ess| ess.value);
+        let tails = tails_of(&deviations.values, analysis.split.half_length, worth);
         let sd = chains.require_two_draws().map(|()| deviations.sd());
         let ess_mean = (chains.require_variation(ess::LEAST_DRAWS))
             .and_then(|()| Ess::of(&analysis.split.centre(deviations.values)));
@@ -118,13 +119,13 @@ impl ParameterSummary {
 }
 
 /// What the tails say about the mean, given the deviations from it in half chains of this length.
-fn tails_of(deviations: &[f64], half_length: usize) -> Tails {
-    let length = (deviations.len() / 4096).max(4);
+fn tails_of(deviations: &[f64], half_length: usize, effective_samples: f64) -> Tails {
+    // From one to four thousand batches, where there are draws enough.
+    let length = (deviations.len() / 4096).max((deviations.len() / 1000).clamp(1, 4));
     let batch = |draws: &[f64]| [draws.iter().sum(), draws.iter().map(|x| x * x).sum()];
     let halves = deviations.chunks(half_length.max(1));
-    Tails::of_chains(&Vec::from_iter(
-        halves.map(|half| half.chunks(length).map(batch).collect()),
-    ))
+    let chains = halves.map(|half| half.chunks(length).map(batch).collect());
+    Tails::of_chains(&Vec::from_iter(chains), effective_samples)
 }
 
 impl Draws {

@@ -207,7 +207,8 @@ fn islands(len: usize, crossing: f64, staying: f64) -> Result<Chain> {
 #[test]
 fn a_chain_too_large_to_solve_is_scouted() -> Result<()> {
     let (len, run) = (1 << 16, Run::samples(200_000));
-    let side = Vec::from_iter((0..len).map(|state| (state % 2) as f64 + (state / 2 % 2) as f64));
+    let side =
+        Vec::from_iter((0..len).map(|state| (state % 2) as f64 + state as f64 / (len - 1) as f64));
     let mixed = islands(len, 0.2, 0.0)?;
     let average = mixed.simulate_average(&side, 5, &run)?;
     assert!(

@@ -50,7 +50,12 @@ impl Moments {
 
     /// What their extremes say about the error bar of their mean.
     pub(crate) fn tails(&self) -> Tails {
-        Tails::of_samples(&self.tails, self.bulk.mean, self.bulk.squares)
+        Tails::of_samples(
+            &self.tails,
+            self.bulk.weight,
+            self.bulk.mean,
+            self.bulk.squares,
+        )
     }
 
     /// Their mean, with no regard to their tails.

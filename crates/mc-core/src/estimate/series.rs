@@ -84,7 +84,7 @@ impl Series {
         };
         let chains = self.chains.iter().map(|chain| &chain[kept.clone()]);
         let deviations = (chains.clone()).map(|chain| chain.iter().map(about_mean).collect());
-        let tails = Tails::of_chains(&deviations.collect::<Vec<_>>());
+        let tails = Tails::of_chains(&Vec::from_iter(deviations), copies.effective_samples());
         let varying = chains.flatten().filter(|batch| batch.squares > 0.0).count();
         let hits = match varying < kept.len() * self.chains.len() {
             true => trust::hits(varying as f64),
@@ -232,7 +232,7 @@ impl Copies {
         // A figure that is n standard errors from its bound rests on n² equal hits. They come in
         // clusters of uneven size, which skew it even in runs that have met no large one.
         let [below, above] = [mean - least, most - mean].map(|gap| gap / std_error);
-        let hits = trust::hits(below.min(above).powi(2));
+        let hits = trust::clustered_hits(below.min(above).powi(2), self.parts.len());
         let skews = [
             self.pulls().map(|pull| (pull / std_error).powi(3)).sum(),
             CLUSTER_SKEWNESS * (below.max(1.0).recip() - above.max(1.0).recip()),

@@ -61,12 +61,22 @@ impl Focus {
             let sides = axes
                 .iter()
                 .map(|&(z, width)| Number::min(WIDTHS * width * slope(z), 1.0));
-            let volume: f64 = sides.product();
+            // A climb takes a jump for a narrow peak, whatever lies beside it.
+            let slopes: f64 = axes.iter().map(|&(z, _)| slope(z)).product();
+            let volume = f64::max(
+                sides.product(),
+                slopes * libm::exp(peak.ln_mass - peak.ln_density),
+            );
             let (hits, is_towering) = (samples * volume, mass > TOWERING * volume * total);
             let is_missed = hits < 1.0 || hits < PEAK_HITS && is_towering;
             if is_missed && mass > NEGLIGIBLE_MASS * total {
                 focus.peaks.push(axes);
             }
+        }
+        // A run that sees nothing at all is not trusted, and rightly, for there may be more such peaks.
+        let is_all_missed = background == 0.0 && focus.peaks.len() == found.len();
+        if is_all_missed && probe.is_finite() {
+            focus.peaks.clear();
         }
         focus
     }

@@ -33,14 +33,15 @@ pub(super) fn mean(
         let (values, (profiles, fourth_powers)) = tally;
         let means = values
             .iter()
-            .map(Moments::mean)
+            .map(Moments::bare_mean)
             .collect::<Result<Vec<_>>>()?;
         if stop == Stop::Cancelled {
-            let cancelled = |mean: Estimate| Estimate {
-                samples: spent + mean.samples,
-                ..mean.with_stop(stop)
+            let cancelled = |figure: &Moments| {
+                let mut mean = figure.mean()?.with_stop(stop);
+                mean.samples += spent;
+                Ok(mean)
             };
-            return Ok(means.into_iter().map(cancelled).collect());
+            return values.iter().map(cancelled).collect();
         }
         if means.iter().any(|mean| mean.std_error > 0.0) {
             for (grid, seen) in grids.iter_mut().zip(profiles.as_chunks().0.chunks(BINS)) {

@@ -100,6 +100,16 @@ pub fn hits(count: f64) -> Check {
     Check::new(Verdict::TooFewHits { hits: count as u64 }, None, margin)
 }
 
+/// As [`hits`], where the count is inferred from the scatter of so many `copies`, and less sure.
+pub(crate) fn clustered_hits(count: f64, copies: usize) -> Check {
+    let noise = (4.0 / count + 2.0 / copies as f64).sqrt();
+    let margin = (libm::log(count / thresholds::HITS) / noise).max(-1.0);
+    Check {
+        margin,
+        ..hits(count)
+    }
+}
+
 /// Whether a run whose start lies this many standard errors from its later half has settled.
 pub fn drift(departure: f64) -> Check {
     let margin = thresholds::DRIFT - departure;

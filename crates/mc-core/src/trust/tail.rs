@@ -1,7 +1,7 @@
 //! Judging the error bar of a mean by its most extreme samples.
 
 use super::thresholds::{
-    DECISIVE_SHARE, DOMINANT_SHARE, HARMLESS_BATCHES, HARMLESS_SHARE, HEAVY_SHAPE, MEAN_ERRORS,
+    DECISIVE_SHARE, DOMINANT_SHARE, HARMLESS_EXTREME, HARMLESS_SHARE, HEAVY_SHAPE, MEAN_ERRORS,
     RUNS_ALLOWED_FOR, SHAPE_ERRORS,
 };
 use super::{Check, Pareto, Verdict, hits};
@@ -119,16 +119,21 @@ impl Tails {
         Check::new(Verdict::HeavyTail { pareto_k }, None, margin)
     }
 
-    /// Of independent samples with this mean and this sum of squared deviations from it, given
+    /// Of `count` independent samples with this mean and this sum of squared deviations from it, given
     /// their largest values and those of their negatives.
-    pub(crate) fn of_samples(extremes: &[Extremes; 2], mean: f64, squares: f64) -> Self {
+    pub(crate) fn of_samples(
+        extremes: &[Extremes; 2],
+        count: f64,
+        mean: f64,
+        squares: f64,
+    ) -> Self {
         let (mut tails, mut cubes) = (Self::HARMLESS, 0.0);
         let (mut lone_count, mut lone_squares) = (0, 0.0);
         for (extremes, sign) in extremes.iter().zip([1.0, -1.0]) {
             // In these units, the squares of all deviations sum to 1.
             let standard = |x: f64| (x - sign * mean).max(0.0) / squares.sqrt();
             let largest = (extremes.maxima.iter().copied()).fold(f64::NEG_INFINITY, f64::max);
-            if squares == 0.0 || standard(largest) <= HARMLESS_SHARE.sqrt() {
+            if squares == 0.0 || standard(largest) <= harmless_share(count).sqrt() {
                 continue;
             }
             let (threshold, mut excesses) = extremes.peaks(extremes.wanted());
@@ -169,19 +174,25 @@ impl Tails {
         tails
     }
 
-    /// Of dependent draws. Each chain comes as short batches, and each batch as the sum of its
-    /// deviations from the mean of all draws and the sum of their squares.
+    /// Of dependent draws that are worth so many `effective_samples`. Each chain comes as short
+    /// batches, and each batch as the sum of its deviations from the mean of all draws and the sum
+    /// of their squares.
     ///
     /// A chain that strays far also stays away for long. So its independent samples are its
     /// excursions: the totals over unbroken runs of batches on one side of the median batch.
-    pub fn of_chains(chains: &[Vec<[f64; 2]>]) -> Self {
+    pub fn of_chains(chains: &[Vec<[f64; 2]>], effective_samples: f64) -> Self {
+        // Within an autocorrelation time, a chain makes many small excursions that are one.
+        let batches: usize = chains.iter().map(Vec::len).sum();
+        let length = ((batches as f64 / effective_samples.max(1.0)).round() as usize).max(1);
+        let join = |run: &[[f64; 2]]| [0, 1].map(|part| run.iter().map(|batch| batch[part]).sum());
+        let longer = |chain: &Vec<_>| chain.chunks(length).map(join).collect();
+        let chains: Vec<Vec<[f64; 2]>> = chains.iter().map(longer).collect();
         let (mut sums, squares): (Vec<f64>, Vec<f64>) = (chains
             .iter()
             .flatten()
             .map(|&[sum, squares]| (sum, squares)))
         .unzip();
-        let harmless = HARMLESS_SHARE.max(HARMLESS_BATCHES / squares.len() as f64);
-        let limit = harmless * squares.iter().sum::<f64>();
+        let limit = harmless_share(squares.len() as f64) * squares.iter().sum::<f64>();
         if squares.iter().all(|&batch| batch <= limit) {
             return Self::HARMLESS;
         }
@@ -204,7 +215,12 @@ impl Tails {
         let count = excursions[0].len().min(excursions[1].len());
         let enough = hits(count as f64);
         match enough.has_passed() {
-            true => Self::of_samples(&excursions.map(Extremes::new), 0.0, squares),
+            true => Self::of_samples(
+                &excursions.map(Extremes::new),
+                sums.len() as f64,
+                0.0,
+                squares,
+            ),
             false => Self::failed(enough),
         }
     }
@@ -243,4 +259,10 @@ impl Tails {
             ..Self::HARMLESS
         }
     }
+}
+
+/// The share of the variance up to which the largest of `count` samples is no cause to look further.
+fn harmless_share(count: f64) -> f64 {
+    // The largest of n normal squares is near 2 ln n.
+    ((2.0 * libm::log(count) + HARMLESS_EXTREME) / count).clamp(HARMLESS_SHARE, DOMINANT_SHARE)
 }

@@ -23,8 +23,9 @@ pub const DOMINANT_SHARE: f64 = 0.2;
 pub const RUNS_ALLOWED_FOR: f64 = 20.0;
 /// A tail is harmless if no one sample, or batch of a chain, makes up this much of the variance.
 pub const HARMLESS_SHARE: f64 = 1.0 / 200.0;
-/// Or if no batch holds this many times its part of the variance.
-pub const HARMLESS_BATCHES: f64 = 4.0;
+/// Or if its square passes that of the largest of as many normal samples by at most this many
+/// variances.
+pub const HARMLESS_EXTREME: f64 = 6.0;
 
 /// Doubling the points is believed to divide the error of Sobol' points by at most this.
 pub const FASTEST_FALL: f64 = 2.0 * std::f64::consts::SQRT_2;

@@ -80,7 +80,9 @@ impl Jams {
         if spare == 1.0 {
             let met = jam_area(&service.capped(longest), growth) / jam_area(&service, growth);
             jams.waiting = congestion.max(1.0 - met);
-            jams.time = work * load * stretch;
+            // Without a service, the whole of its jam is missing, and not only the end.
+            let whole = longest * libm::exp(rarest) / service.mean();
+            jams.time = (work + whole) * load * stretch;
         }
         if growth > longest {
             // A jam adds its length squared to the total wait.
