@@ -7,7 +7,7 @@ use super::Probe;
 use crate::engine::fuse;
 use crate::search::{Extent, search};
 use crate::trust::thresholds::{NEGLIGIBLE_MASS, PEAK_HITS, TOWERING};
-use crate::{Lanes, Number, Real, Stream, formula};
+use crate::{LANES, Lanes, Real, Stream, formula};
 
 /// The share of the points that go where they would have gone.
 const EVEN_SHARE: f64 = 0.5;
@@ -35,50 +35,46 @@ impl Focus {
         let dimension = probe.sides.len();
         let ln_density = |place: &[Lanes]| {
             let unit = Vec::from_iter(place.iter().map(|&z| to_unit(z)));
-            let size: Lanes = probe.sizes(&unit).into_iter().sum();
-            size.ln() + place.iter().map(|&z| slope(z).ln()).sum::<Lanes>()
+            probe.size(&unit).ln() + place.iter().map(|&z| slope(z).ln()).sum::<Lanes>()
         };
         let extents = vec![Extent::around(0.0, 1.0); dimension];
         let found = search(&ln_density, &extents, &[], evaluations, stream).peaks;
 
         let even = Vec::from_iter((0..dimension).map(|_| stream.uniform()));
-        let mut sizes = *probe.sizes(&even).into_iter().sum::<Lanes>().as_array();
+        let mut sizes = *probe.size(&even).as_array();
         sizes.sort_by(f64::total_cmp);
-        let background = sizes[sizes.len() / 2];
-        if climbs
-            && found.len() == 1
-            && sizes[sizes.len() - 1] > TOWERING * background
-            && background > 0.0
-        {
+        let background = sizes[LANES / 2];
+        let is_sloping = background > 0.0 && sizes[LANES - 1] > TOWERING * background;
+        if climbs && found.len() == 1 && is_sloping {
             return Self::default();
         }
-        let masses = Vec::from_iter(found.iter().map(|peak| libm::exp(peak.ln_mass)));
-        let total = background + masses.iter().sum::<f64>();
-
-        let mut focus = Self::default();
-        for (peak, mass) in found.iter().zip(masses) {
-            let axes = Vec::from_iter(peak.shape.centre().iter().copied().zip(peak.shape.widths()));
-            let sides = axes
+        let total = background
+            + found
                 .iter()
-                .map(|&(z, width)| Number::min(WIDTHS * width * slope(z), 1.0));
-            // A climb takes a jump for a narrow peak, whatever lies beside it.
-            let slopes: f64 = axes.iter().map(|&(z, _)| slope(z)).product();
-            let volume = f64::max(
-                sides.product(),
-                slopes * libm::exp(peak.ln_mass - peak.ln_density),
-            );
-            let (hits, is_towering) = (samples * volume, mass > TOWERING * volume * total);
-            let is_missed = hits < 1.0 || hits < PEAK_HITS && is_towering;
-            if is_missed && mass > NEGLIGIBLE_MASS * total {
-                focus.peaks.push(axes);
+                .map(|peak| libm::exp(peak.ln_mass))
+                .sum::<f64>();
+
+        let mut peaks = Vec::new();
+        for peak in &found {
+            let axes = Vec::from_iter(peak.shape.centre().iter().copied().zip(peak.shape.widths()));
+            let ln_slopes: f64 = axes.iter().map(|&(z, _)| libm::log(slope(z))).sum();
+            let height = libm::exp(peak.ln_density - ln_slopes);
+            let enough = if height > TOWERING * total {
+                PEAK_HITS
+            } else {
+                1.0
+            };
+            if libm::exp(peak.ln_mass) > NEGLIGIBLE_MASS * total
+                && is_smaller(probe, &axes, height, enough / samples, stream)
+            {
+                peaks.push(axes);
             }
         }
         // A run that sees nothing at all is not trusted, and rightly, for there may be more such peaks.
-        let is_all_missed = background == 0.0 && focus.peaks.len() == found.len();
-        if is_all_missed && probe.is_finite() {
-            focus.peaks.clear();
+        if probe.is_finite() && background == 0.0 && peaks.len() == found.len() {
+            peaks.clear();
         }
-        focus
+        Self { peaks }
     }
 
     pub fn is_even(&self) -> bool {
@@ -126,6 +122,33 @@ impl Focus {
         }));
         (unit, weight)
     }
+}
+
+/// Whether a peak of this `height` fills less than this `volume` of the unit cube.
+fn is_smaller(
+    probe: &Probe,
+    axes: &[(f64, f64)],
+    height: f64,
+    volume: f64,
+    stream: &mut Stream,
+) -> bool {
+    let side = |&(z, width): &(f64, f64)| f64::min(WIDTHS * width * slope(z), 1.0);
+    let own: f64 = axes.iter().map(side).product();
+    if own >= volume {
+        return false;
+    }
+    // A climb takes a jump for a narrow peak, so a box of four times the volume is looked over.
+    let growth = libm::pow(4.0 * volume / own, (axes.len() as f64).recip());
+    let near = |axis: &(f64, f64)| {
+        let offset = (stream.uniform::<Lanes>() - 0.5) * (growth * side(axis));
+        to_unit(Lanes::splat(axis.0)) + offset
+    };
+    let unit = Vec::from_iter(axes.iter().map(near));
+    let sizes = probe.size(&Vec::from_iter(unit.iter().map(|&unit| inside(unit))));
+    let is_high = (unit.iter()).fold(sizes.gt(height / 2.0), |is_high, unit| {
+        is_high & unit.gt(0.0) & unit.lt(1.0)
+    });
+    is_high.select(1.0, 0.0).total() < LANES as f64 / 4.0
 }
 
 #[inline(always)]

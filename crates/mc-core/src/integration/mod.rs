@@ -63,6 +63,11 @@ impl Probe<'_> {
             .all(|&(low, high)| (high - low).is_finite())
     }
 
+    /// The size of all figures together.
+    fn size(&self, unit: &[Lanes]) -> Lanes {
+        self.sizes(unit).into_iter().sum()
+    }
+
     /// The size of each figure. It is 0 where that is not finite, since the run may never go there,
     /// and everywhere once the run is cancelled.
     fn sizes(&self, unit: &[Lanes]) -> Vec<Lanes> {

@@ -224,7 +224,7 @@ fn each_figure_of_an_array_may_bring_its_controls() {
 
 #[test]
 fn a_far_second_bump_is_found_and_sampled() {
-    for (distance, side) in [(100.0, LINE), (-1000.0, LINE), (300.0, (-20.0, 1e6))] {
+    for (distance, side) in [(100.0, LINE), (-1000.0, LINE), (300.0, (-20.0, INFINITY))] {
         let bump = |x: Lanes| (-0.5 * x * x).exp() / (8.0 * PI).sqrt();
         // No run goes as far out as the search does.
         let both = |x: Lanes| {
@@ -237,6 +237,17 @@ fn a_far_second_bump_is_found_and_sampled() {
                 assert_agrees(integrate_by(method, side, both, &run).unwrap(), 1.0);
             }
         }
+    }
+}
+
+#[test]
+fn a_narrow_bump_on_a_level_stretch_is_found_and_sampled() {
+    let both = |x: Lanes| 1e-6 + (-0.5 * (x - 300.0).square()).exp() / (2.0 * PI).sqrt();
+    for method in METHODS {
+        assert_agrees(
+            integrate_by(method, (0.0, 1e6), both, &Run::samples(100_000)).unwrap(),
+            2.0,
+        );
     }
 }
 
