@@ -4,18 +4,17 @@ use mc_core::law::Normal;
 use mc_core::{Importance, Lanes, Method, Run, importance, integrate_by, volume};
 
 use crate::Input;
+use genz::{FAMILIES, Integrand, METHODS};
 
-const METHODS: [Method; 4] = [
-    Method::Plain,
-    Method::Antithetic,
-    Method::Sobol,
-    Method::Vegas,
-];
+#[path = "../../../crates/mc-core/examples/genz/family.rs"]
+mod genz;
+
 const UNIT: (f64, f64) = (0.0, 1.0);
 const LINE: (f64, f64) = (f64::NEG_INFINITY, f64::INFINITY);
 
 pub(super) fn add(inputs: &mut Vec<Input>) {
     smooth(inputs);
+    genz(inputs);
     poles(inputs);
     rare_events(inputs);
     weights(inputs);
@@ -23,7 +22,6 @@ pub(super) fn add(inputs: &mut Vec<Input>) {
     unreachable_ends(inputs);
 }
 
-/// The integral over a box, through one compiled copy of the integrators.
 fn integral(
     family: &'static str,
     name: String,
@@ -32,16 +30,7 @@ fn integral(
     region: Vec<(f64, f64)>,
     integrand: impl Fn(&[Lanes]) -> Lanes + Send + Sync + 'static,
 ) -> Input {
-    type Integrand = dyn Fn(&[Lanes]) -> Lanes + Send + Sync;
-    fn integrate(
-        method: Method,
-        region: &[(f64, f64)],
-        integrand: &Integrand,
-        run: &Run,
-    ) -> mc_core::Result<mc_core::Estimate> {
-        integrate_by(method, region.to_vec(), integrand, run)
-    }
-    let simulate = move |run: &Run| integrate(method, &region, &integrand, run);
+    let simulate = move |run: &Run| integrate_by(method, region.clone(), &integrand, run);
     Input::new(
         family,
         format!("{name}, {method:?}"),
@@ -70,6 +59,30 @@ fn smooth(inputs: &mut Vec<Input>) {
             let (plan, cube) = ((method, budget), vec![UNIT; dimension]);
             let input = integral("Smooth integrals", name, exact, plan, cube, growth);
             inputs.push(input.ordinary_if(true).quick_if(dimension == 5));
+        }
+    }
+}
+
+/// Each seed has an integrand of its own, in 2, 5 or 10 dimensions.
+fn genz(inputs: &mut Vec<Input>) {
+    for (method, family) in METHODS
+        .into_iter()
+        .flat_map(|method| FAMILIES.map(|family| (method, family)))
+    {
+        for budget in [
+            Run::samples(10_000),
+            Run::to_relative_error(2e-3).with_cap(1 << 18),
+        ] {
+            let ratio = move |run: &Run| {
+                let integrand =
+                    Integrand::random(family, [2, 5, 10][run.seed() as usize % 3], run.seed());
+                (integrand.integrate(method, run))
+                    .map(|integral| integral.scaled(integrand.exact().recip()))
+            };
+            let (name, is_ordinary) = (format!("{:?}, {method:?}", family.0), budget.has_target());
+            inputs.push(
+                Input::new("Genz's integrands", name, 1.0, budget, ratio).ordinary_if(is_ordinary),
+            );
         }
     }
 }
@@ -206,7 +219,11 @@ fn far_bumps(inputs: &mut Vec<Input>) {
                 let is_quick = centre == [1000.0] && side == LINE && budget.has_target();
                 let (plan, region) = ((method, budget), vec![side; centre.len()]);
                 let input = integral("A second bump", name, 1.0, plan, region, both);
-                inputs.push(input.ordinary_if(centre == [0.0]).quick_if(is_quick));
+                inputs.push(
+                    input
+                        .ordinary_if(centre.len() == 1 && side.1 == LINE.1)
+                        .quick_if(is_quick),
+                );
             }
         }
     }

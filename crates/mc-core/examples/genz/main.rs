@@ -1,28 +1,15 @@
-//! Holds every integration method against Genz's test integrands, and prints a Markdown table.
-//!
-//! ```sh
-//! cargo run --release -p mc-core --example genz -- coverage 1000   # runs for each cell
-//! cargo run --release -p mc-core --example genz -- time
-//! ```
+//! Times every integration method on Genz's test integrands, and prints a Markdown table:
+//! `cargo run --release -p mc-core --example genz`.
 
+#[expect(dead_code, reason = "the tests and the study use the exact integrals")]
 mod family;
 
 use std::time::Instant;
 
 use family::{FAMILIES, Family, Integrand, METHODS};
-use mc_core::{Method, Result, Run};
+use mc_core::{Result, Run};
 
 const DIMENSIONS: [usize; 3] = [2, 5, 10];
-
-fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let arguments: Vec<String> = std::env::args().skip(1).collect();
-    match &arguments[..] {
-        [study, runs] if study == "coverage" => Ok(coverage(runs.parse()?, "")?),
-        [study, runs, only] if study == "coverage" => Ok(coverage(runs.parse()?, only)?),
-        [study] if study == "time" => Ok(time()?),
-        _ => Err("usage: genz coverage RUNS [PART OF A ROW'S NAME] | genz time".into()),
-    }
-}
 
 fn cells() -> impl Iterator<Item = ((Family, f64), usize)> {
     FAMILIES
@@ -30,46 +17,9 @@ fn cells() -> impl Iterator<Item = ((Family, f64), usize)> {
         .flat_map(|family| DIMENSIONS.map(|dimension| (family, dimension)))
 }
 
-/// Each run has an integrand of its own. A cell has the percentage of trusted intervals that cover
-/// the exact value, then the percentage of runs that are not trusted.
-fn coverage(runs: u64, only: &str) -> Result<()> {
-    println!("| Method | Family | d | 10⁴ points | 10⁶ points | To 1% | To a tight target |");
-    println!("|---|---|---|---|---|---|---|");
-    for method in METHODS {
-        let tight = if method == Method::Sobol { 1e-5 } else { 1e-3 };
-        let budgets = [
-            Run::samples(10_000),
-            Run::samples(1_000_000),
-            Run::to_relative_error(1e-2).with_cap(1 << 21),
-            Run::to_relative_error(tight).with_cap(1 << 21),
-        ];
-        for (family, dimension) in cells() {
-            let name = format!("| {method:?} | {:?} | {dimension} |", family.0);
-            if !name.contains(only) {
-                continue;
-            }
-            print!("{name}");
-            for budget in &budgets {
-                let (mut trusted, mut covering) = (0.0, 0.0);
-                for seed in 0..runs {
-                    let integrand = Integrand::random(family, dimension, seed);
-                    let integral = integrand.integrate(method, &budget.clone().with_seed(seed))?;
-                    trusted += f64::from(integral.is_trusted());
-                    covering +=
-                        f64::from(integral.is_trusted() && integral.covers(integrand.exact()));
-                }
-                let untrusted = 100.0 - 100.0 * trusted / runs as f64;
-                print!(" {:.1}, {untrusted:.1} |", 100.0 * covering / trusted);
-            }
-            println!();
-        }
-    }
-    Ok(())
-}
-
 /// The median over five integrands of the milliseconds to a relative standard error of 1e-4. A run
 /// that reaches its cap first is extrapolated as n^−½, and marked.
-fn time() -> Result<()> {
+fn main() -> Result<()> {
     const TARGET: f64 = 1e-4;
     println!("| Family | d | Plain | Antithetic | Sobol | Vegas |\n|---|---|---|---|---|---|");
     for (family, dimension) in cells() {
