@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
+use mc_core::Verdict;
 use mc_core::engine::{require, require_length};
-use ndarray::{Array3, ArrayView3, Axis};
+use ndarray::{Array2, Array3, ArrayView2, ArrayView3, Axis, Slice};
 
 use crate::chains::{Chains, thinning, validate};
 use crate::error::{Error, Result};
@@ -24,6 +25,8 @@ pub struct Draws {
     values: Array3<f64>,
     names: Vec<String>,
     chain_names: Vec<String>,
+    ln_density: Option<Array2<f64>>,
+    doubt: Verdict,
 }
 
 /// A parameter's name or its index.
@@ -66,6 +69,8 @@ impl Draws {
             values,
             names,
             chain_names: (0..chains).map(|index| index.to_string()).collect(),
+            ln_density: None,
+            doubt: Verdict::Trusted,
         })
     }
 
@@ -128,7 +133,34 @@ impl Draws {
         Ok(self)
     }
 
-    /// Drops the first `count` draws of every chain, without copying the rest.
+    /// Keeps the log density of each draw beside them, as chain × draw. It is no parameter.
+    ///
+    /// # Errors
+    /// Unless there is one value for each draw.
+    pub fn with_ln_density(mut self, values: Array2<f64>) -> Result<Self> {
+        require_length(
+            "the log densities' list of chains",
+            values.nrows(),
+            self.chain_count(),
+        )?;
+        require_length(
+            "a chain of log densities",
+            values.ncols(),
+            self.draws_per_chain(),
+        )?;
+        self.ln_density = Some(values);
+        Ok(self)
+    }
+
+    /// Records what their sampler has against the draws, and they cannot show: a drift in something
+    /// that was not kept, or a mode that no chain found. Their summary reports it.
+    #[must_use]
+    pub fn with_doubt(self, doubt: Verdict) -> Self {
+        Self { doubt, ..self }
+    }
+
+    /// Drops the first `count` draws of every chain, without copying the rest. The burn-in is then
+    /// yours to judge, so a sampler's doubt about drift is dropped too.
     ///
     /// # Errors
     /// If no draws would be left.
@@ -136,18 +168,27 @@ impl Draws {
         let leaves_some = count < self.draws_per_chain();
         let requirement = "less than the length of a chain";
         require(leaves_some, "the burn-in", count as f64, requirement)?;
-        self.values.slice_axis_inplace(Axis(1), (count..).into());
-        Ok(self)
+        if count > 0 && self.doubt == Verdict::Drifting {
+            self.doubt = Verdict::Trusted;
+        }
+        Ok(self.sliced((count..).into()))
     }
 
     /// Keeps draws 0, `step`, 2 `step`, ... of every chain, without copying them.
     ///
     /// # Errors
     /// If `step` is zero.
-    pub fn with_thinning(mut self, step: usize) -> Result<Self> {
-        self.values
-            .slice_axis_inplace(Axis(1), thinning(step, self.draws_per_chain())?);
-        Ok(self)
+    pub fn with_thinning(self, step: usize) -> Result<Self> {
+        let kept = thinning(step, self.draws_per_chain())?;
+        Ok(self.sliced(kept))
+    }
+
+    fn sliced(mut self, draws: Slice) -> Self {
+        self.values.slice_axis_inplace(Axis(1), draws);
+        if let Some(values) = &mut self.ln_density {
+            values.slice_axis_inplace(Axis(1), draws);
+        }
+        self
     }
 
     /// The draws of a function of the parameters, chain by chain.
@@ -171,6 +212,7 @@ impl Draws {
         });
         Self::new(values.insert_axis(Axis(2)))?
             .with_names([name])?
+            .with_doubt(self.doubt)
             .with_chain_names(&self.chain_names)
     }
 
@@ -202,6 +244,16 @@ impl Draws {
     /// The values, as chain × draw × parameter.
     pub fn view(&self) -> ArrayView3<'_, f64> {
         self.values.view()
+    }
+
+    /// The log density of each draw, as chain × draw, if their sampler kept it.
+    pub fn ln_density(&self) -> Option<ArrayView2<'_, f64>> {
+        self.ln_density.as_ref().map(|values| values.view())
+    }
+
+    /// What their sampler has against them, or [`Verdict::Trusted`].
+    pub fn doubt(&self) -> Verdict {
+        self.doubt
     }
 
     /// Gives the array back.

@@ -2,11 +2,12 @@
 
 use std::fmt;
 
-use mc_core::engine::{Block, Kept, allocate, fuse, require_some};
-use mc_core::{Observation, Real, Run, Stream, formula};
+use mc_core::engine::{Block, Kept, allocate, require_some};
+use mc_core::{Observation, Real, Run, Stream};
 
-use crate::sampler::{One, View, finite};
-use crate::{Kernel, Result, State, Step};
+use crate::sampler::row::{Ledger, Recording, take_steps};
+use crate::sampler::{AnyRecorder, One, View, finite};
+use crate::{Kernel, Result, State};
 
 /// The numbers of steps after which the chains are compared with exact draws.
 const CHECKED_STEPS: [usize; 3] = [1, 5, 25];
@@ -90,21 +91,14 @@ pub fn check_kernel<K: Kernel, O: Observation<K::Real>>(
     if K::HAS_HIDDEN_CHAINS {
         return Err(crate::Error::HiddenChains);
     }
-    let count = run.count_for("checking a kernel")?;
-    require_some("figures", O::COUNT)?;
-    let columns = (1 + CHECKED_STEPS.len()) * O::COUNT;
-    drop(allocate(count.saturating_mul(columns as u64))?);
-    let simulate = |block: &mut Block| -> Result<Vec<Kept>> {
-        let mut kept = vec![Kept::default(); columns];
+    let simulate = |block: &mut Block, kept: &mut [Kept]| -> Result<()> {
+        // No step is recorded.
+        let mut ledger = Ledger::new(0, 0, block.stream.clone(), u64::MAX);
+        let mut recording = Recording::<_, AnyRecorder<_, _>>::new(Box::new(()), 0, 1);
         for first in (0..block.samples).step_by(K::Real::WIDTH) {
             let live = K::Real::WIDTH.min(block.samples - first);
-            let mut exact = || {
-                K::State::gather(
-                    &(0..live)
-                        .map(|_| draw(&mut block.stream))
-                        .collect::<Vec<_>>(),
-                )
-            };
+            let mut exact =
+                || K::State::gather(&Vec::from_iter((0..live).map(|_| draw(&mut ledger.stream))));
             let (reference, mut state) = (exact()?, exact()?);
             let mut columns = kept.chunks_mut(O::COUNT);
             let mut record = |state: &K::State| -> Result<()> {
@@ -117,23 +111,38 @@ pub fn check_kernel<K: Kernel, O: Observation<K::Real>>(
                 Ok(())
             };
             record(&reference)?;
-            let mut memory = kernel.start(&state)?;
-            let (mut step, mut taken) = (Step::new(&mut block.stream, &mut []), 0);
+            let (mut memory, mut taken) = (kernel.start(&state)?, 0);
             for steps in CHECKED_STEPS {
-                fuse(formula!(|| -> Result<()> {
-                    for _ in taken..steps {
-                        kernel.step(&mut state, &mut memory, &mut step)?;
-                    }
-                    Ok(())
-                }))?;
+                take_steps(
+                    kernel,
+                    (&mut state, &mut memory),
+                    &mut ledger,
+                    &mut recording,
+                    (steps - taken) as u64,
+                )?;
                 taken = steps;
                 record(&state)?;
             }
         }
-        Ok(kept)
+        Ok(())
+    };
+    compare(O::COUNT, &simulate, run)
+}
+
+/// Adds a block's figures to the columns: first those of exact draws, then after each number of steps.
+type Simulate<'a> = dyn Fn(&mut Block, &mut [Kept]) -> Result<()> + Sync + 'a;
+
+fn compare(figures: usize, simulate: &Simulate, run: &Run) -> Result<KernelCheck> {
+    let count = run.count_for("checking a kernel")?;
+    require_some("figures", figures)?;
+    let columns = (1 + CHECKED_STEPS.len()) * figures;
+    drop(allocate(count.saturating_mul(columns as u64))?);
+    let simulate = |block: &mut Block| {
+        let mut kept = vec![Kept::default(); columns];
+        simulate(block, &mut kept).map(|()| kept)
     };
     let kept = run.blocks(simulate, |_| false)?.tally;
-    let (references, moved) = kept.split_at(O::COUNT);
+    let (references, moved) = kept.split_at(figures);
     let mut worst = KernelCheck {
         p_value: 1.0,
         figure: 0,
@@ -141,7 +150,7 @@ pub fn check_kernel<K: Kernel, O: Observation<K::Real>>(
         distance: 0.0,
     };
     for (index, column) in moved.iter().enumerate() {
-        let (figure, steps) = (index % O::COUNT, CHECKED_STEPS[index / O::COUNT]);
+        let (figure, steps) = (index % figures, CHECKED_STEPS[index / figures]);
         let test = diag::ks_two_sample(&references[figure].0, &column.0)?;
         let p_value = test.p_value * moved.len() as f64;
         if p_value < worst.p_value {

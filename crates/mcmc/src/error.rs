@@ -40,7 +40,7 @@ pub enum Error {
         "the log density is minus infinity at every starting point tried; check that the data are possible, declare the parameters' bounds, or give starts"
     )]
     NoStart,
-    /// A chain runs off to infinity.
+    /// A chain runs off to infinity, or the density does not fall off.
     #[error("{name} is unbounded: the target seems to have infinite mass")]
     Improper {
         /// What runs off.
@@ -72,6 +72,11 @@ pub enum Error {
     /// The chains were used again after a run that was shared, which moved only some of them.
     #[error("these chains were shared between machines, and cannot go on; make a new sampler")]
     Shared,
+    /// The chains were used again after a panic in a density or another closure.
+    #[error(
+        "a panic left these chains in the middle of a step; begin afresh or resume a checkpoint"
+    )]
+    Panicked,
     /// A run was cancelled before it had anything to return. It can be continued.
     #[error("the run was cancelled before its first draw")]
     Cancelled,
@@ -110,6 +115,14 @@ fn hint(what: &str) -> &'static str {
 pub(crate) const LOG_DENSITY: &str = "log density";
 
 impl Error {
+    /// The same error, in a run that had made these draws.
+    pub(crate) fn after(self, draws: Draws) -> Self {
+        Self::Interrupted {
+            cause: Box::new(self),
+            draws: Box::new(draws),
+        }
+    }
+
     #[cold]
     pub(crate) fn not_finite(what: &'static str, value: f64, state: &dyn Debug) -> Self {
         Self::NotFinite {

@@ -29,20 +29,23 @@
 //! [`check_kernel`] tests whether a kernel of your own leaves its target invariant.
 
 mod check;
+#[cfg(feature = "serde")]
+mod checkpoint;
 mod error;
 mod kernel;
 mod model;
 mod sampler;
-mod scale;
 mod state;
 mod target;
+mod transform;
+mod trust;
 
 pub use check::{KernelCheck, check_kernel};
 pub use diag::{self, Draws, Summary, Thresholds};
 pub use error::{Error, Result};
 pub use kernel::{
     CorrelatedWalk, FromPrior, Gibbs, Hastings, HitAndRun, InPlace, Independent, Kernel, Kernels,
-    Metropolis, Proposal, Proposed, RandomWalk, Scan, Slice, Step, Tempered,
+    Metropolis, Proposal, Proposed, RandomWalk, Scan, Slice, Step, TargetOf, Tempered,
 };
 pub use mc_core::law::density;
 pub use mc_core::{
@@ -53,3 +56,12 @@ pub use model::{Fit, Model, Parameter, Parameters, Posterior, scalar, vector};
 pub use sampler::{Sample, Sampler};
 pub use state::{Coordinates, Shape, State};
 pub use target::{AnyTarget, DensityId, LogDensity, POSITIVE, Powered, REAL, Target};
+pub use trust::Unseen;
+
+/// What constructors put together, for code that must name the type of a kernel or a target.
+pub mod parts {
+    pub use crate::kernel::{
+        BlockWalk, Body, Closure, Handover, Membership, Polytope, Replica, Transformed,
+    };
+    pub use crate::target::{EachLane, Evaluate};
+}

@@ -4,7 +4,7 @@ use std::fmt::Debug;
 use std::hint::black_box;
 
 use mc_core::engine::require_length;
-use mc_core::{LANES, Lanes, Mask, Point, Real, Truth};
+use mc_core::{LANES, Lanes, Mask, Point, Real};
 
 use crate::Result;
 
@@ -32,10 +32,10 @@ pub trait State<R: Real>: Clone + Send + Sync {
     /// Takes on the states of `other` where `mask` is true. Those of `other` are then unspecified.
     fn adopt(&mut self, other: &mut Self, mask: R::Mask);
 
-    /// The first chain with a coordinate that is NaN. A plain state cannot be looked into.
+    /// The coordinates of a row of points. A plain state may be any type, and shows none.
     #[inline(always)]
-    fn first_nan(&self) -> Option<usize> {
-        None
+    fn visible(&self) -> &[R] {
+        &[]
     }
 }
 
@@ -113,12 +113,8 @@ macro_rules! rows_of_points {
             }
 
             #[inline(always)]
-            fn first_nan(&self) -> Option<usize> {
-                let mut size = Lanes::splat(0.0);
-                for coordinate in Coordinates::<Lanes>::coordinates(self) {
-                    size += coordinate.abs();
-                }
-                size.is_nan().first()
+            fn visible(&self) -> &[Lanes] {
+                Coordinates::<Lanes>::coordinates(self)
             }
 
             #[inline(always)]

@@ -6,10 +6,10 @@ use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use mc_core::engine::{require_length, require_some};
-use mc_core::{Lanes, Number, Real, Region, Truth, formula};
+use mc_core::{Lanes, Real, Region, Truth, formula};
 
 use crate::error::LOG_DENSITY;
-use crate::scale::Scale;
+use crate::transform::Transform;
 use crate::{Coordinates, Error, Result, Shape, State};
 
 /// The support of a coordinate with no bounds.
@@ -33,6 +33,16 @@ pub trait LogDensity: Sync {
         &[]
     }
 
+    /// The coordinates of a state, if it has some. A sampler then watches them, and searches there.
+    fn coordinates<'a>(&self, _state: &'a Self::State) -> &'a [Self::Real] {
+        &[]
+    }
+
+    /// The same, to change.
+    fn coordinates_mut<'a>(&self, _state: &'a mut Self::State) -> &'a mut [Self::Real] {
+        &mut []
+    }
+
     /// What it shares with its clones and with no other density, if it keeps track of that.
     #[inline(always)]
     fn id(&self) -> Option<DensityId> {
@@ -52,17 +62,12 @@ pub trait LogDensity: Sync {
     /// # Errors
     /// A state of the wrong shape, or [`Error::NotFinite`] if it is NaN or plus infinity.
     #[inline(always)]
-    fn try_at(&self, state: &Self::State) -> Result<Self::Real> {
+    fn try_at(&self, state: &Self::State) -> Result<Self::Real>
+    where
+        Self: Sized,
+    {
         self.check(state)?;
-        let ln_density = self.ln_density(state);
-        match (!ln_density.lt(f64::INFINITY)).first() {
-            Some(lane) => Err(Error::not_finite(
-                LOG_DENSITY,
-                ln_density.lane(lane),
-                &state.chain(lane),
-            )),
-            None => Ok(ln_density),
-        }
+        tried(self.ln_density(state), state)
     }
 
     /// The log density where chains stand.
@@ -70,13 +75,43 @@ pub trait LogDensity: Sync {
     /// # Errors
     /// As [`try_at`](Self::try_at), and [`Error::OutsideSupport`] if it is minus infinity.
     #[inline(always)]
-    fn stand_at(&self, state: &Self::State) -> Result<Self::Real> {
-        let ln_density = self.try_at(state)?;
-        match ln_density.equals(f64::NEG_INFINITY).first() {
-            Some(lane) => Err(Error::outside("target", &state.chain(lane))),
-            None => Ok(ln_density),
-        }
+    fn stand_at(&self, state: &Self::State) -> Result<Self::Real>
+    where
+        Self: Sized,
+    {
+        stood_on(self.try_at(state)?, state)
     }
+}
+
+#[inline(always)]
+fn tried<R: Real>(ln_density: R, state: &impl State<R>) -> Result<R> {
+    match (!ln_density.lt(f64::INFINITY)).first() {
+        Some(lane) => Err(Error::not_finite(
+            LOG_DENSITY,
+            ln_density.lane(lane),
+            &state.chain(lane),
+        )),
+        None => Ok(ln_density),
+    }
+}
+
+#[inline(always)]
+fn stood_on<R: Real>(ln_density: R, state: &impl State<R>) -> Result<R> {
+    match ln_density.equals(f64::NEG_INFINITY).first() {
+        Some(lane) => Err(Error::outside("target", &state.chain(lane))),
+        None => Ok(ln_density),
+    }
+}
+
+/// [`LogDensity::stand_at`] outside the loop of steps, where a further copy of the formula would only
+/// take time to compile.
+#[inline(never)]
+pub(crate) fn start_at<R: Real, S: State<R>>(
+    target: &dyn LogDensity<Real = R, State = S>,
+    state: &S,
+) -> Result<R> {
+    target.check(state)?;
+    stood_on(tried(target.ln_density(state), state)?, state)
 }
 
 /// Tells when two kernels have the same target, so that one can use the other's log density.
@@ -171,11 +206,12 @@ impl<S: Shape, F: Fn(&S) -> f64 + Sync> Target<f64, S, F> {
 }
 
 /// What a [`Target`] calls inside its support.
-pub trait Formula<R, S>: Sync {
+pub trait Evaluate<R, S>: Sync {
+    /// The log density.
     fn at(&self, state: &S) -> R;
 }
 
-impl<R: Real, S: State<R>, F: Fn(S::View<'_>) -> R + Sync> Formula<R, S> for F {
+impl<R: Real, S: State<R>, F: Fn(S::View<'_>) -> R + Sync> Evaluate<R, S> for F {
     #[inline(always)]
     fn at(&self, state: &S) -> R {
         self(state.view())
@@ -189,7 +225,7 @@ pub struct EachLane<P, F> {
     spare: P,
 }
 
-impl<P: Shape, F: Fn(&P) -> f64 + Sync> Formula<Lanes, P::Row> for EachLane<P, F> {
+impl<P: Shape, F: Fn(&P) -> f64 + Sync> Evaluate<Lanes, P::Row> for EachLane<P, F> {
     #[inline(always)]
     fn at(&self, row: &P::Row) -> Lanes {
         let mut point = self.spare.clone();
@@ -204,11 +240,7 @@ impl<P: Shape, F: Fn(&P) -> f64 + Sync> Formula<Lanes, P::Row> for EachLane<P, F
 
 impl<R, S, F> Target<R, S, F> {
     pub(crate) fn on(support: &[(f64, f64)], ln_density: F) -> Result<Self> {
-        require_some("coordinates", support.len())?;
-        let mut refuge = Vec::new();
-        for (axis, &side) in support.iter().enumerate() {
-            refuge.push(Scale::new(format_args!("coordinate {axis}"), side)?.centre());
-        }
+        let refuge = refuge(support)?;
         Ok(Self {
             ln_density,
             support: support.to_vec(),
@@ -220,11 +252,20 @@ impl<R, S, F> Target<R, S, F> {
     }
 }
 
+/// A point inside a support, which must have one.
+fn refuge(support: &[(f64, f64)]) -> Result<Vec<f64>> {
+    require_some("coordinates", support.len())?;
+    Ok(Transform::of_support(support)?
+        .into_iter()
+        .map(Transform::centre)
+        .collect())
+}
+
 impl<R, S, F> LogDensity for Target<R, S, F>
 where
     R: Real,
     S: Coordinates<R>,
-    F: Formula<R, S>,
+    F: Evaluate<R, S>,
 {
     type Real = R;
     type State = S;
@@ -270,6 +311,14 @@ where
 
     fn support(&self) -> &[(f64, f64)] {
         &self.support
+    }
+
+    fn coordinates<'a>(&self, state: &'a S) -> &'a [R] {
+        state.coordinates()
+    }
+
+    fn coordinates_mut<'a>(&self, state: &'a mut S) -> &'a mut [R] {
+        state.coordinates_mut()
     }
 
     #[inline(always)]
@@ -343,6 +392,14 @@ impl<T: LogDensity> LogDensity for Powered<T> {
 
     fn support(&self) -> &[(f64, f64)] {
         self.target.support()
+    }
+
+    fn coordinates<'a>(&self, state: &'a T::State) -> &'a [T::Real] {
+        self.target.coordinates(state)
+    }
+
+    fn coordinates_mut<'a>(&self, state: &'a mut T::State) -> &'a mut [T::Real] {
+        self.target.coordinates_mut(state)
     }
 
     #[inline(always)]

@@ -3,8 +3,12 @@
 #[cfg(feature = "markov")]
 mod finite_chains;
 mod independent;
+#[cfg(feature = "mcmc")]
+mod models;
 #[cfg(feature = "stochproc")]
 mod queues;
+#[cfg(feature = "mcmc")]
+mod samplers;
 
 use crate::Input;
 
@@ -12,6 +16,10 @@ use crate::Input;
 pub fn inputs() -> Vec<Input> {
     let mut inputs = Vec::new();
     independent::add(&mut inputs);
+    #[cfg(feature = "mcmc")]
+    samplers::add(&mut inputs);
+    #[cfg(feature = "mcmc")]
+    models::add(&mut inputs);
     #[cfg(feature = "markov")]
     finite_chains::add(&mut inputs);
     #[cfg(feature = "stochproc")]

@@ -77,6 +77,9 @@ impl Summary {
                  {draws} draws of each chain, or lengthen the warm-up.",
                 subject(chains)
             ),
+            Problem::Doubted(verdict) => {
+                format!("the sampler's own checks find the draws {verdict}.")
+            }
             Problem::Periodic { period } => format!(
                 "the draws' memory comes back with a period of {period}, so the ESS is too high. \
                  If the rows interleave {period} walkers or chains, split them."

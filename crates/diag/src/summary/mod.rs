@@ -155,6 +155,15 @@ impl Draws {
             let constants = parameters.iter_mut().filter(|row| row.is_constant());
             constants.for_each(|row| row.problem = None);
         }
+        if self.doubt() != Verdict::Trusted {
+            // More draws would not cure it.
+            let looks_sound = |row: &&mut ParameterSummary| {
+                matches!(row.problem, None | Some(Problem::LowEss { .. })) && !row.is_constant()
+            };
+            for row in parameters.iter_mut().filter(looks_sound) {
+                row.problem = Some(Problem::Doubted(self.doubt()));
+            }
+        }
         Summary {
             parameters,
             chain_names: self.chain_names().to_vec(),

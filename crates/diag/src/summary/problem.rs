@@ -104,6 +104,8 @@ pub enum Problem {
         /// About how many more draws each chain needs.
         more_draws: usize,
     },
+    /// The draws look sound, but their sampler has a [doubt](crate::Draws::doubt) about them.
+    Doubted(Verdict),
     /// The chains cannot be judged: they are too short, or no parameter ever moves.
     Undefined(Undefined),
 }
@@ -162,6 +164,7 @@ impl Problem {
             | Self::NotMixed { .. }
             | Self::Periodic { .. } => Verdict::ChainsDisagree,
             Self::Drifting | Self::Transient { .. } => Verdict::Drifting,
+            Self::Doubted(verdict) => verdict,
             // Short of a user's higher target, an error bar is wide but sound.
             Self::LowEss { ess, .. } if ess >= Thresholds::default().min_ess => Verdict::Trusted,
             Self::LowEss { ess, .. } => Verdict::TooFewHits { hits: ess as u64 },

@@ -126,10 +126,42 @@ impl Series {
 
     /// Whether what is left after the warm-up starts as it goes on.
     pub fn drift(&self, warm_up: WarmUp) -> Check {
+        trust::drift(self.departure_of_start(warm_up))
+    }
+
+    /// By how many standard errors the start of what is left differs from the later half.
+    pub fn departure_of_start(&self, warm_up: WarmUp) -> f64 {
         let (Range { start, end }, later) = (self.kept(warm_up), self.later_half());
         let lengths = [1, (end - start).div_ceil(8)];
         let departures = lengths.map(|length| self.departure(start..start + length, &later));
-        trust::drift(departures[0].max(departures[1]))
+        departures[0].max(departures[1])
+    }
+
+    /// How many independent samples a copy is worth after the warm-up, and what it weighs.
+    pub fn worth_of_a_copy(&self, warm_up: WarmUp) -> (f64, f64) {
+        let copies = self.copies(self.kept(warm_up));
+        let count = copies.parts.len() as f64;
+        (
+            copies.effective_samples() / count,
+            copies.all.weight / count,
+        )
+    }
+
+    /// The weight of all samples together.
+    pub fn weight(&self) -> f64 {
+        self.whole_chains().all.weight
+    }
+
+    /// A warm-up as a share of the run, by which series with other batches can be compared.
+    pub fn share_of(&self, warm_up: WarmUp) -> f64 {
+        self.kept(warm_up).start as f64 / self.batches().max(1) as f64
+    }
+
+    /// The shortest warm-up that leaves out this share of the run.
+    pub fn leaving_out(&self, share: f64) -> WarmUp {
+        WarmUp {
+            batches: (share * self.batches() as f64 - 1e-9).ceil() as usize,
+        }
     }
 
     /// Whether the chains are each long enough to agree, after the warm-up.

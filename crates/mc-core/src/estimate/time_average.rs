@@ -55,6 +55,23 @@ impl<R: Real> TimeAverage<R> {
         self.count_step();
     }
 
+    /// [Pushes](Self::push) a figure of each of many steps, with the sums in registers.
+    #[inline(always)]
+    pub fn push_all<S>(&mut self, mut steps: &[S], figure: impl Fn(&S) -> R) {
+        while !steps.is_empty() {
+            let room = (self.boundary - self.steps).min(steps.len() as u64);
+            let (origin, mut sum, mut squares) = (self.origin, self.sum, self.squares);
+            for step in steps.split_off(..room as usize).unwrap_or_default() {
+                let deviation = figure(step) - origin;
+                sum += deviation;
+                squares += deviation * deviation;
+            }
+            (self.sum, self.squares) = (sum, squares);
+            self.steps += room - 1;
+            self.count_step();
+        }
+    }
+
     /// Adds one step's values, each with a weight of at least 0, such as the time it lasted.
     #[inline(always)]
     pub fn push_weighted(&mut self, values: R, weights: R) {

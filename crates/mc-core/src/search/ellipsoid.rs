@@ -3,6 +3,7 @@
 use std::f64::consts::TAU;
 
 use crate::Real;
+use crate::numerics::Cholesky;
 
 /// A centre, and a lower-triangular factor L of a covariance: the normal law of centre + L z.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,20 +27,37 @@ impl Ellipsoid {
 
     /// With the covariance whose entry at each row and column is given, if it is positive definite.
     pub fn from_covariance(centre: Vec<f64>, entry: &dyn Fn(usize, usize) -> f64) -> Option<Self> {
-        let mut rows: Vec<Vec<f64>> = Vec::new();
-        for index in 0..centre.len() {
-            let mut row = Vec::with_capacity(index + 1);
-            for (column, above) in rows.iter().enumerate() {
-                row.push((entry(index, column) - dot(&row, above)) / above[column]);
+        let rows = Cholesky::new(centre.len(), entry)?.rows().to_vec();
+        rows.iter()
+            .flatten()
+            .all(|entry| entry.is_finite())
+            .then_some(Self { centre, rows })
+    }
+
+    /// The same shape about another centre.
+    #[must_use]
+    pub fn with_centre(self, centre: Vec<f64>) -> Self {
+        Self { centre, ..self }
+    }
+
+    /// The shape whose z has the shape of `other`, about the same centre.
+    #[must_use]
+    pub fn stretched(&self, other: &Self) -> Self {
+        let product = |(axis, own): (usize, &Vec<f64>)| {
+            let mut row = vec![0.0; axis + 1];
+            for (&entry, inner) in own.iter().zip(axis + 1 - own.len()..) {
+                let terms = row[..=inner]
+                    .iter_mut()
+                    .rev()
+                    .zip(other.rows[inner].iter().rev());
+                terms.for_each(|(sum, factor)| *sum += entry * factor);
             }
-            let pivot = entry(index, index) - dot(&row, &row);
-            if !(pivot > 0.0 && pivot.is_finite()) {
-                return None;
-            }
-            row.push(pivot.sqrt());
-            rows.push(row);
-        }
-        Some(Self { centre, rows })
+            row
+        };
+        Self::from_factor(
+            self.centre.clone(),
+            self.rows.iter().enumerate().map(product).collect(),
+        )
     }
 
     /// The centre.

@@ -74,3 +74,16 @@ pub const HARMLESS_BIAS: f64 = 0.25;
 pub const SOLVED_STATES: usize = 50_000;
 /// A standard error below this share of the solved one has missed something.
 pub const LEAST_ERROR: f64 = 0.6;
+
+/// A coordinate that is not observed must be worth this many independent samples in each copy.
+pub const WORTH_OF_A_HIDDEN_COPY: f64 = 5.0;
+/// Its warm-up is dropped even if it shows no drift, once that is over this share of the run.
+pub const SLOW_SHARE: f64 = 0.125;
+/// From this R-hat up, a model's chains may be in different modes, and a search is made at once.
+pub const UNMIXED_RHAT: f64 = 1.03;
+/// A mode is negligible if leaving it out moves no mean by this many standard errors.
+pub const NEGLIGIBLE_SHIFT: f64 = 0.5;
+/// Any other is unseen if its share of the mass is this many times its share of the draws.
+pub const UNDERWEIGHT: f64 = 4.0;
+/// A tail is unseen if this many independent draws should have been further out than any was.
+pub const TAIL_DRAWS: f64 = 12.0;

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use mc_core::{Lanes, Real, Stream};
+use mc_core::{Lanes, Real, Stream, Truth};
 
 use super::{Kernel, Step};
 use crate::{Error, Result, State};
@@ -63,7 +63,11 @@ impl<R: Real, S: State<R>, F: Fn(&mut S, &mut Stream) + Sync> Kernel for Gibbs<R
     #[inline(always)]
     fn step(&self, state: &mut S, (): &mut (), step: &mut Step<R>) -> Result<()> {
         (self.update)(state, step.stream);
-        match state.first_nan() {
+        let mut size = R::from(0.0);
+        for coordinate in state.visible() {
+            size += coordinate.abs();
+        }
+        match size.is_nan().first() {
             Some(lane) => Err(Error::not_finite(
                 "draw from a conditional",
                 f64::NAN,

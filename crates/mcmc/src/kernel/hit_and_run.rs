@@ -42,8 +42,16 @@ pub struct Membership<F> {
 
 /// A set along whose chords chains can move.
 pub trait Body<S>: Sync {
+    /// Checks a starting state.
+    ///
+    /// # Errors
+    /// If it is outside.
     fn check(&self, start: &S) -> Result<()>;
+
     /// Moves `state` to a uniform point of its chord. `spare` is scratch space.
+    ///
+    /// # Errors
+    /// A chord without an end.
     fn jump(
         &self,
         state: &mut S,

@@ -2,10 +2,11 @@
 
 use mc_core::{JointLaw, Lanes, Number, Real, Stream, Truth};
 
-use super::proposal::{Closure, Unconstrained};
-use super::{FromPrior, Kernel, Proposal, Proposed, Step};
+use super::proposal::{Closure, Transformed};
+use super::{FromPrior, Kernel, Proposal, Proposed, Step, TargetOf};
 use crate::error::LOG_DENSITY;
-use crate::scale::Scale;
+use crate::target::start_at;
+use crate::transform::Transform;
 use crate::{Coordinates, DensityId, Error, LogDensity, REAL, Result, Shape, State, Target};
 
 /// Proposes a state, and accepts it or stays put. A proposal outside the support is a rejection.
@@ -32,15 +33,17 @@ impl<T: LogDensity, Q: Proposal<T::Real, T::State>> Metropolis<T, Q> {
     }
 }
 
-impl<T: LogDensity<State: Coordinates<T::Real>>, Q> Metropolis<T, Unconstrained<Q>> {
+impl<T: LogDensity<State: Coordinates<T::Real>>, Q> Metropolis<T, Transformed<Q>> {
     /// Proposes on the log scale for a coordinate with one bound, and on the logit scale for one
     /// with two, and accounts for the Jacobian. States and draws stay on the original scale.
     pub fn unconstrained(target: T, proposal: Q) -> Self {
-        let scale = |&side| Scale::new("a coordinate", side).unwrap_or(Scale::Linear);
-        let scales = target.support().iter().map(scale).collect();
+        let transforms = Transform::of_support(target.support()).unwrap_or_default();
         Self {
             target,
-            proposal: Unconstrained { scales, proposal },
+            proposal: Transformed {
+                transforms,
+                proposal,
+            },
         }
     }
 }
@@ -98,7 +101,7 @@ impl<T: LogDensity, Q: Proposal<T::Real, T::State>> Kernel for Metropolis<T, Q> 
     type Memory = (T::Real, T::State);
 
     fn start(&self, state: &T::State) -> Result<Self::Memory> {
-        let ln_density = self.target.stand_at(state)?;
+        let ln_density = start_at(&self.target, state)?;
         self.proposal.check(state)?;
         Ok((ln_density, state.clone()))
     }
@@ -117,6 +120,9 @@ impl<T: LogDensity, Q: Proposal<T::Real, T::State>> Kernel for Metropolis<T, Q> 
         let before = *current;
         let mut ln_ratio = proposed - before;
         if let Some(term) = ln_hastings {
+            if let Some(witness) = &mut step.witness {
+                witness.has_hastings_term = true;
+            }
             // Outside the support, the term may well be undefined.
             ln_ratio += proposed.equals(f64::NEG_INFINITY).select(0.0, term);
         }
@@ -141,6 +147,26 @@ impl<T: LogDensity, Q: Proposal<T::Real, T::State>> Kernel for Metropolis<T, Q> 
         (current, _): &'a mut Self::Memory,
     ) -> Option<(DensityId, &'a mut T::Real)> {
         Some((self.target.id()?, current))
+    }
+
+    /// In a scan, another kernel may have moved the chains since. Then the stored log density is still
+    /// that of the last candidate, in the lanes that accepted it.
+    fn revalue(
+        &self,
+        state: &T::State,
+        (current, candidate): &mut Self::Memory,
+    ) -> Result<Vec<[T::Real; 2]>> {
+        let target: &dyn LogDensity<Real = T::Real, State = T::State> = &self.target;
+        let stored = std::mem::replace(current, start_at(target, state)?);
+        target.check(candidate)?;
+        Ok(vec![
+            [stored, *current],
+            [stored, target.ln_density(candidate)],
+        ])
+    }
+
+    fn targets(&self) -> Vec<TargetOf<'_, T::Real, T::State>> {
+        vec![(!Q::HOLDS_THE_PRIOR).then_some(&self.target)]
     }
 }
 

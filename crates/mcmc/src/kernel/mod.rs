@@ -13,17 +13,21 @@ mod tempered;
 mod walk;
 
 pub use gibbs::Gibbs;
-pub use hit_and_run::HitAndRun;
+pub use handover::Handover;
+pub use hit_and_run::{Body, HitAndRun, Membership, Polytope};
 pub use in_place::InPlace;
 use mc_core::{Real, Stream, Truth};
 pub use metropolis::Metropolis;
-pub use proposal::{FromPrior, Hastings, Independent, Proposal, Proposed};
+pub use proposal::{Closure, FromPrior, Hastings, Independent, Proposal, Proposed, Transformed};
 pub use scan::{Kernels, Scan};
 pub use slice::Slice;
-pub use tempered::Tempered;
-pub use walk::{CorrelatedWalk, RandomWalk};
+pub use tempered::{Replica, Tempered};
+pub use walk::{BlockWalk, CorrelatedWalk, RandomWalk};
 
-use crate::{DensityId, Result, State};
+use crate::{DensityId, LogDensity, Result, State};
+
+/// A kernel's target, if it has one.
+pub type TargetOf<'a, R, S> = Option<&'a dyn LogDensity<Real = R, State = S>>;
 
 /// One step of a Markov chain that leaves its target invariant.
 ///
@@ -105,6 +109,32 @@ pub trait Kernel: Sync {
         None
     }
 
+    /// Evaluates afresh every log density in the memory of a checkpoint, and gives each one's stored
+    /// and present value. Only a kernel that is made of others needs to change this.
+    ///
+    /// # Errors
+    /// As [`start`](Self::start).
+    fn revalue(
+        &self,
+        state: &Self::State,
+        memory: &mut Self::Memory,
+    ) -> Result<Vec<[Self::Real; 2]>> {
+        let Some((_, &mut stored)) = self.held_density(memory) else {
+            return Ok(Vec::new());
+        };
+        self.refresh(state, memory)?;
+        Ok(Vec::from_iter(
+            self.held_density(memory)
+                .map(|(_, present)| [stored, *present]),
+        ))
+    }
+
+    /// The density that it leaves invariant, or that of each kernel that it is made of. A
+    /// [`Sampler`](crate::Sampler) watches it for drift, and searches it for unseen mass.
+    fn targets(&self) -> Vec<TargetOf<'_, Self::Real, Self::State>> {
+        vec![None]
+    }
+
     /// How many acceptance rates it has: 0 if it never calls [`Step::accept`], and more than 1
     /// only if it is made of other kernels.
     fn rates(&self) -> usize {
@@ -118,8 +148,16 @@ pub struct Step<'a, R> {
     /// The chains' random numbers.
     pub stream: &'a mut Stream,
     counters: &'a mut [Counter<R>],
-    /// Where a trial run collects every log ratio, to tell one target from another.
-    pub(crate) ratios: Option<&'a mut Vec<R>>,
+    pub(crate) witness: Option<&'a mut Witness<R>>,
+}
+
+/// What a trial run sees, to tell one kernel from another.
+#[derive(Debug)]
+pub(crate) struct Witness<R> {
+    /// Every log ratio.
+    pub ratios: Vec<R>,
+    /// Whether they owe anything to a proposal's density.
+    pub has_hastings_term: bool,
 }
 
 /// How often each chain has accepted, since the counter was last read.
@@ -147,7 +185,7 @@ impl<'a, R: Real> Step<'a, R> {
         Self {
             stream,
             counters,
-            ratios: None,
+            witness: None,
         }
     }
 
@@ -155,8 +193,8 @@ impl<'a, R: Real> Step<'a, R> {
     /// The outcome counts towards the kernel's acceptance rate.
     #[inline(always)]
     pub fn accept(&mut self, ln_ratio: R) -> R::Mask {
-        if let Some(ratios) = &mut self.ratios {
-            ratios.push(ln_ratio);
+        if let Some(witness) = &mut self.witness {
+            witness.ratios.push(ln_ratio);
         }
         // Minus the logarithm of a uniform number is exponential.
         let accepted = ln_ratio.gt(-self.stream.exponential::<R>());
@@ -172,7 +210,7 @@ impl<'a, R: Real> Step<'a, R> {
     pub fn inner(&mut self, earlier_rates: usize) -> Step<'_, R> {
         Step {
             stream: self.stream,
-            ratios: self.ratios.as_deref_mut(),
+            witness: self.witness.as_deref_mut(),
             counters: self.counters.get_mut(earlier_rates..).unwrap_or_default(),
         }
     }

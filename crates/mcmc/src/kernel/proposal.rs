@@ -3,11 +3,14 @@
 use mc_core::engine::require_length;
 use mc_core::{JointDensity, JointLaw, Real, Stream, Truth};
 
-use crate::scale::Scale;
+use crate::transform::Transform;
 use crate::{Coordinates, Error, Result, State};
 
 /// A way to propose the next state.
 pub trait Proposal<R: Real, S: State<R>>: Sync {
+    /// Whether it draws from a part of the density that the target leaves out.
+    const HOLDS_THE_PRIOR: bool = false;
+
     /// Checks that it can propose from a starting state.
     ///
     /// # Errors
@@ -113,6 +116,8 @@ impl<R: Real, S: Coordinates<R>, L: JointDensity> Proposal<R, S> for Independent
 pub struct FromPrior<L>(pub L);
 
 impl<R: Real, S: Coordinates<R>, L: JointLaw> Proposal<R, S> for FromPrior<L> {
+    const HOLDS_THE_PRIOR: bool = true;
+
     fn check(&self, start: &S) -> Result<()> {
         Ok(require_length(
             "the prior",
@@ -130,18 +135,18 @@ impl<R: Real, S: Coordinates<R>, L: JointLaw> Proposal<R, S> for FromPrior<L> {
 
 /// The proposal of [`Metropolis::unconstrained`](super::Metropolis::unconstrained).
 #[derive(Clone, Debug)]
-pub struct Unconstrained<Q> {
-    pub(super) scales: Vec<Scale>,
+pub struct Transformed<Q> {
+    pub(super) transforms: Vec<Transform>,
     pub(super) proposal: Q,
 }
 
-impl<Q> Unconstrained<Q> {
-    /// The state on the free scale, with the log Jacobian there.
+impl<Q> Transformed<Q> {
+    /// The state on the unconstrained coordinates, with the log Jacobian there.
     #[inline(always)]
     fn freed<R: Real, S: Coordinates<R>>(&self, state: &S) -> (S, R) {
         let (mut free, mut ln_jacobian) = (state.clone(), R::from(0.0));
-        for (x, scale) in free.coordinates_mut().iter_mut().zip(&self.scales) {
-            let (y, term) = scale.free(*x);
+        for (x, transform) in free.coordinates_mut().iter_mut().zip(&self.transforms) {
+            let (y, term) = transform.unconstrain(*x);
             *x = y;
             ln_jacobian += term;
         }
@@ -149,7 +154,7 @@ impl<Q> Unconstrained<Q> {
     }
 }
 
-impl<R: Real, S: Coordinates<R>, Q: Proposal<R, S>> Proposal<R, S> for Unconstrained<Q> {
+impl<R: Real, S: Coordinates<R>, Q: Proposal<R, S>> Proposal<R, S> for Transformed<Q> {
     fn check(&self, start: &S) -> Result<()> {
         self.proposal.check(&self.freed(start).0)
     }
@@ -162,13 +167,13 @@ impl<R: Real, S: Coordinates<R>, Q: Proposal<R, S>> Proposal<R, S> for Unconstra
             .propose(&free, candidate, stream)
             .unwrap_or(R::from(0.0))
             - ln_jacobian;
-        for (axis, (y, scale)) in candidate
+        for (axis, (y, transform)) in candidate
             .coordinates_mut()
             .iter_mut()
-            .zip(&self.scales)
+            .zip(&self.transforms)
             .enumerate()
         {
-            let (x, term) = scale.bounded(*y);
+            let (x, term) = transform.constrain(*y);
             // A coordinate that stays put must not be rounded on its way there and back.
             *y = y
                 .equals(free.coordinates()[axis])

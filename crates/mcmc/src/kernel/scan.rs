@@ -5,7 +5,7 @@ use mc_core::law::Discrete;
 use mc_core::{Law, Real};
 
 use super::handover::Handover;
-use super::{Kernel, Step};
+use super::{Kernel, Step, TargetOf};
 use crate::{Result, State};
 
 /// Applies several kernels, all in order or one at random.
@@ -82,11 +82,13 @@ impl<K: Kernels> Kernel for Scan<K> {
         (memory, handover): &mut Self::Memory,
         step: &mut Step<K::Real>,
     ) -> Result<()> {
-        let chosen = match (&self.choice, &mut step.ratios) {
+        let chosen = match (&self.choice, &mut step.witness) {
             (Some(law), None) => Some(law.draw::<f64>(step.stream) as usize),
             // A trial run must see the weights and every kernel, however seldom it is chosen.
-            (_, Some(ratios)) => {
-                ratios.extend(self.weights.iter().map(|&weight| K::Real::from(weight)));
+            (_, Some(witness)) => {
+                witness
+                    .ratios
+                    .extend(self.weights.iter().map(|&weight| K::Real::from(weight)));
                 None
             }
             (None, None) => None,
@@ -110,6 +112,18 @@ impl<K: Kernels> Kernel for Scan<K> {
         Ok(())
     }
 
+    fn revalue(
+        &self,
+        state: &K::State,
+        (memory, _): &mut Self::Memory,
+    ) -> Result<Vec<[K::Real; 2]>> {
+        self.kernels.revalue(state, memory)
+    }
+
+    fn targets(&self) -> Vec<TargetOf<'_, K::Real, K::State>> {
+        self.kernels.targets()
+    }
+
     fn rates(&self) -> usize {
         self.earlier_rates[self.kernels.count()]
     }
@@ -130,6 +144,18 @@ pub trait Kernels: Sync {
     fn count(&self) -> usize;
     /// Each one's [`Kernel::rates`].
     fn rates(&self) -> Vec<usize>;
+    /// All their [`Kernel::targets`].
+    fn targets(&self) -> Vec<TargetOf<'_, Self::Real, Self::State>>;
+
+    /// Revalues them all.
+    ///
+    /// # Errors
+    /// As [`Kernel::revalue`].
+    fn revalue(
+        &self,
+        state: &Self::State,
+        memory: &mut Self::Memory,
+    ) -> Result<Vec<[Self::Real; 2]>>;
 
     /// Starts them all.
     ///
@@ -166,6 +192,18 @@ impl<K: Kernel> Kernels for Vec<K> {
         self.iter().map(K::rates).collect()
     }
 
+    fn targets(&self) -> Vec<TargetOf<'_, K::Real, K::State>> {
+        self.iter().flat_map(K::targets).collect()
+    }
+
+    fn revalue(&self, state: &K::State, memory: &mut Self::Memory) -> Result<Vec<[K::Real; 2]>> {
+        let each = self
+            .iter()
+            .zip(memory)
+            .map(|(kernel, memory)| kernel.revalue(state, memory));
+        Ok(each.collect::<Result<Vec<_>>>()?.concat())
+    }
+
     fn start(&self, state: &K::State) -> Result<Self::Memory> {
         self.iter().map(|kernel| kernel.start(state)).collect()
     }
@@ -198,6 +236,14 @@ macro_rules! tuples {
 
             fn rates(&self) -> Vec<usize> {
                 vec![self.0.rates(), $(self.$index.rates()),+]
+            }
+
+            fn targets(&self) -> Vec<TargetOf<'_, A::Real, A::State>> {
+                [self.0.targets(), $(self.$index.targets()),+].concat()
+            }
+
+            fn revalue(&self, state: &A::State, memory: &mut Self::Memory) -> Result<Vec<[A::Real; 2]>> {
+                Ok([self.0.revalue(state, &mut memory.0)?, $(self.$index.revalue(state, &mut memory.$index)?),+].concat())
             }
 
             fn start(&self, state: &A::State) -> Result<Self::Memory> {

@@ -5,7 +5,8 @@ use std::ops::Range;
 use mc_core::{Point, Real, Stream, Truth, formula};
 
 use super::sizes::Sizes;
-use super::{Kernel, Step};
+use super::{Kernel, Step, TargetOf};
+use crate::target::start_at;
 use crate::{Coordinates, DensityId, LogDensity, Result};
 
 /// The most widths that an interval spans after stepping out.
@@ -68,7 +69,7 @@ impl<R: Real, T: LogDensity<Real = R, State: Coordinates<R>>> Kernel for Slice<T
     fn start(&self, state: &T::State) -> Result<R> {
         self.widths
             .check(&self.block(state), state.coordinates().len())?;
-        self.target.stand_at(state)
+        start_at(&self.target, state)
     }
 
     #[inline(always)]
@@ -96,6 +97,10 @@ impl<R: Real, T: LogDensity<Real = R, State: Coordinates<R>>> Kernel for Slice<T
     #[inline(always)]
     fn held_density<'a>(&self, current: &'a mut R) -> Option<(DensityId, &'a mut R)> {
         Some((self.target.id()?, current))
+    }
+
+    fn targets(&self) -> Vec<TargetOf<'_, T::Real, T::State>> {
+        vec![Some(&self.target)]
     }
 
     fn rates(&self) -> usize {

@@ -4,7 +4,8 @@ use mc_core::engine::{require, require_some};
 use mc_core::{Real, Truth};
 
 use super::handover::Handover;
-use super::{Kernel, Step};
+use super::{Kernel, Step, TargetOf};
+use crate::target::start_at;
 use crate::{LogDensity, Powered, Result, State};
 
 /// Runs a kernel on ever flatter powers of the target, and swaps states between neighbouring
@@ -88,7 +89,7 @@ impl<R: Real, T: LogDensity<Real = R>, K: Kernel<Real = R, State = T::State>> Ke
     const HAS_HIDDEN_CHAINS: bool = true;
 
     fn start(&self, state: &T::State) -> Result<Self::Memory> {
-        let ln_density = self.target.stand_at(state)?;
+        let ln_density = start_at(&self.target, state)?;
         let replica = |(_, kernel): &(f64, K)| {
             Ok(Replica {
                 state: state.clone(),
@@ -150,6 +151,18 @@ impl<R: Real, T: LogDensity<Real = R>, K: Kernel<Real = R, State = T::State>> Ke
     fn refresh(&self, state: &T::State, (replicas, _): &mut Self::Memory) -> Result<()> {
         replicas[0].ln_density = self.target.stand_at(state)?;
         Ok(())
+    }
+
+    fn revalue(&self, _: &T::State, (replicas, _): &mut Self::Memory) -> Result<Vec<[R; 2]>> {
+        let revalue = |replica: &mut Replica<R, T::State, K::Memory>| {
+            let present = start_at(&self.target, &replica.state)?;
+            Ok([std::mem::replace(&mut replica.ln_density, present), present])
+        };
+        replicas.iter_mut().map(revalue).collect()
+    }
+
+    fn targets(&self) -> Vec<TargetOf<'_, T::Real, T::State>> {
+        vec![Some(&self.target)]
     }
 
     fn rates(&self) -> usize {

@@ -1,80 +1,160 @@
 //! Saving a model's chains, adaptation and draws.
 
-use mc_core::Real;
+use mc_core::engine::Ellipsoid;
+use mc_core::{Lanes, Real};
+use serde::de::DeserializeOwned;
 
-use super::course::{Course, Stage};
-use super::sweep::Memory;
-use super::{Model, Parameters};
-use crate::sampler::checkpoint::{MISMATCHED, NOT_STARTED, Saved, open, seal};
+use super::Model;
+use super::adaptation::Adaptation;
+use super::chains::{Chain, Chains};
+use super::driver::Stage;
+use super::unconstrained::Formula;
+use crate::Result;
+use crate::checkpoint::{MISMATCHED, NOT_STARTED, common_shift, decode, open, seal};
 use crate::sampler::row::Row;
-use crate::{Coordinates, Result};
 
 /// The names, the ranges and the number of chains.
 type Settings = (Vec<String>, Vec<(f64, f64)>, usize);
-/// The settings, the stage, the directions, the thinning and the chains.
-type Contents<R> = (
-    Settings,
-    Stage,
-    Vec<f64>,
-    u64,
-    Vec<Row<R, Vec<R>, Memory<R>>>,
-);
 
-impl<R: Real + Saved, P, F> Model<R, P, F>
-where
-    Vec<R>: Coordinates<R, One = Vec<f64>>,
-    P: Parameters + Send,
-    F: Fn(P::View<'_, R>) -> R + Send + Sync,
-{
+impl Model<'_> {
     /// The chains, their streams, the adaptation and the draws so far, as bytes to store.
     ///
     /// # Errors
     /// Chains that have not begun, or that have failed.
     pub fn checkpoint(&self) -> Result<Vec<u8>> {
-        let Course { sampler, stage } = self.course.as_ref().ok_or(NOT_STARTED)?;
-        let directions = sampler.kernel.directions.as_slice();
-        seal(&(
-            self.settings(),
-            stage,
-            directions,
-            sampler.thinning(),
-            sampler.running_rows()?,
-        ))
+        let stage = self
+            .stage
+            .as_ref()
+            .ok_or(NOT_STARTED)?
+            .as_ref()
+            .map_err(Clone::clone)?;
+        seal(&(self.settings(), stage))
     }
 
     /// Takes up the chains of a [`checkpoint`](Self::checkpoint). Call it after the other settings.
     ///
     /// # Errors
     /// [`Error::Checkpoint`](crate::Error::Checkpoint) if it is damaged, of an unknown version, or
-    /// of another model: the log density must give every chain the value that it had.
+    /// of another model: the log density must give every chain the value that it had, up to one
+    /// constant and rounding.
     pub fn resume(self, checkpoint: &[u8]) -> Result<Self> {
-        let (settings, stage, directions, thinning, rows): Contents<R> = open(checkpoint)?;
-        if settings != self.settings() {
-            return Err(MISMATCHED);
-        }
-        for row in &rows {
-            let ln_density = self.space.ln_density(&row.state, &mut row.state.clone());
-            if !ln_density.is_ok_and(|value| value.as_slice() == row.memory.ln_density.as_slice()) {
-                return Err(MISMATCHED);
+        let (version, body) = open(checkpoint)?;
+        let mut stage: Stage = match (version, &self.density.formula) {
+            (1, Formula::Lanes(_)) => self.migrate::<Lanes>(body)?,
+            (1, Formula::Plain(_)) => self.migrate::<f64>(body)?,
+            _ => {
+                decode(body).and_then(|(settings, stage)| self.require(&settings).and(Ok(stage)))?
+            }
+        };
+        let chains = &mut stage.chains;
+        let places: Vec<_> = chains.all.iter().map(|chain| &chain.place).collect();
+        let present = self.density.at_each(&places).map_err(|_| MISMATCHED)?;
+        let pairs: Vec<_> = chains
+            .all
+            .iter()
+            .zip(&present)
+            .map(|(chain, &now)| [chain.ln_density, now])
+            .collect();
+        let has_rows = chains.streams.len() == self.chains.div_ceil(self.density.width());
+        let shift = common_shift(&pairs)
+            .filter(|_| has_rows)
+            .ok_or(MISMATCHED)?;
+        for (chain, present) in chains.all.iter_mut().zip(present) {
+            chain.ln_density = present;
+            let (heights, coordinates) = chain.draws.split_last_mut().ok_or(MISMATCHED)?;
+            heights.iter_mut().for_each(|height| *height += shift);
+            if version == 1 {
+                let point = |draw| {
+                    coordinates
+                        .iter()
+                        .map(|series| series[draw])
+                        .collect::<Vec<_>>()
+                };
+                *heights = self
+                    .density
+                    .at_each(&Vec::from_iter((0..coordinates[0].len()).map(point)))?;
             }
         }
-        let Course { mut sampler, .. } =
-            Course::new(self.space.clone(), Vec::new(), self.chains, stage.seed);
-        sampler.thin_from_now(thinning);
-        sampler.rows = rows;
-        sampler.kernel.directions.copy_from_slice(&directions);
-        sampler.kernel.adapts = stage.warm_up.is_some();
+        stage
+            .adaptation
+            .iter_mut()
+            .for_each(|adaptation| adaptation.lowest += shift);
         Ok(Self {
-            course: Some(Course { sampler, stage }),
+            stage: Some(Ok(stage)),
             ..self
         })
     }
 
     fn settings(&self) -> Settings {
-        (
-            self.space.axes.names.clone(),
-            self.space.axes.ranges.clone(),
-            self.chains,
-        )
+        let ranges = self
+            .density
+            .transforms
+            .iter()
+            .map(|transform| (transform.low, transform.high));
+        (self.density.names.clone(), ranges.collect(), self.chains)
+    }
+
+    fn require(&self, settings: &Settings) -> Result<()> {
+        (*settings == self.settings())
+            .then_some(())
+            .ok_or(MISMATCHED)
+    }
+
+    /// Reads format 1, which held the rows of a `Sampler`, and no log densities of the draws.
+    fn migrate<R: Real + DeserializeOwned>(&self, body: &[u8]) -> Result<Stage> {
+        /// The windows so far, the last one's mean, and its lowest log density.
+        type Windows = (u32, Vec<f64>, f64);
+        /// The seed, the warm-up, a series for each chain and coordinate, and the goal.
+        type Course = (u64, Option<Windows>, Vec<Vec<f64>>, usize);
+        /// The log density, the step lengths, and scratch space.
+        type Stored<R> = Row<R, Vec<R>, (R, Vec<R>, Vec<R>, Vec<R>)>;
+
+        let (settings, course, directions, thinning, rows): (
+            Settings,
+            Course,
+            Vec<f64>,
+            u64,
+            Vec<Stored<R>>,
+        ) = decode(body)?;
+        self.require(&settings)?;
+        let (dimension, (_, windows, series, goal)) = (self.density.dimension(), course);
+        let lanes = rows
+            .iter()
+            .flat_map(|row| (0..row.ledger.live).map(move |lane| (row, lane)));
+        let chain = |((row, lane), series): ((&Stored<R>, _), &[Vec<f64>])| Chain {
+            place: row.state.iter().map(|x| x.lane(lane)).collect(),
+            ln_density: row.memory.0.lane(lane),
+            lengths: row
+                .memory
+                .1
+                .iter()
+                .map(|length| length.lane(lane))
+                .collect(),
+            draws: [series, &[Vec::new()]].concat(),
+        };
+        let mut centre = windows
+            .as_ref()
+            .map_or(Vec::new(), |windows| windows.1.clone());
+        centre.resize(dimension, 0.0);
+        let factor = |row: usize| {
+            (0..=row)
+                .map(|column| directions[column * dimension + row])
+                .collect()
+        };
+        let chains = Chains {
+            all: lanes.zip(series.chunks(dimension)).map(chain).collect(),
+            streams: rows.iter().map(|row| row.ledger.stream.clone()).collect(),
+            shape: Ellipsoid::from_factor(centre, (0..dimension).map(factor).collect()),
+            modes: Vec::new(),
+            thinning,
+            wait: rows.first().ok_or(MISMATCHED)?.ledger.wait,
+        };
+        let adaptation = windows.map(|(windows, _, lowest)| Adaptation { windows, lowest });
+        Ok(Stage {
+            chains,
+            adaptation,
+            goal,
+            exploration: Default::default(),
+        })
     }
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use diag::{Draws, Summary};
 use mc_core::{Estimate, Stop, Verdict};
 
-use crate::{Error, Result};
+use crate::{Error, Result, Unseen};
 
 /// The outcome of sampling a [`Model`](super::Model): draws that passed the diagnostics, or not.
 #[derive(Clone, Debug)]
@@ -28,7 +28,7 @@ impl Fit {
             Self::NotConverged(posterior) => Err(Error::NotConverged {
                 advice: posterior
                     .caveat()
-                    .map_or_else(|| posterior.summary.advice().join("\n"), String::from),
+                    .unwrap_or_else(|| posterior.summary.advice().join("\n")),
             }),
         }
     }
@@ -38,7 +38,8 @@ impl Fit {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Posterior {
-    /// The draws, by name.
+    /// The draws, by name. The [log density](Draws::ln_density) beside them includes the Jacobian of
+    /// the bounds, as Stan's `lp__` does.
     pub draws: Draws,
     /// Their means, quantiles and diagnostics.
     pub summary: Summary,
@@ -46,6 +47,8 @@ pub struct Posterior {
     pub stop: Stop,
     /// Whether the run ended during warm-up, so that these are only its latest draws.
     pub is_warm_up: bool,
+    /// What a search found that the chains had missed, if that is why they have not converged.
+    pub unseen: Option<Unseen>,
 }
 
 impl Posterior {
@@ -69,9 +72,49 @@ impl Posterior {
         })
     }
 
-    fn caveat(&self) -> Option<&'static str> {
-        self.is_warm_up
-            .then_some("The run ended during warm-up, so these are not draws of the posterior.")
+    fn caveat(&self) -> Option<String> {
+        let names = self.draws.names();
+        let about = |share: f64| match 100.0 * share {
+            percent if percent < 0.1 => format!("Roughly {share:.0e} of the posterior"),
+            percent => format!("Roughly {percent:.1}% of the posterior"),
+        };
+        Some(match &self.unseen {
+            _ if self.is_warm_up => {
+                "The run ended during warm-up, so these are not draws of the posterior.".into()
+            }
+            None if self.summary.is_converged() && self.stop == Stop::Cancelled => {
+                "The run was cancelled before its search for unseen mass had ended.".into()
+            }
+            None => return None,
+            Some(Unseen::Mode { place, share }) => {
+                let numbers = names
+                    .iter()
+                    .zip(place)
+                    .take(10)
+                    .map(|(name, x)| format!("{name} = {x:.4e}"));
+                let place = numbers.collect::<Vec<_>>().join(", ");
+                format!(
+                    "{} is in a mode that the chains have seldom or never visited, at {place}.",
+                    about(*share)
+                )
+            }
+            Some(Unseen::Tail {
+                axis,
+                beyond,
+                share,
+            }) => format!(
+                "{} lies where {} is beyond {beyond:.3e}, which the chains do not reach. If it is the \
+                 scale of other parameters, write those as it times standard ones.",
+                about(*share),
+                names[*axis]
+            ),
+            Some(Unseen::Endless { axis }) => {
+                format!(
+                    "The density does not fall off along {}, so the posterior may be improper.",
+                    names[*axis]
+                )
+            }
+        })
     }
 }
 

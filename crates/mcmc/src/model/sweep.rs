@@ -1,49 +1,85 @@
-//! The default sampler's kernel: one Metropolis step along each learned direction.
+//! The kernel for a density without a gradient: one Metropolis step along each of some directions.
 
-use std::marker::PhantomData;
-use std::sync::Arc;
-
+use mc_core::engine::Ellipsoid;
 use mc_core::{Real, Stream, Truth};
-use nalgebra::DMatrix;
 
-use super::Parameters;
-use super::space::Space;
-use crate::{Coordinates, Error, Kernel, Result, Step};
+use super::unconstrained::{Function, Unconstrained};
+use crate::{Result, Step};
 
-/// What a step length is multiplied by after an acceptance and after a rejection, during warm-up.
-/// They balance when 40% of the steps are accepted, where means and variances both mix well.
-const ADAPTATION: (f64, f64) = (1.66, 1.0 / 1.4);
+/// A row of chains, with room for the points that they try.
+pub(super) struct Walkers<'a, R> {
+    pub density: &'a Unconstrained<'a>,
+    pub formula: &'a Function<'a, R>,
+    pub place: Vec<R>,
+    pub ln_density: R,
+    /// Equal to the place between steps.
+    pub candidate: Vec<R>,
+    pub bounded: Vec<R>,
+}
+
+impl<R: Real> Walkers<'_, R> {
+    /// Moves to the candidate, which differs only from coordinate `first` on, or stays put.
+    #[inline(always)]
+    pub fn consider(
+        &mut self,
+        first: usize,
+        ln_hastings: R,
+        step: &mut Step<R>,
+    ) -> Result<R::Mask> {
+        let proposed = self
+            .density
+            .try_at(self.formula, &self.candidate, &mut self.bounded)?;
+        let accepted = step.accept(proposed - self.ln_density + ln_hastings);
+        self.ln_density = accepted.select(proposed, self.ln_density);
+        for (x, &y) in self.place[first..].iter_mut().zip(&self.candidate[first..]) {
+            *x = accepted.select(y, *x);
+        }
+        Ok(accepted)
+    }
+}
 
 /// Steps along the columns of the Cholesky factor of the posterior's covariance, along which a
 /// normal posterior falls apart into independent coordinates.
-pub(super) struct Sweep<R, P, F> {
-    pub space: Arc<Space<P, F>>,
-    /// Lower triangular.
-    pub directions: DMatrix<f64>,
-    /// Whether step lengths still adapt, which makes it no valid kernel.
-    pub adapts: bool,
-    width: PhantomData<R>,
+pub(super) struct Sweep {
+    /// Each from the diagonal down.
+    directions: Vec<Vec<f64>>,
 }
 
-#[derive(Clone, Debug)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub(super) struct Memory<R> {
-    pub ln_density: R,
-    /// Each chain's step length along each direction.
-    pub lengths: Vec<R>,
-    candidate: Vec<R>,
-    bounded: Vec<R>,
-}
-
-impl<R, P, F> Sweep<R, P, F> {
-    pub fn new(space: Arc<Space<P, F>>) -> Self {
-        let dimension = space.axes.names.len();
+impl Sweep {
+    pub fn along(shape: &Ellipsoid) -> Self {
+        let dimension = shape.centre().len();
+        let direction = |axis| {
+            (axis..dimension)
+                .map(|row| shape.factor(row, axis))
+                .collect()
+        };
         Self {
-            space,
-            directions: DMatrix::identity(dimension, dimension),
-            adapts: true,
-            width: PhantomData,
+            directions: (0..dimension).map(direction).collect(),
         }
+    }
+
+    /// Takes steps of these `lengths`, and notes as 1 or 0 which were `accepted`.
+    #[inline(always)]
+    pub fn step<R: Real>(
+        &self,
+        walkers: &mut Walkers<R>,
+        lengths: &[R],
+        accepted: &mut [R],
+        step: &mut Step<R>,
+    ) -> Result<()> {
+        for (axis, direction) in self.directions.iter().enumerate() {
+            let distance = unit_step::<R>(step.stream) * lengths[axis];
+            let moved = walkers.candidate[axis..]
+                .iter_mut()
+                .zip(&walkers.place[axis..]);
+            for ((y, &x), &slope) in moved.zip(direction) {
+                *y = x + distance * slope;
+            }
+            accepted[axis] = walkers.consider(axis, R::from(0.0), step)?.select(1.0, 0.0);
+            // Later directions leave this coordinate alone.
+            walkers.candidate[axis] = walkers.place[axis];
+        }
+        Ok(())
     }
 }
 
@@ -55,66 +91,4 @@ fn unit_step<R: Real>(stream: &mut Stream) -> R {
     let (z, u) = (stream.normal::<R>(), stream.uniform::<R>() - 0.5);
     let size = u.abs().lt(0.05).select(z.abs() * -2.5, z * 0.3).exp();
     u.lt(0.0).select(-size, size)
-}
-
-impl<R: Real, P: Parameters + Send, F> Kernel for Sweep<R, P, F>
-where
-    Vec<R>: Coordinates<R>,
-    F: Fn(P::View<'_, R>) -> R + Send + Sync,
-{
-    type Real = R;
-    type State = Vec<R>;
-    type Memory = Memory<R>;
-
-    fn start(&self, state: &Vec<R>) -> Result<Memory<R>> {
-        let mut bounded = state.clone();
-        let ln_density = self.space.ln_density(state, &mut bounded)?;
-        if let Some(lane) = (!ln_density.is_finite()).first() {
-            return Err(Error::outside(
-                "target",
-                &self.space.axes.named(&bounded, lane),
-            ));
-        }
-        Ok(Memory {
-            ln_density,
-            lengths: vec![R::from(1.0); state.len()],
-            candidate: state.clone(),
-            bounded,
-        })
-    }
-
-    #[inline(always)]
-    fn step(&self, state: &mut Vec<R>, memory: &mut Memory<R>, step: &mut Step<R>) -> Result<()> {
-        let Memory {
-            ln_density,
-            lengths,
-            candidate,
-            bounded,
-        } = memory;
-        let columns = self.directions.as_slice().chunks_exact(state.len());
-        for (axis, (direction, length)) in columns.zip(lengths).enumerate() {
-            let distance = unit_step::<R>(step.stream) * *length;
-            for ((y, &x), &slope) in candidate.iter_mut().zip(&*state).zip(direction).skip(axis) {
-                *y = x + distance * slope;
-            }
-            let proposed = self.space.ln_density(candidate, bounded)?;
-            let accepted = step.accept(proposed - *ln_density);
-            *ln_density = accepted.select(proposed, *ln_density);
-            for (x, &y) in state[axis..].iter_mut().zip(&candidate[axis..]) {
-                *x = accepted.select(y, *x);
-            }
-            // Later directions leave this coordinate alone.
-            candidate[axis] = state[axis];
-            if self.adapts {
-                *length = (*length * accepted.select(ADAPTATION.0, ADAPTATION.1))
-                    .max(1e-30)
-                    .min(1e30);
-            }
-        }
-        Ok(())
-    }
-
-    fn rates(&self) -> usize {
-        0
-    }
 }

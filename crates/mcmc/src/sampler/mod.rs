@@ -1,22 +1,23 @@
 //! Running many chains of one kernel.
 
 #[cfg(feature = "serde")]
-pub(crate) mod checkpoint;
+mod checkpoint;
 mod record;
 pub(crate) mod row;
+mod runner;
+mod search;
+mod trace;
 
 use diag::Draws;
-use diag::ndarray::{Array3, Axis, Slice};
-use mc_core::engine::{Series, WarmUp, allocate, require, require_length, require_some};
+use mc_core::engine::require_length;
 use mc_core::{Estimate, Observation, Real, Run, Stop, Stream, formula};
-pub(crate) use record::finite;
-use record::{Averager, Keeper, Recorder};
-use row::{Row, RowOf, Running};
+pub(crate) use record::{AnyRecorder, finite};
+use record::{Averager, Keeper, Recorder, Store};
+use row::{Ledger, Recording, Row, RowOf, Running};
+use runner::{MOST_CHAINS, Rows, Runner};
+use search::Searchable;
 
-use crate::{Coordinates, Error, Kernel, Result, State};
-
-const DEFAULT_BURN_IN: u64 = 1000;
-const MOST_CHAINS: usize = 1 << 16;
+use crate::{Coordinates, Kernel, Result, State, Unseen};
 
 /// One chain's state, for the kernel `K`.
 pub(crate) type One<K> = <<K as Kernel>::State as State<<K as Kernel>::Real>>::One;
@@ -27,6 +28,9 @@ pub(crate) type View<'a, K> = <<K as Kernel>::State as State<<K as Kernel>::Real
 ///
 /// A run's samples are recorded states over all chains, rounded up to the same number for each.
 /// Burn-in and thinning come on top. The first run's seed serves for all later ones.
+///
+/// Besides the figures that are observed, each run watches the log density and every coordinate for
+/// drift, and then searches the target for [mass that the chains have missed](Self::unseen).
 ///
 /// ```
 /// use mcmc::{Metropolis, REAL, RandomWalk, Run, Sampler, Target, formula};
@@ -44,23 +48,19 @@ pub(crate) type View<'a, K> = <<K as Kernel>::State as State<<K as Kernel>::Real
 /// # Ok::<(), mcmc::Error>(())
 /// ```
 pub struct Sampler<K: Kernel> {
-    pub(crate) kernel: K,
+    kernel: K,
     starts: Vec<One<K>>,
-    chains: usize,
-    burn_in: Option<u64>,
-    thinning: u64,
     /// Empty until the first run.
-    pub(crate) rows: Vec<RowOf<K>>,
-    acceptance: Vec<Estimate>,
-    /// After an error the rows are out of step, and cannot go on.
-    failure: Option<Error>,
+    rows: Vec<RowOf<K>>,
+    runner: Runner,
 }
 
 /// The draws of one run.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Sample {
-    /// The draws, as chain × draw × figure.
+    /// The draws, as chain × draw × figure. Their summary also reports any [doubt](Draws::doubt) that
+    /// the draws alone cannot show.
     pub draws: Draws,
     /// Why the run ended.
     pub stop: Stop,
@@ -75,48 +75,46 @@ impl<K: Kernel> Sampler<K> {
     /// One chain for each start. Starts that are far apart let the diagnostics see more.
     pub fn from_starts(kernel: K, starts: impl IntoIterator<Item = One<K>>) -> Self {
         let starts: Vec<_> = starts.into_iter().take(MOST_CHAINS + 1).collect();
-        let (rows, acceptance) = (Vec::new(), Vec::new());
+        let runner = Runner::new(starts.len());
         Self {
             kernel,
-            chains: starts.len(),
             starts,
-            burn_in: None,
-            thinning: 1,
-            rows,
-            acceptance,
-            failure: None,
+            rows: Vec::new(),
+            runner,
         }
     }
 
     /// Sets the number of chains, at most 65,536, which take the starts in turn. On lanes, each
     /// 32 chains occupy one thread. Like the other settings, this begins the chains afresh.
     #[must_use]
-    pub fn with_chains(self, chains: usize) -> Self {
-        Self {
-            chains,
-            ..self.afresh()
-        }
+    pub fn with_chains(mut self, chains: usize) -> Self {
+        self.runner.chains = chains;
+        self.afresh()
     }
 
     /// Drops exactly this many steps from the start of each chain.
     ///
-    /// Without this, 1000 are dropped, and an estimate also leaves out whatever further warm-up
-    /// the chains show.
+    /// Without this, 1000 are dropped, and then whatever further warm-up the chains show: an
+    /// estimate leaves it out, and kept draws are made up to their number again.
     #[must_use]
-    pub fn with_burn_in(self, steps: u64) -> Self {
-        Self {
-            burn_in: Some(steps),
-            ..self.afresh()
-        }
+    pub fn with_burn_in(mut self, steps: u64) -> Self {
+        self.runner.burn_in = Some(steps);
+        self.afresh()
     }
 
     /// Records one state in every `steps`.
     #[must_use]
-    pub fn with_thinning(self, steps: u64) -> Self {
-        Self {
-            thinning: steps,
-            ..self.afresh()
-        }
+    pub fn with_thinning(mut self, steps: u64) -> Self {
+        self.runner.thinning = steps;
+        self.afresh()
+    }
+
+    /// Leaves out the search for unseen mass. It is for chains that are meant to stay in one mode,
+    /// or whose proposals keep them on a lattice or a surface within the support.
+    #[must_use]
+    pub fn without_search(mut self) -> Self {
+        self.runner.searches = false;
+        self
     }
 
     /// The mean of `function`, or the probability of an event, over this run. Memory is constant.
@@ -143,48 +141,35 @@ impl<K: Kernel> Sampler<K> {
         run: &Run,
     ) -> Result<O::Estimates> {
         self.prepare(run)?;
-        for row in &mut self.rows {
-            if row.averages.is_empty() {
-                row.averages.resize_with(O::COUNT, Default::default);
+        for Row { ledger, .. } in &mut self.rows {
+            if ledger.averages.is_empty() {
+                ledger.averages.resize_with(O::COUNT, Default::default);
+                self.runner.traces.clear();
             }
-            require_length("the function's result", O::COUNT, row.averages.len())?;
+            require_length("the function's result", O::COUNT, ledger.averages.len())?;
         }
-        let finds_warm_up = self.burn_in.is_none();
-        let estimates = |figures: &[Series]| {
-            let warm_up = figures
-                .iter()
-                .filter(|_| finds_warm_up)
-                .map(Series::warm_up)
-                .max()
-                .unwrap_or_default();
-            let estimate = if O::IS_EVENT {
-                Series::probability
-            } else {
-                Series::mean
-            };
-            figures
-                .iter()
-                .map(|figure| estimate(figure, warm_up))
-                .collect::<Result<Vec<_>, _>>()
+        let target = Searchable::of(&self.kernel, &self.rows[0].state);
+        let (kernel, rows, runner) = (&self.kernel, &mut self.rows, &self.runner);
+        let mut averager = || Box::new(Averager(&function));
+        // One chain's step is too short to hide a dynamic call, and its loop is quick to compile.
+        let rows = if const { K::Real::WIDTH == 1 } {
+            at_work(kernel, rows, runner, &mut averager)
+        } else {
+            at_work::<K, AnyRecorder<_, _>>(kernel, rows, runner, &mut || averager())
         };
-        let is_accurate = |figures: &[Series]| {
-            estimates(figures).is_ok_and(|all| all.iter().all(|one| run.is_met_by(one)))
-        };
-        let recorders = self.rows.iter().map(|_| Averager(&function)).collect();
-        let (figures, stop) = self.advance(recorders, is_accurate, run).0?;
-        Ok(O::arrange(
-            &estimates(&figures)?
-                .iter()
-                .map(|one| one.with_stop(stop))
-                .collect::<Vec<_>>(),
-        ))
+        Ok(O::arrange(&self.runner.estimate(
+            rows,
+            O::IS_EVENT,
+            target,
+            run,
+        )?))
     }
 
     /// Keeps this run's states.
     ///
     /// # Errors
     /// As [`estimate`](Self::estimate); a budget that is not a count, or more than 2³¹ numbers.
-    /// If draws had been made, the error is [`Error::Interrupted`] and holds them.
+    /// If draws had been made, the error is [`Error::Interrupted`](crate::Error::Interrupted) and holds them.
     pub fn sample(&mut self, run: &Run) -> Result<Sample>
     where
         K::State: Coordinates<K::Real>,
@@ -199,7 +184,7 @@ impl<K: Kernel> Sampler<K> {
                 *figure = coordinate;
             }
         });
-        self.keep(dimension, observe, run)
+        self.keep(dimension, true, observe, run)
     }
 
     /// Keeps figures of this run's states, which may be of any type.
@@ -218,168 +203,123 @@ impl<K: Kernel> Sampler<K> {
                 *figure = observation.figure(index);
             }
         });
-        self.keep(O::COUNT, observe, run)
+        self.keep(O::COUNT, false, observe, run)
     }
 
     /// The share of proposals accepted since burn-in, for each Metropolis kernel in order.
     pub fn acceptance(&self) -> &[Estimate] {
-        &self.acceptance
+        &self.runner.acceptance
+    }
+
+    /// What the last run's search found that the chains had missed, which is why it is not trusted.
+    ///
+    /// The search needs the whole log density, so it is skipped for kernels that have none or only
+    /// a part of it, as in a Gibbs sampler. It takes 1 to 2.5% as many evaluations as the run has
+    /// steps, and [reaches](mc_core::engine::search) accordingly.
+    pub fn unseen(&self) -> Option<&Unseen> {
+        self.runner.unseen.as_ref()
     }
 
     /// Where each chain stands, once a run has begun.
     pub fn states(&self) -> Vec<One<K>> {
         let rows = self.rows.iter();
-        rows.flat_map(|row| (0..row.live).map(|lane| row.state.chain(lane)))
+        rows.flat_map(|row| (0..row.ledger.live).map(|lane| row.state.chain(lane)))
             .collect()
-    }
-
-    /// Changes the thinning of running chains, just after a recorded step.
-    pub(crate) fn thin_from_now(&mut self, steps: u64) {
-        self.thinning = steps;
-        self.rows.iter_mut().for_each(|row| row.wait = steps);
-    }
-
-    pub(crate) fn thinning(&self) -> u64 {
-        self.thinning
     }
 
     fn afresh(self) -> Self {
         Self {
             rows: Vec::new(),
-            acceptance: Vec::new(),
-            failure: None,
+            runner: self.runner.afresh(),
             ..self
         }
     }
 
-    fn burn_in(&self) -> u64 {
-        self.burn_in.unwrap_or(DEFAULT_BURN_IN)
-    }
-
     fn forget_averages(&mut self) {
-        self.rows.iter_mut().for_each(|row| row.averages.clear());
+        self.rows
+            .iter_mut()
+            .for_each(|row| row.ledger.averages.clear());
+        self.runner.traces.clear();
     }
 
     /// Checks that a run can be made, and starts the chains if it is the first.
     fn prepare(&mut self, run: &Run) -> Result<()> {
-        self.failure.clone().map_or(Ok(()), Err)?;
-        require(run.cap() > 0, "the number of samples", 0.0, "at least 1")?;
+        self.runner.check(self.starts.len(), run)?;
         if !self.rows.is_empty() {
             return Ok(());
         }
-        require_some("starts", self.starts.len())?;
-        let chains = self.chains;
-        require(
-            (1..=MOST_CHAINS).contains(&chains),
-            "the number of chains",
-            chains as f64,
-            "from 1 to 65536",
-        )?;
-        require(self.thinning > 0, "the thinning", 0.0, "at least 1")?;
-        let row = |(index, first): (usize, usize)| {
-            let starts = (first..chains.min(first + K::Real::WIDTH))
-                .map(|chain| self.starts[chain % self.starts.len()].clone());
-            let wait = self.burn_in().saturating_add(self.thinning);
-            Row::new(
-                &self.kernel,
-                &starts.collect::<Vec<_>>(),
-                Stream::new(run.seed(), index as u64),
-                wait,
-            )
-        };
-        self.rows = (0..chains)
-            .step_by(K::Real::WIDTH)
-            .enumerate()
-            .map(row)
-            .collect::<Result<_>>()?;
-        Ok(())
-    }
-
-    /// Makes a run, with one recorder for each row, and gives the recorders back.
-    fn advance<Rec: Recorder<K::Real, K::State>>(
-        &mut self,
-        recorders: Vec<Rec>,
-        is_accurate: impl Fn(&[Series]) -> bool,
-        run: &Run,
-    ) -> (Result<(Vec<Series>, Stop)>, Vec<Rec>) {
-        let (chains, burn_in, thinning) = (self.chains as u64, self.burn_in(), self.thinning);
-        let later_steps = (run.cap().div_ceil(chains) - 1).saturating_mul(thinning);
-        let steps = later_steps
-            .saturating_add(self.rows[0].wait)
-            .saturating_mul(chains);
-        let kernel = &self.kernel;
-        let running = self
-            .rows
-            .iter_mut()
-            .zip(recorders)
-            .map(|(row, recorder)| Running {
-                kernel,
-                row,
-                recorder,
-                burn_in,
-                thinning,
+        let (chains, mut rows) = (self.runner.chains, Vec::new());
+        let wait = self.runner.burn_in().saturating_add(self.runner.thinning);
+        for first in (0..chains).step_by(K::Real::WIDTH) {
+            let live = K::Real::WIDTH.min(chains - first);
+            let state = gather::<K::Real, K::State>(&self.starts, first, live)?;
+            let stream = Stream::new(run.seed(), rows.len() as u64);
+            let ledger = Ledger::new(live, self.kernel.rates(), stream, wait);
+            rows.push(Row {
+                memory: self.kernel.start(&state)?,
+                state,
+                ledger,
             });
-        let mut running: Vec<_> = running.collect();
-        let outcome = run
-            .clone()
-            .with_cap(steps)
-            .lengthen(&mut running, |(figures, _)| is_accurate(figures));
-        let recorders = running
-            .into_iter()
-            .map(|running| running.recorder)
-            .collect();
-        let result = outcome.and_then(|outcome| {
-            let (figures, rates) = outcome.tally;
-            self.acceptance = rates
-                .iter()
-                .map(|rate| rate.probability(WarmUp::NONE))
-                .collect::<Result<_, _>>()?;
-            Ok((figures, outcome.stop))
-        });
-        // Only a refused budget leaves the rows as they were.
-        let has_moved =
-            |error: &&Error| !matches!(error, Error::Core(mc_core::Error::InvalidParameter { .. }));
-        self.failure = result.as_ref().err().filter(has_moved).cloned();
-        if run.is_shared() {
-            self.failure.get_or_insert(Error::Shared);
         }
-        (result, recorders)
+        self.rows = rows;
+        Ok(())
     }
 
     fn keep(
         &mut self,
         figures: usize,
+        holds_states: bool,
         observe: impl Fn(&K::State, &mut [K::Real]) + Sync,
         run: &Run,
     ) -> Result<Sample> {
-        let count = run.count_for("keeping draws")?;
-        require_some("figures to keep", figures)?;
-        let length = count.div_ceil(self.chains as u64);
-        drop(allocate(
-            length.saturating_mul((self.chains * figures) as u64),
-        )?);
-        let length = length as usize;
-        // Zeroed memory is first touched by the thread that fills it.
-        let mut kept = vec![0.0; self.chains * figures * length];
-        let parts = kept.chunks_mut(self.rows[0].live * figures * length);
-        let keepers = parts.map(|part| Keeper::new(&observe, figures, length, part));
-        let keepers = keepers.collect();
+        let mut store = Store::new(
+            self.runner.chains,
+            K::Real::WIDTH,
+            figures,
+            holds_states,
+            run,
+        )?;
         self.forget_averages();
-        let (result, mut keepers) = self.advance(keepers, |_| false, &run.unshared());
-        let written = keepers.iter_mut().map(Keeper::flush).min().unwrap_or(0);
-        if written == 0 {
-            return result.and(Err(Error::Cancelled));
-        }
-        let mut values =
-            Array3::from_shape_vec((self.chains, figures, length), kept).expect("the sizes agree");
-        values.slice_axis_inplace(Axis(2), Slice::from(..written));
-        let draws = Draws::new(values.permuted_axes([0, 2, 1]))?;
-        match result {
-            Ok((_, stop)) => Ok(Sample { draws, stop }),
-            Err(cause) => Err(Error::Interrupted {
-                cause: Box::new(cause),
-                draws: Box::new(draws),
-            }),
+        let mut target = Searchable::of(&self.kernel, &self.rows[0].state);
+        loop {
+            let (missing, mut shelves) = (store.missing(), store.shelves().into_iter());
+            let mut keeper = || {
+                Box::new(Keeper::new(
+                    &observe,
+                    shelves.next().expect("each row has a shelf"),
+                )) as Box<AnyRecorder<_, _>>
+            };
+            let rows = at_work(&self.kernel, &mut self.rows, &self.runner, &mut keeper);
+            let filled = self.runner.fill(rows, missing, run);
+            drop(shelves);
+            if let Some(sample) = self.runner.judge(&mut store, filled, &mut target)? {
+                return Ok(sample);
+            }
         }
     }
+}
+
+/// So many chains from the `first` on, which take the starts in turn.
+fn gather<R: Real, S: State<R>>(starts: &[S::One], first: usize, count: usize) -> Result<S> {
+    let start = |chain: usize| starts[chain % starts.len()].clone();
+    S::gather(&(first..first + count).map(start).collect::<Vec<_>>())
+}
+
+/// Gives each row a recorder.
+fn at_work<'a, K: Kernel, Rec: Recorder<K::Real, K::State> + ?Sized + 'a>(
+    kernel: &'a K,
+    rows: &'a mut [RowOf<K>],
+    runner: &Runner,
+    recorder: &mut dyn FnMut() -> Box<Rec>,
+) -> Rows<'a> {
+    let mut running = Rows::new();
+    for row in rows {
+        let recording = Recording::new(recorder(), runner.burn_in(), runner.thinning);
+        running.push(Box::new(Running {
+            kernel,
+            row,
+            recording,
+        }));
+    }
+    running
 }

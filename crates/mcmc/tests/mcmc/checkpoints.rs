@@ -131,9 +131,9 @@ fn the_format_is_pinned() -> Result<()> {
     let mut sampler = Sampler::new(beta_walk(0.2), 0.1);
     sampler.estimate(|x| x, &run(6400))?;
     let mut model = Model::plain(scalar("x"), |x: f64| -x * x)?;
-    drop(model.sample()?);
+    drop(model.sample_within(&run(3000))?);
     let stored = [sampler.checkpoint()?, model.checkpoint()?].map(version_and_checksum);
-    assert_eq!(stored, [[1, 4_043_064_339], [1, 229_724_486]]);
+    assert_eq!(stored, [[2, 3_558_990_918], [2, 1_510_110_725]]);
     Ok(())
 }
 

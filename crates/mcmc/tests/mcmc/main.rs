@@ -9,6 +9,9 @@ mod checkpoints;
 mod kernels;
 mod models;
 mod runs;
+#[cfg(feature = "serde")]
+mod stored;
+mod trust;
 
 use mcmc::{Estimate, Kernel, Lanes, Metropolis, RandomWalk, Run, Target, formula};
 

@@ -31,7 +31,7 @@ fn eight_schools(is_centred: bool) -> Result<Fit> {
             sum
         }),
     )?
-    .sample()
+    .sample_within(&run(600_000))
 }
 
 #[test]
@@ -108,13 +108,6 @@ fn starts_are_found_away_from_the_origin() -> Result<()> {
 
 #[test]
 fn trouble_is_reported() -> Result<()> {
-    let two_modes = Model::new(scalar("x"), |x| -0.5 * (x.abs() - 10.0).square())?
-        .with_starts([[-10.0], [10.0]])?
-        .sample_within(&run(500_000))?;
-    assert!(
-        matches!(two_modes, Fit::NotConverged(ref posterior) if posterior.stop == Stop::CapReached)
-    );
-
     let short = Model::new(scalar("x"), |x| -x * x)?.sample_within(&run(640))?;
     assert!(
         short

@@ -9,7 +9,10 @@ fn ln_posterior(rate: Lanes, extra: f64) -> Lanes {
 }
 
 pub fn poisson_model(extra: f64) -> Result<Model<'static>> {
-    Model::new(scalar("rate").positive(), move |rate| ln_posterior(rate, extra))?.with_chains(8)
+    Model::new(scalar("rate").positive(), move |rate| {
+        ln_posterior(rate, extra)
+    })?
+    .with_chains(8)
 }
 
 /// The share is beta(2, 7).
@@ -79,4 +82,23 @@ pub fn gibbs(extra: f64) -> Sampler<impl Stored<Lanes>> {
         *x = 1.0 + extra + 0.5 * *x + stream.normal::<Lanes>();
     });
     Sampler::new(update, 0.0).with_chains(8)
+}
+
+/// The rate, and a normal number about it.
+pub fn within_gibbs(
+    extra: f64,
+) -> Sampler<
+    impl Kernel<
+        Real = Lanes,
+        State = [Lanes; 2],
+        Memory: serde::Serialize + serde::de::DeserializeOwned,
+    >,
+> {
+    let joint = Target::new([POSITIVE, REAL], move |[rate, y]| {
+        ln_posterior(rate, extra) + normal(rate, 1.0).at(y)
+    });
+    let walk = Metropolis::new(joint.unwrap(), RandomWalk::normal(1.0).unwrap().on(0..1));
+    let draw =
+        Gibbs::new(|[rate, y]: &mut [Lanes; 2], stream| *y = *rate + stream.normal::<Lanes>());
+    Sampler::new(Scan::in_order((walk, draw)), [1.0, 1.0]).with_chains(32)
 }

@@ -1,0 +1,72 @@
+//! The chains' draws as the user sees them, and whether `f64` can represent them.
+
+use diag::Draws;
+use diag::ndarray::{Array2, Array3};
+
+use super::chains::Chains;
+use super::unconstrained::Unconstrained;
+use crate::transform::map_series;
+use crate::{Error, Result};
+
+/// Draws that span less than this fraction of their size show the gaps between numbers.
+const NARROWEST: f64 = 1000.0 * f64::EPSILON;
+
+/// The draws by name and within their bounds, with the log density beside them.
+pub(super) fn draws(density: &Unconstrained, chains: &Chains) -> Result<Draws> {
+    let (count, dimension, length) = (chains.all.len(), density.dimension(), chains.length());
+    if length == 0 {
+        return Err(Error::Cancelled);
+    }
+    let mut values = Vec::with_capacity(count * dimension * length);
+    let mut ln_densities = Vec::with_capacity(count * length);
+    for chain in &chains.all {
+        for (series, transform) in chain.draws.iter().zip(&density.transforms) {
+            let first = values.len();
+            values.extend_from_slice(series);
+            if !transform.is_identity() {
+                map_series(&mut values[first..], &|y| transform.constrain(y), None);
+            }
+        }
+        ln_densities.extend_from_slice(chain.ln_densities());
+    }
+    let equally_long = "the series are equally long";
+    let values = Array3::from_shape_vec((count, dimension, length), values).expect(equally_long);
+    let ln_densities = Array2::from_shape_vec((count, length), ln_densities).expect(equally_long);
+    let draws = Draws::new(values.permuted_axes([0, 2, 1]))?.with_names(&density.names)?;
+    Ok(draws.with_ln_density(ln_densities)?)
+}
+
+/// Refuses draws of which more than one in a thousand has run away, or is too near a bound for the
+/// mass beyond it to be represented.
+pub(super) fn check_reach(density: &Unconstrained, chains: &Chains) -> Result<()> {
+    let allowed = chains.all.len() * chains.length() / 1000;
+    for (axis, (transform, name)) in density.transforms.iter().zip(&density.names).enumerate() {
+        let draws = chains
+            .all
+            .iter()
+            .flat_map(|chain| &chain.draws[axis])
+            .copied();
+        if let Some(bound) = draws.filter_map(transform.reached()).nth(allowed) {
+            let name = name.clone();
+            return Err(match bound.is_finite() {
+                true => Error::AtBound { name, bound },
+                false => Error::Improper { name },
+            });
+        }
+    }
+    Ok(())
+}
+
+/// Refuses draws that take too few distinct values, as between bounds that are far off.
+pub(super) fn check_resolution(density: &Unconstrained, chains: &Chains) -> Result<()> {
+    for (axis, (transform, name)) in density.transforms.iter().zip(&density.names).enumerate() {
+        let first = chains.all[0].draws[axis][0];
+        // The exponential rounds a small number as if it were 1.
+        let size = first.abs() + f64::from(!transform.is_identity());
+        let mut draws = chains.all.iter().flat_map(|chain| &chain.draws[axis]);
+        if draws.all(|y| (y - first).abs() < NARROWEST * size) {
+            return Err(Error::TooNarrow { name: name.clone() });
+        }
+    }
+    Ok(())
+}

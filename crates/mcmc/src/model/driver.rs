@@ -1,0 +1,344 @@
+//! The course of a run, whatever the kernel: adaptation windows, then rounds of sampling, each
+//! followed by the checks on trust.
+//!
+//! The length of a stage depends only on the draws before it. So a run may stop anywhere, and
+//! carry on to the same bits.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use diag::{Problem, Summary, Thresholds};
+use mc_core::engine::trust::thresholds::UNMIXED_RHAT;
+use mc_core::{Progress, Run, Stop, Verdict};
+
+use super::adaptation::Adaptation;
+use super::chains::Chains;
+use super::draws::{check_reach, check_resolution, draws};
+use super::explore::{Exploration, Scout};
+use super::unconstrained::Unconstrained;
+use super::{Fit, Posterior};
+use crate::{Error, Result, Unseen};
+
+/// Split R-hat needs about this many draws a chain, even of a well-tuned chain, to fall to 1.01.
+const FIRST_ROUND: usize = 400;
+/// Past this many draws a chain, every other one is dropped, unless the target ESS needs them.
+const MOST_KEPT: usize = 2048;
+/// A warm-up that has not settled looks for a way up after every so many windows.
+const PATIENCE: u32 = 8;
+
+/// The chains of a model, and how far they have come.
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(super) struct Stage {
+    pub chains: Chains,
+    /// `None` once warm-up is over.
+    pub adaptation: Option<Adaptation>,
+    /// The number of draws a chain at which this window or round ends.
+    pub goal: usize,
+    pub exploration: Exploration,
+}
+
+impl Stage {
+    pub fn new(chains: Chains) -> Self {
+        let (adaptation, exploration) = (None, Exploration::default());
+        let mut stage = Self {
+            chains,
+            adaptation,
+            goal: 0,
+            exploration,
+        };
+        stage.warm_up();
+        stage
+    }
+
+    /// Drops the draws, and begins to adapt from where the chains are.
+    fn warm_up(&mut self) {
+        self.sample_afresh();
+        self.goal = self
+            .adaptation
+            .insert(Adaptation::default())
+            .window(&self.chains);
+    }
+
+    fn sample_afresh(&mut self) {
+        self.chains.each_series(Vec::clear);
+        self.chains.set_thinning(1);
+        (self.adaptation, self.goal) = (None, FIRST_ROUND);
+    }
+}
+
+/// One call's work on a [`Stage`].
+pub(super) struct Driver<'a> {
+    pub density: &'a Unconstrained<'a>,
+    pub stage: &'a mut Stage,
+    pub thresholds: Thresholds,
+    pub run: &'a Run<'a>,
+    /// The sweeps of this call so far, over all chains.
+    pub spent: u64,
+    pub stop: Option<Stop>,
+}
+
+impl Driver<'_> {
+    /// Goes on until the chains converge, the budget ends or the run is cancelled.
+    pub fn run(&mut self) -> Result<Fit> {
+        loop {
+            let is_due = self.stage.chains.length() == self.stage.goal || self.stop.is_some();
+            match (is_due, &self.stage.adaptation, self.stop) {
+                (false, ..) => self.extend()?,
+                (true, Some(_), None) => self.end_window()?,
+                (true, Some(_), Some(_)) => {
+                    return Ok(Fit::NotConverged(self.posterior(Verdict::Trusted)?));
+                }
+                (true, None, _) => {
+                    if let Some(fit) = self.end_round()? {
+                        return Ok(fit);
+                    }
+                }
+            }
+        }
+    }
+
+    /// The error, with the draws since warm-up if there are any.
+    pub fn interrupted(&self, cause: Error) -> Error {
+        match draws(self.density, &self.stage.chains) {
+            Ok(draws) if self.stage.adaptation.is_none() => cause.after(draws),
+            _ => cause,
+        }
+    }
+
+    fn progress(&self) -> Progress {
+        Progress {
+            done: self.run.cap().min(self.spent),
+            cap: self.run.cap(),
+        }
+    }
+
+    /// Draws up to the stage's goal, or as far as the budget goes.
+    fn extend(&mut self) -> Result<()> {
+        let Stage {
+            chains,
+            adaptation,
+            goal,
+            ..
+        } = &mut *self.stage;
+        let (count, cap, earlier) = (chains.all.len() as u64, self.run.cap(), self.spent);
+        let draws = ((*goal - chains.length()) as u64)
+            .min((cap - earlier).div_ceil(count * chains.thinning));
+        chains.each_series(|series| series.reserve(draws as usize));
+        let sweeps = count * (chains.wait + (draws - 1) * chains.thinning);
+        let (run, is_cancelled) = (self.run, AtomicBool::new(false));
+        let forward = |progress: Progress| {
+            let flow = run.report(Progress {
+                done: cap.min(earlier + progress.done),
+                cap,
+            });
+            is_cancelled.fetch_or(flow.is_break(), Ordering::Relaxed);
+            flow
+        };
+        chains.advance(
+            self.density,
+            adaptation.is_some(),
+            &Run::samples(sweeps).with_progress(forward),
+        )?;
+        self.spent += sweeps;
+        let is_spent = (self.spent >= cap).then_some(Stop::CapReached);
+        self.stop = is_cancelled
+            .into_inner()
+            .then_some(Stop::Cancelled)
+            .or(is_spent);
+        Ok(())
+    }
+
+    fn end_window(&mut self) -> Result<()> {
+        // A chain may graze a bound on its way in, but one that runs away does not come back.
+        if let Err(runaway @ Error::Improper { .. }) = check_reach(self.density, &self.stage.chains)
+        {
+            return Err(runaway);
+        }
+        let windows = self
+            .stage
+            .adaptation
+            .as_ref()
+            .map_or(0, |adaptation| adaptation.windows);
+        if windows % PATIENCE == PATIENCE - 1 && (self.rescue()? || self.stop.is_some()) {
+            return Ok(());
+        }
+        let Stage {
+            chains,
+            adaptation,
+            goal,
+            exploration,
+        } = &mut *self.stage;
+        let adaptation = adaptation.as_mut().expect("it is warming up");
+        let mut abandoned = Vec::new();
+        let is_last = adaptation.end_window(chains, &mut abandoned);
+        exploration.remember(abandoned);
+        *goal = adaptation.window(chains);
+        if is_last {
+            self.stage.sample_afresh();
+        }
+        Ok(())
+    }
+
+    /// Judges the draws, and gives the outcome or else prepares the next stage.
+    fn end_round(&mut self) -> Result<Option<Fit>> {
+        let (chains, length) = (&self.stage.chains, self.stage.chains.length());
+        check_reach(self.density, chains)?;
+        if length >= FIRST_ROUND {
+            check_resolution(self.density, chains)?;
+        }
+        let posterior = self.posterior(Verdict::Trusted)?;
+        let (summary, snapshots) = (&posterior.summary, chains.snapshots());
+        let settling = snapshots.settling();
+        let transient = settling.transient.max(transient_in(summary, length));
+        let moves = !summary
+            .parameters()
+            .iter()
+            .any(diag::ParameterSummary::is_constant);
+        let has_converged = summary.is_converged() && moves && transient == 0.0;
+        let is_unmixed =
+            |row: &diag::ParameterSummary| !row.rhat.is_ok_and(|rhat| rhat < UNMIXED_RHAT);
+        let is_stuck =
+            !self.stage.exploration.has_looked && summary.parameters().iter().any(is_unmixed);
+
+        let mut unseen = None;
+        if has_converged || is_stuck || self.stop.is_some() {
+            let worth = |row: &diag::ParameterSummary| row.ess_bulk.map_or(1.0, |ess| ess.value);
+            let samples = summary
+                .parameters()
+                .iter()
+                .map(worth)
+                .fold(self.thresholds.min_ess(), f64::max);
+            let scout = Scout::new(self.density, self.run, self.progress());
+            let Some(survey) = scout.survey(&self.stage.exploration, chains, &snapshots, samples)
+            else {
+                return Ok(Some(Fit::NotConverged(Posterior {
+                    stop: Stop::Cancelled,
+                    ..posterior
+                })));
+            };
+            unseen = survey.unseen.clone();
+            match unseen {
+                None if has_converged => {
+                    return Ok(Some(Fit::Converged(Posterior {
+                        stop: Stop::TargetReached,
+                        ..posterior
+                    })));
+                }
+                Some(Unseen::Endless { axis }) if has_converged => {
+                    return Err(Error::Improper {
+                        name: self.density.names[axis].clone(),
+                    });
+                }
+                _ if self.stop.is_some() => {}
+                _ if self.stage.exploration.follow(
+                    survey,
+                    is_stuck,
+                    self.density,
+                    &mut self.stage.chains,
+                )? =>
+                {
+                    match self.stage.chains.modes.is_empty() {
+                        true => self.stage.warm_up(),
+                        false => self.stage.sample_afresh(),
+                    }
+                    return Ok(None);
+                }
+                _ if is_stuck && self.rescue()? => return Ok(None),
+                _ => {}
+            }
+        }
+        if self.stop.is_some() {
+            let drift = if transient > 0.0 {
+                Verdict::Drifting
+            } else {
+                Verdict::Trusted
+            };
+            let posterior = match unseen.as_ref().map_or(drift, Unseen::verdict) {
+                Verdict::Trusted => Posterior {
+                    stop: self.stop.unwrap_or(posterior.stop),
+                    ..posterior
+                },
+                doubt => self.posterior(doubt)?,
+            };
+            let unseen = unseen.map(|unseen| unseen.constrained(&self.density.transforms));
+            return Ok(Some(Fit::NotConverged(Posterior {
+                unseen,
+                ..posterior
+            })));
+        }
+        if transient == 0.0 {
+            self.plan_round(summary.more_draws_needed().filter(|_| unseen.is_none()));
+        } else if settling.verdict(transient) == Verdict::Drifting
+            && self.stage.chains.modes.is_empty()
+        {
+            self.stage.warm_up();
+        } else {
+            // The round is made up to its length again.
+            let dropped = (transient * length as f64).ceil() as usize;
+            self.stage
+                .chains
+                .each_series(|series| drop(series.drain(..dropped)));
+        }
+        Ok(None)
+    }
+
+    /// Warms up afresh at a far better place than the chains have found, if there is one.
+    fn rescue(&mut self) -> Result<bool> {
+        let scout = Scout::new(self.density, self.run, self.progress());
+        let Stage {
+            chains,
+            exploration,
+            ..
+        } = &mut *self.stage;
+        let has_moved = exploration.rescue(&scout, chains)?;
+        if scout.is_cancelled() {
+            self.stop = Some(Stop::Cancelled);
+        } else if has_moved {
+            self.stage.warm_up();
+        }
+        Ok(has_moved)
+    }
+
+    fn posterior(&self, doubt: Verdict) -> Result<Posterior> {
+        let draws = draws(self.density, &self.stage.chains)?.with_doubt(doubt);
+        Ok(Posterior {
+            summary: draws.summary_against(self.thresholds),
+            draws,
+            stop: self.stop.unwrap_or(Stop::TargetReached),
+            is_warm_up: self.stage.adaptation.is_some(),
+            unseen: None,
+        })
+    }
+
+    /// Sets the goal of the next round of sampling, given how many more draws seem to be needed.
+    fn plan_round(&mut self, needed: Option<usize>) {
+        let (length, chains) = (self.stage.chains.length(), &mut self.stage.chains);
+        // Forecasts are noisy, so aim a little beyond them, and look again before going far.
+        let more = needed.map_or(length, |needed| needed.saturating_add(length / 10));
+        let mut goal = length + more.clamp(length / 4, 2 * length);
+        if goal > MOST_KEPT.max((8.0 * self.thresholds.min_ess()) as usize / chains.all.len()) {
+            let halved = |series: &Vec<f64>| {
+                series
+                    .iter()
+                    .copied()
+                    .skip(1 - length % 2)
+                    .step_by(2)
+                    .collect()
+            };
+            chains.each_series(|series| *series = halved(series));
+            chains.set_thinning(2 * chains.thinning);
+            goal /= 2;
+        }
+        self.stage.goal = goal;
+    }
+}
+
+/// The share of so many draws that a summary takes for a transient.
+fn transient_in(summary: &Summary, length: usize) -> f64 {
+    let share = |row: &diag::ParameterSummary| match row.problem {
+        Some(Problem::Drifting) => 0.5,
+        Some(Problem::Transient { draws, .. }) => (2.0 * draws as f64 / length as f64).min(0.5),
+        _ => 0.0,
+    };
+    summary.parameters().iter().map(share).fold(0.0, f64::max)
+}

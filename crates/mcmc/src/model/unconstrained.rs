@@ -1,0 +1,187 @@
+//! A model's log density on unconstrained coordinates, which is all that its sampler knows of it.
+
+use std::collections::HashSet;
+
+use diag::Draws;
+use mc_core::engine::{require, require_length};
+use mc_core::{Lanes, Real, Stream, Truth};
+
+use crate::error::LOG_DENSITY;
+use crate::transform::{Transform, constrain};
+use crate::{Error, Result};
+
+const MOST_PARAMETERS: usize = 1000;
+/// How many rows of random points are tried for each row of starts.
+const START_TRIES: i32 = 200;
+
+/// A log density of bounded numbers. The dynamic call lets the sampler be compiled once.
+pub(super) type Function<'a, R> = dyn Fn(&[R]) -> R + Send + Sync + 'a;
+
+/// How a user wrote the density. This decides the kernel, and how many chains it moves at once. A
+/// density that also gives its gradient is one more variant.
+pub(super) enum Formula<'a> {
+    Lanes(Box<Function<'a, Lanes>>),
+    Plain(Box<Function<'a, f64>>),
+}
+
+/// A formula, with the name and the transform of each of its numbers.
+pub(super) struct Unconstrained<'a> {
+    pub formula: Formula<'a>,
+    pub names: Vec<String>,
+    pub transforms: Vec<Transform>,
+}
+
+/// Appends the name and the range of each number.
+pub(super) type List<'a> = dyn Fn(&mut Vec<(String, (f64, f64))>) + 'a;
+
+/// The names and the transforms of so many numbers.
+pub(super) fn declare(dimension: usize, list: &List) -> Result<(Vec<String>, Vec<Transform>)> {
+    require(
+        (1..=MOST_PARAMETERS).contains(&dimension),
+        "the number of parameters",
+        dimension as f64,
+        "from 1 to 1000",
+    )?;
+    let mut numbers = Vec::new();
+    list(&mut numbers);
+    let transforms = numbers
+        .iter()
+        .map(|(name, range)| Transform::new(name, *range));
+    let transforms = transforms.collect::<Result<_>>()?;
+    let names: Vec<String> = numbers.into_iter().map(|(name, _)| name).collect();
+    if names.iter().collect::<HashSet<_>>().len() < dimension {
+        // The draws know how to say which name is repeated.
+        Draws::from_vec([1, 1, dimension], vec![0.0; dimension])?.with_names(&names)?;
+    }
+    Ok((names, transforms))
+}
+
+impl Unconstrained<'_> {
+    pub fn dimension(&self) -> usize {
+        self.names.len()
+    }
+
+    /// How many chains move together.
+    pub fn width(&self) -> usize {
+        match self.formula {
+            Formula::Lanes(_) => Lanes::WIDTH,
+            Formula::Plain(_) => f64::WIDTH,
+        }
+    }
+
+    /// The log density of a point that a chain tries, Jacobian included. `bounded` is scratch space.
+    #[inline(always)]
+    pub fn try_at<R: Real>(
+        &self,
+        formula: &Function<R>,
+        point: &[R],
+        bounded: &mut [R],
+    ) -> Result<R> {
+        let ln_jacobian = constrain(&self.transforms, point, bounded);
+        let ln_density = formula(bounded) + ln_jacobian;
+        let ln_density = ln_jacobian.is_nan().select(f64::NEG_INFINITY, ln_density);
+        match (!ln_density.lt(f64::INFINITY)).first() {
+            Some(lane) => Err(self.undefined(ln_density.lane(lane), bounded, lane)),
+            None => Ok(ln_density),
+        }
+    }
+
+    /// As [`try_at`](Self::try_at), for any points, where speed does not matter.
+    pub fn at_each(&self, points: &[impl AsRef<[f64]> + Sync]) -> Result<Vec<f64>> {
+        let mut heights = Vec::new();
+        for points in points.chunks(self.width()) {
+            let point = |lane: usize| points[lane.min(points.len() - 1)].as_ref();
+            let row = (0..self.dimension()).map(|axis| Lanes::from_fn(|lane| point(lane)[axis]));
+            let row: Vec<Lanes> = row.collect();
+            let formula = |bounded: &[Lanes]| self.bounded_at(bounded, points.len());
+            heights
+                .extend(&self.try_at(&formula, &row, &mut row.clone())?.as_array()[..points.len()]);
+        }
+        Ok(heights)
+    }
+
+    /// The log density of points that only a search visits, which may be NaN.
+    pub fn explore(&self, points: &[Lanes]) -> Lanes {
+        let mut bounded = points.to_vec();
+        constrain(&self.transforms, points, &mut bounded) + self.bounded_at(&bounded, Lanes::WIDTH)
+    }
+
+    /// The formula itself, at the first so many of a row of points within the bounds.
+    pub fn bounded_at(&self, points: &[Lanes], live: usize) -> Lanes {
+        match &self.formula {
+            Formula::Lanes(formula) => formula(points),
+            Formula::Plain(formula) => Lanes::from_fn(|lane| match lane < live {
+                true => formula(&points.iter().map(|x| x[lane]).collect::<Vec<_>>()),
+                false => 0.0,
+            }),
+        }
+    }
+
+    /// Points with a finite density, uniform on ±2 if the density allows, and otherwise from boxes
+    /// that are ever smaller and larger.
+    pub fn find_starts(&self, count: usize, stream: &mut Stream) -> Result<Vec<Vec<f64>>> {
+        let (mut starts, mut failures) = (Vec::new(), 0);
+        while starts.len() < count && failures < START_TRIES {
+            let round = failures / 4;
+            let radius = 2.0 * 2f64.powi(if round % 2 == 0 { round } else { -round });
+            let mut coordinate = |_| (stream.uniform::<f64>() * 2.0 - 1.0) * radius;
+            let point = |_| (0..self.dimension()).map(&mut coordinate).collect();
+            let found = self.possible((0..Lanes::WIDTH).map(point).collect())?;
+            failures += i32::from(found.is_empty());
+            starts.extend(found);
+        }
+        match starts.is_empty() {
+            true => Err(Error::NoStart),
+            false => Ok(starts),
+        }
+    }
+
+    /// Those of some points at which the density is not zero.
+    pub fn possible(&self, mut points: Vec<Vec<f64>>) -> Result<Vec<Vec<f64>>> {
+        let mut heights = self.at_each(&points)?.into_iter();
+        points.retain(|_| heights.next().is_some_and(f64::is_finite));
+        Ok(points)
+    }
+
+    /// A point within the bounds, on the unconstrained coordinates.
+    pub fn unconstrain(&self, bounded: &[f64]) -> Result<Vec<f64>> {
+        require_length("a start", bounded.len(), self.dimension())?;
+        let axes = bounded.iter().zip(&self.transforms);
+        let point: Vec<f64> = axes
+            .map(|(&x, transform)| transform.unconstrain(x).0)
+            .collect();
+        match point.iter().all(|y| y.is_finite()) {
+            true => Ok(point),
+            false => Err(self.outside(bounded)),
+        }
+    }
+
+    pub fn constrain(&self, point: &[f64]) -> Vec<f64> {
+        let axes = point.iter().zip(&self.transforms);
+        axes.map(|(&y, transform)| transform.constrain(y).0)
+            .collect()
+    }
+
+    pub fn outside(&self, bounded: &[f64]) -> Error {
+        Error::outside("target", &format_args!("{}", named(&self.names, bounded)))
+    }
+
+    #[cold]
+    fn undefined<R: Real>(&self, value: f64, bounded: &[R], lane: usize) -> Error {
+        let point: Vec<f64> = bounded.iter().map(|x| x.lane(lane)).collect();
+        Error::not_finite(
+            LOG_DENSITY,
+            value,
+            &format_args!("{}", named(&self.names, &point)),
+        )
+    }
+}
+
+/// A point as text, with the names of its numbers.
+fn named(names: &[String], point: &[f64]) -> String {
+    let pairs = names
+        .iter()
+        .zip(point)
+        .map(|(name, x)| format!("{name} = {x:?}"));
+    pairs.collect::<Vec<_>>().join(", ")
+}

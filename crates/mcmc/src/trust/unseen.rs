@@ -1,0 +1,225 @@
+//! Holding what a search finds against where the chains have been.
+
+use mc_core::engine::trust::thresholds::{NEGLIGIBLE_SHIFT, TAIL_DRAWS, UNDERWEIGHT};
+use mc_core::engine::{Ellipsoid, Extent, Peak, Tail, WarmUp, search};
+use mc_core::{LANES, Lanes, Number, Stream, Verdict};
+
+use super::{Column, Snapshots, series};
+use crate::transform::Transform;
+
+/// Mass that a search found where the chains have not been, or far too seldom.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Unseen {
+    /// A mode.
+    Mode {
+        /// Its coordinates, at which chains can be started.
+        place: Vec<f64>,
+        /// Its share of the target, roughly.
+        share: f64,
+    },
+    /// A tail, such as the neck of a funnel.
+    Tail {
+        /// The coordinate, from 0.
+        axis: usize,
+        /// The furthest value that the chains were seen at.
+        beyond: f64,
+        /// Its share of the target, roughly.
+        share: f64,
+    },
+    /// A tail that does not fall off, so that the target's mass seems to be infinite.
+    Endless {
+        /// The coordinate, from 0.
+        axis: usize,
+    },
+}
+
+impl Unseen {
+    pub(crate) fn verdict(&self) -> Verdict {
+        match self {
+            Self::Endless { .. } => Verdict::UnreachableMass,
+            _ => Verdict::UnseenMass,
+        }
+    }
+
+    /// The same, given on unconstrained coordinates, on the bounded ones.
+    pub(crate) fn constrained(mut self, transforms: &[Transform]) -> Self {
+        match &mut self {
+            Self::Mode { place, .. } => {
+                place
+                    .iter_mut()
+                    .zip(transforms)
+                    .for_each(|(y, to)| *y = to.constrain(*y).0);
+            }
+            Self::Tail { axis, beyond, .. } => *beyond = transforms[*axis].constrain(*beyond).0,
+            Self::Endless { .. } => {}
+        }
+        self
+    }
+}
+
+/// A peak, with its share of the target and of the snapshots.
+pub(crate) struct Weighed {
+    pub peak: Peak,
+    pub share: f64,
+    pub visited: f64,
+    /// Whether leaving it out would move a mean by a good part of its error.
+    pub matters: bool,
+}
+
+/// A search about some snapshots, which are on unconstrained coordinates that all vary.
+pub(crate) struct Survey {
+    pub peaks: Vec<Weighed>,
+    /// The share of the target that the chains have seen, if no peak accounts for it.
+    pub unexplained: f64,
+    pub unseen: Option<Unseen>,
+}
+
+impl Survey {
+    /// For a run that is worth `samples` independent ones, in so many `evaluations`.
+    pub fn new(
+        ln_density: &dyn Fn(&[Lanes]) -> Lanes,
+        seen: &Snapshots,
+        hints: &[Vec<f64>],
+        samples: f64,
+        evaluations: u64,
+    ) -> Self {
+        let points: Vec<Vec<f64>> = seen.coordinates.iter().map(|axis| axis.concat()).collect();
+        let heights = seen
+            .ln_density
+            .as_ref()
+            .expect("there is a density")
+            .concat();
+        let extents: Vec<Extent> = points.iter().map(|axis| extent(axis)).collect();
+        // A seed that depends on the draws alone gives a continued run the bits of a longer one.
+        let mut stream = Stream::new(extents[0].centre.to_bits(), u64::MAX);
+        let found = search(ln_density, &extents, hints, evaluations, &mut stream);
+
+        let visits: Vec<_> = found
+            .peaks
+            .iter()
+            .map(|peak| visits(peak, &points, &heights))
+            .collect();
+        let most_visited = visits.iter().max_by(|a, b| a.0.total_cmp(&b.0));
+        let ln_seen = most_visited
+            .filter(|visits| visits.0 > 0.1)
+            .map_or(f64::INFINITY, |visits| visits.1);
+        let ln_seen = ln_seen.min(ln_most_mass(&extents, mean(&heights)));
+        let top = found
+            .peaks
+            .first()
+            .map_or(ln_seen, |peak| peak.ln_mass.max(ln_seen));
+        let in_peaks: f64 = found
+            .peaks
+            .iter()
+            .map(|peak| Number::exp(peak.ln_mass - top))
+            .sum();
+        let total = in_peaks.max(Number::exp(ln_seen - top));
+        let share_of = |ln_mass: f64| (Number::exp(ln_mass - top) / total).min(1.0);
+
+        let weigh = |(peak, &(visited, _)): (Peak, &(f64, f64))| {
+            let (shape, share) = (&peak.shape, share_of(peak.ln_mass));
+            let axes = extents.iter().zip(shape.centre()).zip(shape.widths());
+            let distances =
+                axes.map(|((seen, x), width)| ((x - seen.centre).abs() + width) / seen.scale);
+            let matters = share * distances.fold(1.0, f64::max) * samples.sqrt() > NEGLIGIBLE_SHIFT;
+            Weighed {
+                peak,
+                share,
+                visited,
+                matters,
+            }
+        };
+        let peaks: Vec<Weighed> = found.peaks.into_iter().zip(&visits).map(weigh).collect();
+        let is_explained = peaks.iter().map(|peak| peak.visited).sum::<f64>() > 0.5;
+
+        let endless = found.tails.iter().find(|tail| !tail.falls_off);
+        let mode = peaks
+            .iter()
+            .find(|peak| peak.matters && peak.visited * UNDERWEIGHT < peak.share);
+        let mode = mode.map(|mode| Unseen::Mode {
+            place: mode.peak.shape.centre().to_vec(),
+            share: mode.share,
+        });
+        let missed = |&Tail {
+                          axis,
+                          is_upper,
+                          ln_mass,
+                          ..
+                      }: &Tail| {
+            let (share, (low, high)) = (share_of(ln_mass), extents[axis].range);
+            let beyond = if is_upper { high } else { low };
+            let is_missed = |draws: f64| share * draws > TAIL_DRAWS;
+            (is_missed(heights.len() as f64) && is_missed(worth(&seen.coordinates[axis])))
+                .then_some(Unseen::Tail {
+                    axis,
+                    beyond,
+                    share,
+                })
+        };
+        let unseen = endless.map(|tail| Unseen::Endless { axis: tail.axis });
+        Self {
+            unexplained: if is_explained { 0.0 } else { share_of(ln_seen) },
+            unseen: mode
+                .or(unseen)
+                .or_else(|| found.tails.iter().find_map(missed)),
+            peaks,
+        }
+    }
+}
+
+fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
+}
+
+/// The mean, the standard deviation and the range of some values.
+pub(crate) fn extent(values: &[f64]) -> Extent {
+    let centre = mean(values);
+    let squares: f64 = values.iter().map(|x| (x - centre) * (x - centre)).sum();
+    let least_scale = 1e-13 * centre.abs() + 1e-150;
+    let widen = |(low, high): (f64, f64), &x: &f64| (low.min(x), high.max(x));
+    Extent {
+        centre,
+        scale: (squares / values.len() as f64).sqrt().max(least_scale),
+        range: values.iter().fold((centre, centre), widen),
+    }
+}
+
+/// A bound on the log mass among draws with this mean log density: that is the mean plus their
+/// entropy, and no law of these scales has more entropy than the normal.
+pub(crate) fn ln_most_mass(extents: &[Extent], height: f64) -> f64 {
+    let scales: Vec<f64> = extents.iter().map(|extent| extent.scale).collect();
+    height + Ellipsoid::upright(scales.clone(), &scales).ln_volume() + scales.len() as f64 / 2.0
+}
+
+/// The share of the points that lie about a peak, and the log mass of all that they cover, by the
+/// reciprocal importance sampling of Gelfand and Dey (1994). That is seldom too low.
+fn visits(peak: &Peak, points: &[Vec<f64>], heights: &[f64]) -> (f64, f64) {
+    let (mut count, mut ratios, mut row) = (0.0, 0.0, vec![Lanes::default(); points.len()]);
+    for first in (0..heights.len()).step_by(LANES) {
+        let live = LANES.min(heights.len() - first);
+        let gather = |values: &[f64]| Lanes::from_fn(|lane| values[first + lane.min(live - 1)]);
+        row.iter_mut()
+            .zip(points)
+            .for_each(|(x, axis)| *x = gather(axis));
+        let squares = peak.shape.whiten(&mut row);
+        let ratio = (peak.ln_density - gather(heights) - 0.5 * squares).exp();
+        for lane in (0..live).filter(|&lane| peak.shape.holds(squares[lane])) {
+            (count, ratios) = (count + 1.0, ratios + ratio[lane]);
+        }
+    }
+    let total = heights.len() as f64;
+    (
+        count / total,
+        peak.ln_density + peak.shape.ln_volume() - Number::ln(ratios / total),
+    )
+}
+
+/// How many independent draws the snapshots of a coordinate are worth.
+fn worth(column: &Column) -> f64 {
+    let Some(series) = series(column, true) else {
+        return 0.0;
+    };
+    let (worth, snapshots) = series.worth_of_a_copy(WarmUp::NONE);
+    (column.len() * column[0].len()) as f64 * worth / snapshots
+}
