@@ -3,12 +3,27 @@
 //! Coefficients past the length of the transform wrap round onto the first ones. A radius below
 //! that of convergence damps them, at the price of magnifying the rounding in late coefficients.
 
+use std::cell::Cell;
 use std::f64::consts::PI;
 
 use mc_core::numerics::{Complex64, Fft};
 
 /// Powers and roots of unity are products of two factors, one of them from a table this long.
 const TABLE: usize = 256;
+
+/// A transform this long holds 14 MB. Longer ones are not kept.
+const LONGEST_KEPT: usize = 1 << 19;
+
+/// Setting up costs as much as a transform, and one length tends to be asked for again and again,
+/// so each thread keeps its last.
+fn with_fft<T>(points: usize, work: impl FnOnce(&mut Fft) -> T) -> T {
+    thread_local!(static LAST: Cell<Option<Fft>> = const { Cell::new(None) });
+    let last = LAST.take().filter(|fft| fft.points() == points);
+    let mut fft = last.unwrap_or_else(|| Fft::new(points));
+    let result = work(&mut fft);
+    LAST.set((points <= LONGEST_KEPT).then_some(fft));
+    result
+}
 
 /// Equally spaced points z on a circle about 0.
 pub(crate) struct Circle {
@@ -44,13 +59,16 @@ impl Circle {
     pub fn evaluate(&self, mut coefficients: Vec<f64>) -> (Vec<Complex64>, f64) {
         scale_geometrically(&mut coefficients, 1.0, self.ln_radius);
         let size = coefficients.iter().map(|x| x * x).sum::<f64>().sqrt();
-        (Fft::new(self.points).forward(&coefficients), size)
+        (
+            with_fft(self.points, |fft| fft.forward(&coefficients)),
+            size,
+        )
     }
 
     /// The coefficients of the series with these values on half of the circle, each still
     /// multiplied by the number of points and by its power of the radius.
     pub fn interpolate(&self, values: Vec<Complex64>) -> Vec<f64> {
-        Fft::new(self.points).inverse(values)
+        with_fft(self.points, |fft| fft.inverse(values))
     }
 
     /// Calls `visit` with each value and with 1 − z there, which keeps its
