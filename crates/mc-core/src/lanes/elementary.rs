@@ -122,13 +122,6 @@ pub(super) fn ln(x: f64) -> f64 {
     if x > 0.0 { positive } else { not_positive }
 }
 
-#[inline(always)]
-pub(super) fn ln_1p(x: f64) -> f64 {
-    let sum = 1.0 + x;
-    let lost = (x - (sum - 1.0)) / sum;
-    ln(sum) + if lost.is_nan() { 0.0 } else { lost }
-}
-
 /// Splits eˣ into (1 + fraction) · first · second, where the last two are powers of two.
 /// With two factors, results near overflow and subnormal results round correctly.
 #[inline(always)]

@@ -31,11 +31,20 @@ macro_rules! number {
 
             number!(@comparisons lt <, le <=, equals ==);
             number!(@instructions abs, floor, sqrt);
-            number!(@dispatched ln_1p, exp, exp_m1, ln_gamma);
+            number!(@dispatched exp, exp_m1, ln_gamma);
 
             #[inline(never)]
             fn ln(self) -> Self {
                 ln(&self)
+            }
+
+            #[inline(never)]
+            fn ln_1p(self) -> Self {
+                vectorize(formula!(|| {
+                    let sum = self + 1.0;
+                    let lost = (self - (sum - 1.0)) / sum;
+                    Number::ln(sum) + lost.is_nan().select(0.0, lost)
+                }))
             }
 
             #[inline(always)]

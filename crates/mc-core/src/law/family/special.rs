@@ -19,8 +19,8 @@ pub fn unless_large<N: Number>(size: impl Parameter<N>, usual: N, large: impl Fn
     if size.lt(LARGE as f64).is_sure() {
         return usual;
     }
-    let is_usual = move || size.into().lt(LARGE as f64) | !usual.is_finite();
-    apart(move || is_usual().select(usual, large()))
+    let large = apart(large);
+    (size.into().lt(LARGE as f64) | !usual.is_finite()).select(usual, large)
 }
 
 /// Keeps what is seldom needed out of a caller's loop.
@@ -69,8 +69,15 @@ fn ln_factorial_of_any<N: Number>(k: N) -> N {
 }
 
 /// `ln x! − x ln x + x`, for any x from 0 up. It is about ½ ln 2πx.
-#[inline(never)]
 pub fn stirling_rest<N: Number>(x: N) -> N {
+    match x.as_constant() {
+        Some(x) => stirling_rest_of_any(x).into(),
+        None => stirling_rest_of_any(x),
+    }
+}
+
+#[inline(never)]
+fn stirling_rest_of_any<N: Number>(x: N) -> N {
     fuse(formula!(|| {
         let (ln_x, inverse) = (x.ln(), N::from(1.0) / x);
         let mut series = N::from(0.0);
@@ -83,11 +90,12 @@ pub fn stirling_rest<N: Number>(x: N) -> N {
         ] {
             series = series * inverse.square() + term;
         }
-        let small = x
-            .equals(0.0)
-            .select(0.0, (x + 1.0).ln_gamma() - x * ln_x + x);
-        x.lt(16.0)
-            .select(small, ln_x * 0.5 + HALF_LN_TAU + series * inverse)
+        let large = ln_x * 0.5 + HALF_LN_TAU + series * inverse;
+        if x.ge(16.0).is_sure() {
+            return large;
+        }
+        let small = (x + 1.0).ln_gamma() - x * ln_x + x;
+        x.lt(16.0).select(x.equals(0.0).select(0.0, small), large)
     }))
 }
 
@@ -101,8 +109,12 @@ pub fn deviance<N: Number>(k: N, excess: N, ln_mean: N) -> N {
             series = series * v.square() + 2.0 / f64::from(2 * power + 1);
         }
         let near = v * (excess + k * v.square() * series);
+        let is_near = v.abs().lt(0.25);
+        if is_near.is_sure() {
+            return near;
+        }
         let far = k.equals(0.0).select(0.0, k * (k.ln() - ln_mean)) - excess;
-        v.abs().lt(0.25).select(near, far)
+        is_near.select(near, far)
     }))
 }
 
