@@ -2,8 +2,10 @@
 
 use markov::Chain;
 use mc_core::law::{Exp, Gamma, LogNormal};
-use mc_core::{Method, Run, Share, formula, importance, integrate_by};
-use mcmc::{Metropolis, REAL, RandomWalk, Sampler, Target};
+use mc_core::numerics::normal_tail;
+use mc_core::{Lanes, Method, Run, Share, formula, importance, integrate_by};
+use mcmc::density::normal;
+use mcmc::{Metropolis, Model, REAL, RandomWalk, Sampler, Target, vector};
 use stochproc::{Insurer, Period, Premium, Queue, Tandem};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -117,5 +119,47 @@ fn shares_of_format_1_from_another_seed_budget_or_job_are_refused() -> Result<()
     assert!(is_foreign(
         Run::samples(3200).with_seed(3).merge(stored()?, nearly)
     ));
+    Ok(())
+}
+
+/// The figures that pass through an FFT, a matrix product or a special function.
+fn solved_figures() -> Result<String> {
+    let insurer = Insurer::new(1.0, LogNormal::new(0.0, 1.0)?, Premium::Loading(0.2))?;
+    let ruin = insurer.ruin_probability(30.0, &Run::samples(1000))?;
+    let claims = insurer.claims().total(10.0)?.expected_shortfall(0.99)?;
+
+    let mut model = Model::new(vector("x", 7), |x: &[Lanes]| {
+        let steps = x.windows(2).map(|pair| normal(pair[0], 1.0).at(pair[1]));
+        normal(0.0, 1.0).at(x[0]) + steps.sum::<Lanes>()
+    })?;
+    let posterior = model.sample()?.converged()?;
+    let first = posterior.draws.parameter(0)?;
+    let fit = diag::ks_one_sample(&first.to_vec()[..300], |x| normal_tail(-x))?;
+    let diagnostics = (&posterior.summary, first.autocorrelation(50)?, fit);
+
+    let gap =
+        Chain::from_rows([[0.7, 0.3, 0.0], [0.1, 0.2, 0.7], [0.4, 0.0, 0.6]])?.spectral_gap()?;
+    Ok(format!("{ruin:?} {claims:?} {diagnostics:?} {gap:?}"))
+}
+
+/// glibc picks its sine, exponential and logarithm by CPU. So this test runs itself again, as if on
+/// a CPU without fused multiply-add.
+#[test]
+fn no_bit_comes_from_the_platform() -> Result<()> {
+    const WITHOUT_FMA: &str = "glibc.cpu.hwcaps=-AVX2,-FMA,-FMA4";
+    let mut figures = job(&Run::samples(20_000))?;
+    figures.push(solved_figures()?);
+    if std::env::var("GLIBC_TUNABLES").as_deref() == Ok(WITHOUT_FMA) {
+        println!("{}", figures.join("\n"));
+        return Ok(());
+    }
+    let child = std::process::Command::new(std::env::current_exe()?)
+        .args(["no_bit_comes_from_the_platform", "--nocapture"])
+        .env("GLIBC_TUNABLES", WITHOUT_FMA)
+        .output()?;
+    let printed = String::from_utf8(child.stdout)?;
+    for figure in figures {
+        assert!(printed.contains(&figure), "this changed: {figure:.300}");
+    }
     Ok(())
 }

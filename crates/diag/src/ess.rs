@@ -46,7 +46,7 @@ impl Ess {
         };
 
         let draws = centred.values.len() as f64;
-        let least_time = draws.log10().recip();
+        let least_time = libm::log10(draws).recip();
         Ok(Self {
             value: draws / time.max(least_time),
             capped: time < least_time,

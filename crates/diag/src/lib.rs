@@ -18,6 +18,8 @@
 //!   [`Chains::test_fit`] tests autocorrelated ones.
 //! - The `plot` feature adds the `plot` module, which draws SVG.
 
+#![cfg_attr(not(test), warn(clippy::disallowed_methods))]
+
 mod autocovariance;
 mod centred;
 mod chains;

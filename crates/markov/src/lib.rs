@@ -20,6 +20,8 @@
 //! correct digits as one of 1/2. Whether an answer is 0, 1 or infinite is decided from the graph.
 //! With the `exact` feature, the same code runs on `Fraction`s.
 
+#![cfg_attr(not(test), warn(clippy::disallowed_methods))]
+
 mod build;
 mod chain;
 mod error;

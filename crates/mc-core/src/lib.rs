@@ -25,6 +25,8 @@
 //!
 //! A seed gives the same bits on any number of threads and at any vector width.
 
+#![cfg_attr(not(test), warn(clippy::disallowed_methods))]
+
 mod average;
 mod control;
 mod error;

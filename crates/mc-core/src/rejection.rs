@@ -133,7 +133,7 @@ impl<Q: JointDensity, F: Fn(View<Q::Point>) -> Lanes + Sync> Rejection<Q, F> {
             return Ok(ln_ratio.gt(height.ln()));
         };
         let (value, point) = (ln_ratio[lane], point_in_lane(point, lane));
-        let (what, needed) = ("log density", self.bound * value.exp());
+        let (what, needed) = ("log density", self.bound * libm::exp(value));
         Err(match value.is_nan() {
             true => Error::NotFinite { what, value, point },
             false => Error::EnvelopeTooLow { point, needed },

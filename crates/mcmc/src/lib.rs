@@ -28,6 +28,8 @@
 //! once. `plain` takes an ordinary closure that borrows one chain's state, which may be any type.
 //! [`check_kernel`] tests whether a kernel of your own leaves its target invariant.
 
+#![cfg_attr(not(test), warn(clippy::disallowed_methods))]
+
 mod check;
 #[cfg(feature = "serde")]
 mod checkpoint;

@@ -96,7 +96,7 @@ impl Bounded {
 impl fmt::Display for Bounded {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let digits = |x: f64| match x {
-            1e-4..1e9 => format!("{x:.*}", (6.0 - x.log10().floor()).max(0.0) as usize),
+            1e-4..1e9 => format!("{x:.*}", (6.0 - libm::log10(x).floor()).max(0.0) as usize),
             0.0 => "0".to_owned(),
             _ => format!("{x:.6e}"),
         };

@@ -24,6 +24,8 @@
 //! Claims and times follow any of the laws in [`law`]. A seed gives the same bits on any number
 //! of threads and at any vector width.
 
+#![cfg_attr(not(test), warn(clippy::disallowed_methods))]
+
 mod amount;
 mod bounded;
 mod error;

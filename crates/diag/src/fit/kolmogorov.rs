@@ -40,7 +40,7 @@ pub(super) fn limit_tail(z: f64) -> f64 {
     } else if z < 1.0 {
         1.0 - pelz_good(f64::INFINITY, z)
     } else {
-        let term = |k: f64| (-2.0 * (k * z).powi(2)).exp();
+        let term = |k: f64| libm::exp(-2.0 * (k * z).powi(2));
         2.0 * (term(1.0) - term(2.0) + term(3.0) - term(4.0))
     }
 }
@@ -58,7 +58,9 @@ fn one_sided_tail(size: usize, d: f64) -> f64 {
     let term = |j: f64| {
         let ln_choices = ln_factorial - libm::lgamma(j + 1.0) - libm::lgamma(n - j + 1.0);
         let (below, above) = (d + j / n, ((n - j) / n - d).max(0.0));
-        (ln_choices + (j - 1.0) * below.ln() + (n - j) * above.ln() + d.ln()).exp()
+        libm::exp(
+            ln_choices + (j - 1.0) * libm::log(below) + (n - j) * libm::log(above) + libm::log(d),
+        )
     };
     let last = ((n * (1.0 - d)) as usize).min(size - 1);
     (0..=last).map(|j| term(j as f64)).sum()
@@ -75,8 +77,8 @@ fn within_band(size: usize, d: f64) -> f64 {
 
     // The chance of each number of arrivals, and the part of it that crosses an edge mid-step.
     let (mut whole, mut cut) = (
-        [(-1.0_f64).exp(); MOST_ARRIVALS + 1],
-        [(-1.0_f64).exp(); MOST_ARRIVALS + 1],
+        [libm::exp(-1.0); MOST_ARRIVALS + 1],
+        [libm::exp(-1.0); MOST_ARRIVALS + 1],
     );
     for k in 1..=MOST_ARRIVALS {
         whole[k] = whole[k - 1] / k as f64;
@@ -104,7 +106,7 @@ fn within_band(size: usize, d: f64) -> f64 {
         }
         std::mem::swap(&mut mass, &mut next);
     }
-    mass[middle] * (libm::lgamma(n + 1.0) + n - n * n.ln()).exp()
+    mass[middle] * libm::exp(libm::lgamma(n + 1.0) + n - n * libm::log(n))
 }
 
 /// P(D < z/√n), by Pelz and Good's expansion in 1/√n, whose error is of order 1/n².
@@ -113,7 +115,7 @@ fn pelz_good(n: f64, z: f64) -> f64 {
     let mut orders = [0.0; 4];
     for k in (1..=12).map(f64::from) {
         let a = (PI * (k - 0.5)).powi(2);
-        let weight = (-a / (2.0 * z2)).exp();
+        let weight = libm::exp(-a / (2.0 * z2));
         let second = 6.0 * z6 + 2.0 * z4 + a * (2.0 * z4 - 5.0 * z2 + a * (1.0 - 2.0 * z2));
         let third =
             a * (135.0 * z4 - 96.0 * z6 + a * (212.0 * z4 - 60.0 * z2 + a * (5.0 - 30.0 * z2)));
@@ -123,7 +125,7 @@ fn pelz_good(n: f64, z: f64) -> f64 {
         orders[3] += weight * (third - 30.0 * z6 - 90.0 * z8) / (6480.0 * z * z8);
 
         let b = (PI * k).powi(2);
-        let weight = b * (-b / (2.0 * z2)).exp();
+        let weight = b * libm::exp(-b / (2.0 * z2));
         orders[2] -= weight / (36.0 * z2);
         orders[3] += weight * (3.0 * z2 - b) / (216.0 * z * z4);
     }

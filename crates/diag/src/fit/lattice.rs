@@ -94,7 +94,7 @@ impl Lattice {
         } else {
             0.0
         };
-        (self.gap as f64).hypot(hidden) as i64 + 2 * (self.m + self.n)
+        libm::hypot(self.gap as f64, hidden) as i64 + 2 * (self.m + self.n)
     }
 
     /// The values of i after k values for which |iN − km| < `gap`.

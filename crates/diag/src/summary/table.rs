@@ -103,7 +103,7 @@ fn rounded(value: f64, error: f64) -> String {
     } else if value == 0.0 || !value.is_finite() {
         return value.abs().to_string();
     }
-    let exponent = |x: f64| x.abs().log10().floor() as i32;
+    let exponent = |x: f64| libm::log10(x.abs()).floor() as i32;
     let first = exponent(value);
     let last = if error.is_normal() {
         (exponent(error) - 1).max(first - 16)

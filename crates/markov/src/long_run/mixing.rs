@@ -131,7 +131,7 @@ impl Chain {
                 };
                 if !mixed(&longer) {
                     unmixed = Some(longer);
-                    time += ((first + offset) as f64).exp2();
+                    time += libm::exp2((first + offset) as f64);
                 }
             }
         }

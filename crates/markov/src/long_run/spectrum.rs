@@ -62,7 +62,7 @@ impl Chain {
             return Ok(if class.is_closed() {
                 f64::INFINITY
             } else {
-                -(-leaving).ln_1p()
+                -libm::log1p(-leaving)
             });
         }
         // The class on its own, with one more state that keeps all that leaves it.
@@ -113,7 +113,7 @@ impl Chain {
             (power, doublings) = (square, doublings + 1);
         }
         let (ln_radius, condition) = ln_spectral_radius(decaying(&power));
-        let steps = (doublings as f64).exp2();
+        let steps = libm::exp2(doublings as f64);
         let rate = -ln_radius / steps;
         if (0.0..SAFE_CONDITION).contains(&(condition / (-ln_radius).min(1.0))) {
             return Ok(rate);
@@ -125,7 +125,7 @@ impl Chain {
         let disturbed = -ln_spectral_radius(decaying(&power)).0 / steps;
         if condition.is_finite() && (gap(disturbed) - gap(rate)).abs() < TOLERANCE * gap(rate) {
             Ok(rate)
-        } else if rate.min(disturbed) > -NEGLIGIBLE.ln() {
+        } else if rate.min(disturbed) > -libm::log(NEGLIGIBLE) {
             Ok(f64::INFINITY)
         } else {
             Err(Error::IllConditioned)
@@ -134,7 +134,7 @@ impl Chain {
 }
 
 fn gap(decay_rate: f64) -> f64 {
-    -(-decay_rate).exp_m1()
+    -libm::expm1(-decay_rate)
 }
 
 /// The logarithm of the spectral radius, as the limit of `ln ‖Mᵏ‖ / k` along repeated squares, and
@@ -146,9 +146,12 @@ fn ln_spectral_radius(mut power: Array2<f64>) -> (f64, f64) {
     let mut previous = Array2::zeros(power.dim());
     for doublings in 0..50 {
         let largest = power.fold(0.0, |most: f64, x| most.max(x.abs()));
-        let weight = (-f64::from(doublings)).exp2();
+        let weight = libm::exp2(-f64::from(doublings));
         if largest * size <= rounding {
-            return (ln_radius + weight * (rounding / size).ln(), f64::INFINITY);
+            return (
+                ln_radius + weight * libm::log(rounding / size),
+                f64::INFINITY,
+            );
         }
         size = if doublings == 0 {
             largest.min(1.0)
@@ -156,7 +159,7 @@ fn ln_spectral_radius(mut power: Array2<f64>) -> (f64, f64) {
             1.0
         };
         power /= largest;
-        ln_radius += weight * largest.ln();
+        ln_radius += weight * libm::log(largest);
         if doublings > 0 {
             condition = condition.max(1.0 / largest);
         }
@@ -166,7 +169,7 @@ fn ln_spectral_radius(mut power: Array2<f64>) -> (f64, f64) {
             .zip(&previous)
             .all(|(a, b): (&f64, &f64)| (a - b).abs() < 1e-12)
         {
-            return (ln_radius + weight * largest.ln(), condition);
+            return (ln_radius + weight * libm::log(largest), condition);
         }
         previous = power;
         power = product(previous.view(), previous.view());

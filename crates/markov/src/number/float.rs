@@ -72,7 +72,7 @@ impl Number for f64 {
     }
 
     fn logarithm(&self) -> f64 {
-        self.ln()
+        libm::log(*self)
     }
 
     #[inline(always)]

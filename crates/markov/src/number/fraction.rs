@@ -122,8 +122,8 @@ impl Widen for Fraction {
 fn log2<W: Copy + Into<u64>>(words: &[W]) -> f64 {
     let word_bits = 8.0 * size_of::<W>() as f64;
     let (dropped, top) = words.split_at(words.len().saturating_sub(3));
-    let shift_in = |value: f64, &word: &W| value * word_bits.exp2() + word.into() as f64;
-    top.iter().rev().fold(0.0, shift_in).log2() + word_bits * dropped.len() as f64
+    let shift_in = |value: f64, &word: &W| value * libm::exp2(word_bits) + word.into() as f64;
+    libm::log2(top.iter().rev().fold(0.0, shift_in)) + word_bits * dropped.len() as f64
 }
 
 impl Number for Fraction {

@@ -139,7 +139,7 @@ impl Number for Wide {
     }
 
     fn logarithm(&self) -> f64 {
-        self.mantissa.ln() + self.exponent as f64 * std::f64::consts::LN_2
+        libm::log(self.mantissa) + self.exponent as f64 * std::f64::consts::LN_2
     }
 }
 

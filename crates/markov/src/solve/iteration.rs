@@ -52,7 +52,7 @@ impl<T: Widen> Iteration<T> {
             Equations::new(inward, &inner, &exits, &held),
             vec![0.0; len],
         );
-        for _ in 0..2 + (len as f64).cbrt() as usize / 8 {
+        for _ in 0..2 + libm::cbrt(len as f64) as usize / 8 {
             whole.sweep(&nothing, &mut guess);
             normalise(&mut guess);
         }

@@ -110,7 +110,7 @@ pub(crate) fn require_exact_cost_fits(operations: f64, bits: f64) -> Result<()> 
     let what = "the number of word operations for an exact answer";
     Ok(require_within(
         what,
-        operations * (1.0 + bits / 64.0).powf(1.5),
+        operations * libm::pow(1.0 + bits / 64.0, 1.5),
         5e9,
     )?)
 }

@@ -76,10 +76,10 @@ impl Generator {
         });
 
         // The intervals outnumber the ticks and the states, so no likely path crowds one of them.
-        let doublings = (16.0 * ticks.max(self.len() as f64)).log2().ceil();
+        let doublings = libm::log2(16.0 * ticks.max(self.len() as f64)).ceil();
         let steps = ticks + 38.0 * ticks.sqrt() + 200.0;
         let mut law = if prefers_squaring(&uniformised, steps, doublings + SHORT_TERMS as f64)? {
-            let mut matrix = over_short_time(&uniformised, ticks / doublings.exp2());
+            let mut matrix = over_short_time(&uniformised, ticks / libm::exp2(doublings));
             for _ in 0..doublings as usize {
                 matrix = stochastic_product(matrix.view(), matrix.view());
             }

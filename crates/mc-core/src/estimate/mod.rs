@@ -254,7 +254,7 @@ impl fmt::Display for Estimate {
         let Self {
             value, std_error, ..
         } = *self;
-        let exponent = |x: f64| x.log10().floor() as i32;
+        let exponent = |x: f64| libm::log10(x).floor() as i32;
         let mut text = if std_error.is_normal() && value.is_finite() {
             // An error of 0.0996 rounds to 0.10, not 0.100.
             let last = exponent(std_error / 0.995) - 1;

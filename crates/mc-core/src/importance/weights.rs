@@ -143,7 +143,7 @@ fn figures(averaging: Averaging, terms: &[Moments], centres: &[f64]) -> Result<V
         let value = weighted.value / weight.value;
         // The delta method: the error is that of the mean of w (f − value).
         let parts = [weighted.std_error, value * weight.std_error];
-        let size = parts[0].hypot(parts[1]);
+        let size = libm::hypot(parts[0], parts[1]);
         let covariance =
             (twice_weighted.value - weighted.value * weight.value) / (weight.samples - 1) as f64;
         let left = 1.0 - 2.0 * (value / size) * (covariance / size);
