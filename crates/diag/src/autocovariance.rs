@@ -143,7 +143,7 @@ fn transform_products(centred: &Centred, lags: usize) -> Vec<f64> {
             previous = current;
         }
     }
-    let sums = fft.inverse(total).into_iter().take(block);
+    let sums = fft.inverse(&mut total).take(block);
     sums.map(|sum| sum / (2.0 * block as f64)).collect()
 }
 

@@ -80,37 +80,6 @@ impl Fft {
     /// padded with zeros to the length of the transform.
     pub fn forward(&mut self, reals: &[f64]) -> Vec<Complex64> {
         let mut spectrum = vec![Complex64::ZERO; self.points() / 2 + 1];
-        self.transform(reals, &mut spectrum);
-        spectrum
-    }
-
-    /// The reals that have this `spectrum`, times the number of points.
-    ///
-    /// # Panics
-    /// Unless it is as long as those that [`forward`](Self::forward) gives.
-    pub fn inverse(&mut self, mut spectrum: Vec<Complex64>) -> Vec<f64> {
-        // The real part less the imaginary is Hartley's transform, which is its own inverse.
-        assert_eq!(
-            spectrum.len(),
-            self.points() / 2 + 1,
-            "the spectrum must fit"
-        );
-        let mut reals = vec![0.0; self.points()];
-        let unfold = |spectrum: &[Complex64], reals: &mut [f64]| {
-            for (real, value) in reals.iter_mut().rev().zip(&spectrum[1..]) {
-                *real = value.re + value.im;
-            }
-            for (real, value) in reals.iter_mut().zip(spectrum) {
-                *real = value.re - value.im;
-            }
-        };
-        unfold(&spectrum, &mut reals);
-        self.transform(&reals, &mut spectrum);
-        unfold(&spectrum, &mut reals);
-        reals
-    }
-
-    fn transform(&mut self, reals: &[f64], spectrum: &mut [Complex64]) {
         let (whole, rest) = reals.as_chunks::<{ 2 * LANES }>();
         let mut last = [0.0; 2 * LANES];
         last[..rest.len()].copy_from_slice(rest);
@@ -121,6 +90,48 @@ impl Fft {
         for (row, reals) in self.along.rows.iter_mut().zip(padded) {
             row.fill(|lane| Complex64::new(reals[2 * lane], reals[2 * lane + 1]));
         }
+        self.transform(&mut spectrum);
+        spectrum
+    }
+
+    /// The reals that have this `spectrum`, times the number of points. It is used as working memory.
+    ///
+    /// # Panics
+    /// Unless it is as long as those that [`forward`](Self::forward) gives.
+    pub fn inverse<'a>(
+        &mut self,
+        spectrum: &'a mut [Complex64],
+    ) -> impl Iterator<Item = f64> + Clone + use<'a> {
+        // The real part less the imaginary is Hartley's transform, which is its own inverse.
+        let half = self.points() / 2;
+        assert_eq!(spectrum.len(), half + 1, "the spectrum must fit");
+        let (first, second) = self.along.rows.split_at_mut(half / LANES / 2);
+        for (row, values) in first
+            .iter_mut()
+            .zip(spectrum.as_chunks::<{ 2 * LANES }>().0)
+        {
+            let real = |t: usize| values[t].re - values[t].im;
+            row.fill(|lane| Complex64::new(real(2 * lane), real(2 * lane + 1)));
+        }
+        for (row, values) in second
+            .iter_mut()
+            .zip(spectrum.as_rchunks::<{ 2 * LANES }>().1.iter().rev())
+        {
+            let real = |t: usize| values[2 * LANES - 1 - t].re + values[2 * LANES - 1 - t].im;
+            row.fill(|lane| Complex64::new(real(2 * lane), real(2 * lane + 1)));
+        }
+        self.transform(spectrum);
+        let rising = spectrum.iter().map(|value| value.re - value.im);
+        rising.chain(
+            spectrum[1..half]
+                .iter()
+                .rev()
+                .map(|value| value.re + value.im),
+        )
+    }
+
+    /// Writes the spectrum of the pairs of reals in `self.along.rows`.
+    fn transform(&mut self, spectrum: &mut [Complex64]) {
         let Self { along, across, .. } = self;
         along.transform();
         let blocks = along.rows.as_chunks_mut::<LANES>().0;
@@ -293,7 +304,7 @@ fn matches_the_definition_and_inverts() {
     for points in [1, 2, 3, 5, 9, 12, 64].map(|units| units * 512) {
         let (mut fft, mut stream) = (Fft::new(points), crate::Stream::new(1, 0));
         let reals: Vec<f64> = (0..points - 70).map(|_| stream.normal()).collect();
-        let spectrum = fft.forward(&reals);
+        let mut spectrum = fft.forward(&reals);
         for k in [0, 1, 15, 16, 177, points / 4, points / 2 - 1, points / 2] {
             let angle = |t: usize| -std::f64::consts::TAU * (k * t % points) as f64 / points as f64;
             let term = |(t, &real): (usize, &f64)| Complex64::cis(angle(t)) * real;
@@ -301,7 +312,7 @@ fn matches_the_definition_and_inverts() {
             assert!((spectrum[k] - sum).norm() < 1e-10, "{points}, {k}");
         }
         let padded = reals.iter().chain(&[0.0; 70]);
-        for (back, real) in fft.inverse(spectrum).into_iter().zip(padded) {
+        for (back, real) in fft.inverse(&mut spectrum).zip(padded) {
             assert!((back / points as f64 - real).abs() < 1e-14, "{points}");
         }
     }

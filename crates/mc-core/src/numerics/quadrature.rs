@@ -42,6 +42,8 @@ pub fn quadrature(edges: &[f64], function: &dyn Fn(f64) -> f64) -> Result<f64> {
     };
     let whole = |ends: &[f64]| panel(ends[0], ends[1], rule(ends[0], ends[1]));
     let mut panels: Vec<_> = edges.windows(2).map(whole).collect();
+    // Values that have underflowed have no digits to settle.
+    let underflow = f64::MIN_POSITIVE * edges.last().map_or(1.0, |end| end.clamp(1.0, 1e100));
     let mut splits = 0;
     loop {
         let total: f64 = panels.iter().flat_map(|panel| panel.halves).sum();
@@ -51,7 +53,7 @@ pub fn quadrature(edges: &[f64], function: &dyn Fn(f64) -> f64) -> Result<f64> {
         }
         let failing = (0..panels.len()).filter(|&k| panels[k].error > TOLERANCE * total);
         let worst = match failing.max_by(|&j, &k| panels[j].error.total_cmp(&panels[k].error)) {
-            Some(worst) if splits < PATIENCE || error > ACCEPTABLE * total => worst,
+            Some(worst) if splits < PATIENCE || error > ACCEPTABLE * total + underflow => worst,
             _ => return Ok(total),
         };
         splits += 1;

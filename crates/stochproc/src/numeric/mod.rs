@@ -3,5 +3,5 @@
 mod transform;
 mod unimodal;
 
-pub(crate) use transform::{Circle, power_series, scale_geometrically};
+pub(crate) use transform::{Circle, TABLE, power_series, scale_geometrically};
 pub(crate) use unimodal::{MOST_STATES, law_from_ratios, poisson_law};

@@ -6,22 +6,24 @@
 use std::cell::Cell;
 use std::f64::consts::PI;
 
+use mc_core::engine::vectorize;
+use mc_core::formula;
 use mc_core::numerics::{Complex64, Fft};
 
 /// Powers and roots of unity are products of two factors, one of them from a table this long.
-const TABLE: usize = 256;
+pub(crate) const TABLE: usize = 256;
 
-/// A transform this long holds 14 MB. Longer ones are not kept.
+/// A transform this long holds 18 MB. Longer ones are not kept.
 const LONGEST_KEPT: usize = 1 << 19;
 
-/// Setting up costs as much as a transform, and one length tends to be asked for again and again,
-/// so each thread keeps its last.
-fn with_fft<T>(points: usize, work: impl FnOnce(&mut Fft) -> T) -> T {
-    thread_local!(static LAST: Cell<Option<Fft>> = const { Cell::new(None) });
-    let last = LAST.take().filter(|fft| fft.points() == points);
-    let mut fft = last.unwrap_or_else(|| Fft::new(points));
-    let result = work(&mut fft);
-    LAST.set((points <= LONGEST_KEPT).then_some(fft));
+/// Fresh memory costs more than a transform, and one length tends to be asked for again and again,
+/// so each thread keeps its last, with room for a spectrum.
+fn with_fft<T>(points: usize, work: impl FnOnce(&mut Fft, &mut Vec<Complex64>) -> T) -> T {
+    thread_local!(static LAST: Cell<Option<(Fft, Vec<Complex64>)>> = const { Cell::new(None) });
+    let last = LAST.take().filter(|last| last.0.points() == points);
+    let mut kept = last.unwrap_or_else(|| (Fft::new(points), Vec::new()));
+    let result = work(&mut kept.0, &mut kept.1);
+    LAST.set((points <= LONGEST_KEPT).then_some(kept));
     result
 }
 
@@ -60,38 +62,48 @@ impl Circle {
         scale_geometrically(&mut coefficients, 1.0, self.ln_radius);
         let size = coefficients.iter().map(|x| x * x).sum::<f64>().sqrt();
         (
-            with_fft(self.points, |fft| fft.forward(&coefficients)),
+            with_fft(self.points, |fft, _| fft.forward(&coefficients)),
             size,
         )
     }
 
-    /// The coefficients of the series with these values on half of the circle, each still
+    /// These coefficients of the series whose values are `function` of the given ones. Each is still
     /// multiplied by the number of points and by its power of the radius.
-    pub fn interpolate(&self, values: Vec<Complex64>) -> Vec<f64> {
-        with_fft(self.points, |fft| fft.inverse(values))
-    }
-
-    /// Calls `visit` with each value and with 1 − z there, which keeps its
-    /// digits near z = 1, where the answers are decided.
-    #[inline(always)]
-    pub fn for_each(
+    ///
+    /// The function also takes 1 − z, which keeps its digits near z = 1, where the answers are
+    /// decided, and a slot below [`TABLE`], so that any sums that it keeps can be vectors.
+    pub fn interpolate(
         &self,
-        values: &mut [Complex64],
-        mut visit: impl FnMut(&mut Complex64, Complex64),
-    ) {
+        values: &[Complex64],
+        (first, count): (usize, usize),
+        mut function: impl FnMut(Complex64, Complex64, usize) -> Complex64,
+    ) -> Vec<f64> {
         let one_minus_root = |index: usize| {
             let (sine, cosine) = libm::sincos(PI * index as f64 / self.points() as f64);
             Complex64::new(sine, cosine) * (2.0 * sine)
         };
         let of_product = |a: Complex64, b: Complex64| a + b - a * b;
-        let table: Vec<_> = (0..TABLE.min(values.len())).map(one_minus_root).collect();
+        let table: Vec<_> = (0..TABLE).map(one_minus_root).collect();
         let radius = Complex64::from(-libm::expm1(self.ln_radius));
-        for (start, chunk) in (0..).step_by(TABLE).zip(values.chunks_mut(TABLE)) {
-            let first = of_product(radius, one_minus_root(start));
-            for (value, &step) in chunk.iter_mut().zip(&table) {
-                visit(value, of_product(first, step));
+        with_fft(self.points, |fft, results| {
+            results.resize(values.len(), Complex64::ZERO);
+            let chunks = results.chunks_mut(TABLE).zip(values.chunks(TABLE));
+            for (start, (results, values)) in (0..).step_by(TABLE).zip(chunks) {
+                let first = of_product(radius, one_minus_root(start));
+                vectorize(formula!(|| {
+                    let inputs = values.iter().zip(&table);
+                    for ((result, (&value, &step)), slot) in
+                        results.iter_mut().zip(inputs).zip(0..TABLE)
+                    {
+                        *result = function(value, of_product(first, step), slot);
+                    }
+                }));
             }
-        }
+            let (all, mut wanted) = (fft.inverse(results), Vec::with_capacity(count));
+            wanted.extend(all.clone().skip(first % self.points).take(count));
+            wanted.extend(all.take(count - wanted.len()));
+            wanted
+        })
     }
 }
 

@@ -7,11 +7,12 @@
 use std::convert::Infallible;
 
 use mc_core::engine::Threads;
+use mc_core::formula;
 use mc_core::numerics::{Complex64, least_integer};
 
 use super::Insurer;
 use crate::Bounded;
-use crate::numeric::{Circle, power_series, scale_geometrically};
+use crate::numeric::{Circle, TABLE, power_series, scale_geometrically};
 
 /// The most that wraps round onto a node, as a fraction of Lundberg's bound there.
 const WRAP_AROUND: f64 = 1e-7;
@@ -42,17 +43,16 @@ impl Lattice {
         let tilt = lattice_adjustment(&tail, insurer.loading());
         let circle = Circle::new(cells + cells * 2 / 5 + 2).damped(tilt, WRAP_AROUND);
         let (spectrum, size) = circle.evaluate(tail);
-        let solve = |side, spectrum| {
+        let solve = |side| {
             let series = Series {
                 circle: &circle,
                 ruin,
                 safety,
                 side,
             };
-            series.bounds(spectrum, size, tilt, cells)
+            series.bounds(&spectrum, size, tilt, cells)
         };
-        let copy = spectrum.clone();
-        let (lower, upper) = (|| solve(Side::Lower, copy), || solve(Side::Upper, spectrum));
+        let (lower, upper) = (|| solve(Side::Lower), || solve(Side::Upper));
         let (lower, upper) = Threads::pool_if(cells > PARALLEL_CELLS).join(lower, upper);
         Self { mesh, lower, upper }
     }
@@ -124,10 +124,8 @@ struct Series<'a> {
 
 impl Series<'_> {
     /// The bound at each node, from the values of T − 1 and their root mean square.
-    fn bounds(&self, mut values: Vec<Complex64>, size: f64, tilt: f64, cells: usize) -> Vec<f64> {
-        let rounding = self.apply(&mut values, size);
-        let mut bounds = self.circle.interpolate(values);
-        bounds.truncate(cells + 1);
+    fn bounds(&self, values: &[Complex64], size: f64, tilt: f64, cells: usize) -> Vec<f64> {
+        let (mut bounds, rounding) = self.coefficients(values, size, cells + 1);
         let points = self.circle.points() as f64;
         let sign = if self.side == Side::Lower { -1.0 } else { 1.0 };
         bounds
@@ -160,28 +158,35 @@ impl Series<'_> {
         bounds
     }
 
-    /// Turns values of T − 1 into values of this series. Returns a bound on the rounding error of
-    /// each damped coefficient, from the normwise error of an FFT (Higham, *Accuracy and Stability
+    /// This series' first damped coefficients, from the values of T − 1. With them is a bound on the
+    /// rounding error of each, from the normwise error of an FFT (Higham, *Accuracy and Stability
     /// of Numerical Algorithms*, chapter 24) and the Cauchy-Schwarz inequality.
-    fn apply(&self, values: &mut [Complex64], size: f64) -> f64 {
+    fn coefficients(&self, values: &[Complex64], size: f64, count: usize) -> (Vec<f64>, f64) {
+        let Self {
+            ruin, safety, side, ..
+        } = *self;
         let shrink = libm::exp(-2.0 * self.circle.ln_radius());
-        let (mut squares, mut gains) = (0.0, 0.0);
-        self.circle.for_each(values, |value, one_minus_z| {
+        let (mut squares, mut gains) = ([0.0; TABLE], [0.0; TABLE]);
+        let series = formula!(|value: Complex64, one_minus_z: Complex64, slot: usize| {
             // Heights rounded down have the tail (T − 1)/z. They are strictly too small, so the
             // chance of reaching a node bounds ψ there, which multiplies the series by z again.
-            let (tail, step) = match self.side {
-                Side::Upper => (*value + 1.0, one_minus_z),
-                Side::Lower => (*value, one_minus_z * (1.0 - one_minus_z).conj() * shrink),
+            let (tail, step) = match side {
+                Side::Upper => (value + 1.0, one_minus_z),
+                Side::Lower => (value, one_minus_z * (1.0 - one_minus_z).conj() * shrink),
             };
-            let divisor = step * tail * self.ruin + self.safety;
+            let divisor = step * tail * ruin + safety;
             let gain = divisor.norm_sqr().recip();
-            *value = tail * divisor.conj() * (gain * self.ruin);
-            squares += value.norm_sqr();
-            gains += gain * gain;
+            let value = tail * divisor.conj() * (gain * ruin);
+            squares[slot] += value.norm_sqr();
+            gains[slot] += gain * gain;
+            value
         });
+        let coefficients = self.circle.interpolate(values, (0, count), series);
         let points = self.circle.points() as f64;
-        let [result, gain] = [squares, gains].map(|sum| (2.0 * sum / points).sqrt());
+        let [result, gain] =
+            [squares, gains].map(|sums| (2.0 * sums.iter().sum::<f64>() / points).sqrt());
         let unit = 4.0 * f64::EPSILON * f64::from(self.circle.points().ilog2() + 1);
-        unit * (self.ruin * self.safety * gain * size + result * (1.0 + gain.sqrt()))
+        let rounding = unit * (ruin * safety * gain * size + result * (1.0 + gain.sqrt()));
+        (coefficients, rounding)
     }
 }

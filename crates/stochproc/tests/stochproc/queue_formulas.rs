@@ -224,3 +224,11 @@ fn a_faulty_network_names_its_station() -> Outcome {
     assert!(pair.with_route("front", "side", 0.0).is_err());
     Ok(())
 }
+
+#[test]
+fn chances_that_underflow_do_not_stop_the_quadrature() -> Outcome {
+    let nearly_constant = stochproc::law::Gamma::new(1e5, 1.0)?;
+    let shares = Mg1::new(0.9e-5, nearly_constant)?.occupancy(300)?;
+    assert_close(shares.iter().sum(), 1.0, 1e-9);
+    Ok(())
+}

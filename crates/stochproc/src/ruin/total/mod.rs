@@ -22,8 +22,9 @@ const ROUNDING: f64 = 1e-13;
 ///
 /// Quantiles and shortfalls are usually right to five digits, and probabilities to about 1e-6, or
 /// to 0.1% of a small tail. Tails below 1e-10 are not resolved. The atoms that a limit or observed
-/// amounts give are exact, unless there are over 100,000 of them. The lighter ones are then spread
-/// over levels that agree with them to about four digits, as is any peak narrower than that.
+/// amounts give are exact, unless there are over 100,000 of them. The lighter ones, of up to about
+/// 1e-5, are then spread over levels that agree with them to about four digits, as is any peak
+/// narrower than that.
 ///
 /// ```
 /// use stochproc::{CompoundPoisson, law::LogNormal};

@@ -119,25 +119,24 @@ impl Claims {
         let tail = |cell: usize| self.area(cell as f64 * mesh, (cell + 1) as f64 * mesh) / mesh;
         let circle = Circle::new(3 * cells).damped(0.0, WRAP_AROUND);
         let (points, paid) = (circle.points(), self.paid());
-        let (mut values, _) = circle.evaluate((0..cells).map(tail).collect());
+        let (values, _) = circle.evaluate((0..cells).map(tail).collect());
         let none = libm::exp(-paid);
-        circle.for_each(&mut values, |value, one_minus_z| {
-            let exponent = -self.count * one_minus_z * *value - first * circle.ln_radius();
-            *value = Complex64::ZERO;
-            if exponent.re > -60.0 {
-                let (sine, cosine) = libm::sincos(exponent.im);
-                *value = Complex64::new(cosine, sine) * libm::exp(exponent.re);
-            }
-            // With few enough claims for there to be any such terms, `first` is 0.
-            let mut term = Complex64::from(none);
-            for claims in 1..=terms {
-                *value -= term;
-                term *= (exponent + paid) / claims as f64;
-            }
-        });
-        let mut masses = circle.interpolate(values);
-        masses.rotate_left((first % points as f64) as usize);
-        masses.truncate(cells);
+        let mut masses =
+            circle.interpolate(&values, (first as usize, cells), |value, one_minus_z, _| {
+                let exponent = -self.count * one_minus_z * value - first * circle.ln_radius();
+                let mut value = Complex64::ZERO;
+                if exponent.re > -60.0 {
+                    let (sine, cosine) = libm::sincos(exponent.im);
+                    value = Complex64::new(cosine, sine) * libm::exp(exponent.re);
+                }
+                // With few enough claims for there to be any such terms, `first` is 0.
+                let mut term = Complex64::from(none);
+                for claims in 1..=terms {
+                    value -= term;
+                    term *= (exponent + paid) / claims as f64;
+                }
+                value
+            });
         scale_geometrically(&mut masses, 1.0 / points as f64, -circle.ln_radius());
         masses
     }
