@@ -9,7 +9,7 @@
 //! let solved = Mmc::new(0.8, 1.0)?.solve()?.measures();
 //! let simulated = Queue::new(Exp::new(0.8)?, Exp::new(1.0)?)?.simulate(&Run::samples(1_000_000))?;
 //! assert!(simulated.measures().mean_wait.agrees_with(solved.mean_wait));
-//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! # Ok::<(), stochproc::Error>(())
 //! ```
 //!
 //! | To find | Use |

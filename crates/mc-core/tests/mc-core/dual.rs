@@ -19,8 +19,9 @@ impl From<f64> for Dual {
 }
 
 /// The chain rule, in which what does not vary adds nothing.
-fn chain(outer: f64, inner: f64) -> f64 {
-    if inner == 0.0 { 0.0 } else { outer * inner }
+fn chain<const N: usize>(terms: [(f64, Dual); N]) -> f64 {
+    let varying = terms.iter().filter(|(_, inner)| inner.1 != 0.0);
+    varying.map(|(outer, inner)| outer * inner.1).sum()
 }
 
 macro_rules! operators {
@@ -30,7 +31,7 @@ macro_rules! operators {
             fn $op(self, other: T) -> Self {
                 let other = other.into();
                 let ($a, $b) = (self.0, other.0);
-                Self($a.$op($b), chain($slopes.0, self.1) + chain($slopes.1, other.1))
+                Self($a.$op($b), chain([($slopes.0, self), ($slopes.1, other)]))
             }
         }
         $(impl $Assign for Dual {
@@ -71,7 +72,7 @@ macro_rules! functions {
         })+
         $(fn $name(self) -> Self {
             let $x = self.0;
-            Self(Number::$name(self.0), chain($slope, self.1))
+            Self(Number::$name(self.0), chain([($slope, self)]))
         })+
     };
 }

@@ -2,7 +2,7 @@
 
 use std::f64::consts::LN_2;
 
-use super::parts::{LnDensity, Parameter, in_range, over};
+use super::parts::{LnDensity, Parameter, shifted};
 use crate::{Number, formula};
 
 /// The Laplace, or double exponential, law.
@@ -11,11 +11,6 @@ pub fn laplace<N: Number>(
     location: impl Parameter<N>,
     scale: impl Parameter<N>,
 ) -> impl LnDensity<N> {
-    let scale = in_range(scale);
-    let (location, precision): (N, N) = (location.into(), over(1.0, scale).into());
-    let constant = formula!(move || (-scale.ln() - LN_2).into());
-    (
-        constant,
-        formula!(move |x: N| -(x - location).abs() * precision),
-    )
+    let kernel = formula!(|z: N| -z.abs());
+    shifted(location, scale, (|| N::from(-LN_2), kernel))
 }

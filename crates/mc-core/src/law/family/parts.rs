@@ -1,7 +1,7 @@
 //! What the families are written with.
 
 use crate::law::Tail;
-use crate::{Number, Truth};
+use crate::{Number, Truth, formula};
 
 /// Large, but not so large that its product with a logarithm overflows.
 pub const HUGE: f64 = 1e300;
@@ -55,6 +55,22 @@ pub fn in_range<N: Number>(parameter: N) -> N {
 #[inline(always)]
 pub fn over<N: Number>(top: f64, bottom: N) -> N {
     N::from(top) / bottom
+}
+
+/// The law of `location + scale · z`, where z has the `standard` law.
+#[inline(always)]
+pub fn shifted<N: Number>(
+    location: impl Parameter<N>,
+    scale: impl Parameter<N>,
+    standard: impl LnDensity<N>,
+) -> impl LnDensity<N> {
+    let scale = in_range(scale);
+    let (location, precision): (N, N) = (location.into(), over(1.0, scale).into());
+    let kernel = formula!(move |x: N| standard.kernel((x - location) * precision));
+    (
+        formula!(move || standard.constant() - scale.ln().into()),
+        kernel,
+    )
 }
 
 /// `power · ln_base`, which is 0 for a power of 0 even if the base is 0.

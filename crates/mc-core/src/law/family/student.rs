@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use super::parts::{HUGE, LnDensity, Parameter, in_range, over};
+use super::parts::{HUGE, LnDensity, Parameter, in_range, over, shifted};
 use super::special::HALF_LN_TAU;
 use crate::{Number, Truth, formula};
 
@@ -13,13 +13,12 @@ pub fn student_t<N: Number>(
     location: impl Parameter<N>,
     scale: impl Parameter<N>,
 ) -> impl LnDensity<N> {
-    let (freedom, scale) = (in_range(freedom).min(HUGE), in_range(scale));
+    let freedom = in_range(freedom).min(HUGE);
     let shrink: N = over(1.0, freedom.sqrt()).into();
-    let (location, precision): (N, N) = (location.into(), over(1.0, scale).into());
     let power: N = ((freedom + 1.0) * -0.5).into();
-    let constant = formula!(move || ln_peak(freedom).into() - scale.ln().into());
-    let kernel = formula!(move |x: N| power * ln_1p_square((x - location) * precision * shrink));
-    (constant, kernel)
+    let constant = formula!(move || ln_peak(freedom).into());
+    let kernel = formula!(move |z: N| power * ln_1p_square(z * shrink));
+    shifted(location, scale, (constant, kernel))
 }
 
 /// The Cauchy law.
@@ -28,13 +27,8 @@ pub fn cauchy<N: Number>(
     location: impl Parameter<N>,
     scale: impl Parameter<N>,
 ) -> impl LnDensity<N> {
-    let scale = in_range(scale);
-    let (location, precision): (N, N) = (location.into(), over(1.0, scale).into());
-    let constant = formula!(move || (-scale.ln() - LN_PI).into());
-    (
-        constant,
-        formula!(move |x: N| -ln_1p_square((x - location) * precision)),
-    )
+    let kernel = formula!(|z: N| -ln_1p_square(z));
+    shifted(location, scale, (|| N::from(-LN_PI), kernel))
 }
 
 const LN_PI: f64 = 1.144_729_885_849_400_2;
