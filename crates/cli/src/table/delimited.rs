@@ -1,125 +1,156 @@
 //! Text with something between its columns.
 
+use std::borrow::Cow;
+use std::io::Cursor;
+
 use anyhow::{Result, ensure};
-use csv::StringRecord;
+use csv::{Position, StringRecord};
+use memchr::{memchr, memchr_iter};
 
 use super::separator::{self, Separator};
-use super::sheet::Span;
 use super::{Holds, Row, Sheet};
 
 /// The separator is judged from this many rows, or from a few long ones.
 const SAMPLE_ROWS: usize = 100;
-const SAMPLE_BYTES: usize = 100_000;
+const SAMPLE_BYTES: usize = 200_000;
 
-pub fn read(sheet: &mut Sheet, bytes: &[u8]) -> Result<()> {
-    ensure!(
-        sheet.format.sheet.is_none(),
-        sheet.error("--sheet is for .xlsx workbooks")
-    );
-    let (mut text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
-    if text.contains('\r') {
-        text = text.replace("\r\n", "\n").replace('\r', "\n").into();
+pub fn read(sheet: &mut Sheet, bytes: Vec<u8>) -> Result<()> {
+    let is_plain = sheet.format.sheet.is_none();
+    ensure!(is_plain, sheet.error("--sheet is for .xlsx workbooks"));
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+    let mut text = match text {
+        Cow::Borrowed(text) if text.len() == bytes.len() => String::from_utf8(bytes)?,
+        text => text.into_owned(),
+    };
+    if has(&text, b'\r') {
+        text = text.replace("\r\n", "\n").replace('\r', "\n");
     }
-    if malformed || text.contains('\0') {
+    if malformed || has(&text, 0) {
         let above = &text[..text.find(['\0', '\u{FFFD}']).unwrap_or(0)];
         let message = "this is not UTF-8 text; save the file as \"CSV UTF-8\" or .xlsx";
         return Err(sheet.error_at(1 + above.matches('\n').count() as u32, message));
     }
+    // Files that were joined or saved twice hold more byte-order marks.
+    if !text.is_ascii() && text.contains('\u{FEFF}') {
+        text = text.replace('\u{FEFF}', "");
+    }
     let sample = |separator| {
         let mut sample = Sheet::empty(&sheet.name, &sheet.format, sheet.holds);
-        let is_enough = |it: &Sheet| {
-            it.spans.len() == SAMPLE_ROWS || it.spans.len() > 5 && it.text.len() > SAMPLE_BYTES
-        };
         // A fault is reported once the separator is known.
-        let _ = split(&mut sample, &text, separator, is_enough);
+        let _ = split(&mut sample, &text, separator, true);
         sample
     };
-    let separator =
-        (sheet.format.separator).unwrap_or_else(|| separator::find(sheet.holds, sample));
-    sheet.separator = Some(separator);
-    sheet.text.reserve(text.len());
-    split(sheet, &text, separator, |_| false)?;
+    let given = sheet.format.separator;
+    let separator = given.unwrap_or_else(|| separator::find(sheet.holds, sample));
+    split(sheet, &text, separator, false)?;
+    (sheet.separator, sheet.text) = (Some(separator), text);
     promote_comment(sheet, separator);
     Ok(())
 }
 
-fn reader(text: &str, separator: Separator) -> csv::Reader<&[u8]> {
+fn has(text: &str, byte: u8) -> bool {
+    memchr(byte, text.as_bytes()).is_some()
+}
+
+fn reader(text: &str, separator: Separator) -> csv::Reader<Cursor<&str>> {
     let mut builder = csv::ReaderBuilder::new();
     builder.has_headers(false).flexible(true);
-    builder
-        .delimiter(separator.byte())
-        .from_reader(text.as_bytes())
+    builder.delimiter(separator.byte());
+    builder.from_reader(Cursor::new(text))
 }
 
-fn store(sheet: &mut Sheet, line: u32, record: &StringRecord, separator: Separator) -> Span {
-    let lengths = record.as_byte_record().iter().map(<[u8]>::len);
-    let is_cell = |&length: &usize| length > 0 || separator != Separator::Space;
-    sheet.store(line, record.as_slice(), lengths.filter(is_cell))
-}
-
-fn split(
-    sheet: &mut Sheet,
-    text: &str,
-    separator: Separator,
-    is_enough: fn(&Sheet) -> bool,
-) -> Result<()> {
+/// Rows with quotes go through `csv`. The others stay where they are, which is much quicker.
+fn split(sheet: &mut Sheet, text: &str, separator: Separator, is_sample: bool) -> Result<()> {
     let (mut reader, mut record) = (reader(text, separator), StringRecord::new());
-    while !is_enough(sheet) {
-        let start = reader.position().clone();
-        if !reader.read_record(&mut record)? {
-            break;
+    let (mut rest, mut next_line) = (text, 1);
+    while !rest.is_empty() {
+        let mut raw = &rest[..memchr(b'\n', rest.as_bytes()).map_or(rest.len(), |end| end + 1)];
+        let (start, line) = (text.len() - rest.len(), next_line);
+        let is_copied = (is_sample || has(raw, b'"')) && !is_comment(raw) && raw != "\n";
+        if is_copied {
+            reader.seek(Position::new().set_byte(start as u64).clone())?;
+            reader.read_record(&mut record)?;
+            raw = &text[start..reader.position().byte() as usize];
+            next_line += record.as_slice().matches('\n').count() as u32;
         }
-        // `csv` starts a record before the blank lines above it.
-        let whole = &text[start.byte() as usize..reader.position().byte() as usize];
-        let raw = whole.trim_start_matches('\n');
-        let line = (start.line() as usize + whole.len() - raw.len()) as u32;
+        (rest, next_line) = (&rest[raw.len()..], next_line + 1);
         sheet.ends_in_row = false;
-        if let Some(comment) = comment(raw, &record) {
+
+        // A spreadsheet saves a comment as a cell, perhaps in quotes, before empty ones.
+        let is_padding = |c: char| c.is_whitespace() || c == '"' || c == separator.byte().into();
+        let bare = raw.trim_end_matches(is_padding);
+        let is_lone = raw[bare.len()..].contains(char::from(separator.byte()))
+            && (!is_copied || record.as_slice().len() == record[0].len());
+        if is_comment(raw) || is_lone && is_comment(bare.trim_start_matches('"')) {
+            let comment = bare.trim_start_matches(['"', '#']).trim();
             sheet.comments.push((line, comment.into()));
             continue;
-        } else if sheet.format.skips(line) {
-            continue;
-        }
-        let mut span = store(sheet, line, &record, separator);
-        span.is_quoted = raw.starts_with('"');
-        let row = Row { sheet, span };
-        // `csv` takes all that follows an open quote for one last cell.
-        if record[record.len() - 1].contains('\n') && raw.matches('"').count() % 2 == 1 {
-            return Err(row.cell_error(row.len().max(1) - 1, "the quote is never closed"));
         }
         // This is how pandas writes a missing value in a table of one column.
-        if row.extent() > 0 || separator == Separator::None && raw.trim_end() == "\"\"" {
-            sheet.spans.push(span);
-            sheet.ends_in_row = !raw.ends_with('\n');
+        let is_missing = separator == Separator::None && raw.trim_end() == "\"\"";
+        let is_blank = if is_copied { record.as_slice() } else { bare }
+            .trim_start()
+            .is_empty();
+        if sheet.format.skips(line) || is_blank && !is_missing {
+            continue;
+        }
+        let mut span = match is_copied {
+            true => sheet.copy(line, cells(&record, separator)),
+            false => sheet.mark(line, |bounds| find_bounds(raw, start, separator, bounds)),
+        };
+        span.is_quoted = raw.starts_with('"');
+        sheet.spans.push(span);
+        sheet.ends_in_row = !raw.ends_with('\n');
+        // `csv` takes all that follows an open quote for one last cell.
+        if next_line > line + 1 && raw.matches('"').count() % 2 == 1 {
+            let row = Row { sheet, span };
+            return Err(row.cell_error(row.len() - 1, "the quote is never closed"));
+        }
+        let rows = sheet.spans.len();
+        if is_sample && (rows == SAMPLE_ROWS || rows > 5 && sheet.size() > SAMPLE_BYTES) {
+            break;
         }
     }
     Ok(())
 }
 
 /// `# text` is a comment, but `#1` is a label and `#N/A` a fault, which must not vanish.
-fn comment<'a>(raw: &'a str, record: &'a StringRecord) -> Option<&'a str> {
-    // A spreadsheet saves a comment as a cell, perhaps in quotes, before empty ones.
-    let is_cell = record.len() > 1 && record.as_slice().len() == record[0].len();
-    let rest = if is_cell { &record[0] } else { raw }.strip_prefix('#')?;
-    let is_comment = rest.is_empty() || rest.starts_with([' ', '\t', '\n', '#']);
-    is_comment.then(|| rest.trim())
+fn is_comment(line: &str) -> bool {
+    line.strip_prefix('#')
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with([' ', '\t', '\n', '#']))
+}
+
+/// A run of spaces parts only two cells.
+fn cells(record: &StringRecord, separator: Separator) -> impl Iterator<Item = &str> {
+    record
+        .iter()
+        .filter(move |cell| !cell.is_empty() || separator != Separator::Space)
+}
+
+/// Adds the bounds of the cells in a line without quotes, which is at `start` in the text.
+fn find_bounds(line: &str, start: usize, separator: Separator, bounds: &mut Vec<u32>) {
+    let (byte, is_spaced) = (separator.byte(), separator == Separator::Space);
+    let line = if is_spaced {
+        line.trim_end()
+    } else {
+        line.trim_end_matches('\n')
+    }
+    .as_bytes();
+    bounds.push(start as u32);
+    let places = memchr_iter(byte, line).filter(|&it| !is_spaced || it > 0 && line[it - 1] != byte);
+    bounds.extend(places.map(|place| (start + place + 1) as u32));
+    bounds.push((start + line.len() + 1) as u32);
 }
 
 /// NumPy writes its header as a comment, just above the numbers.
-fn promote_comment(sheet: &mut Sheet, separator: Separator) {
-    let Some(&top) = sheet.spans.first() else {
-        return;
-    };
-    let above = (sheet.comments.iter())
-        .rfind(|(line, _)| line + 1 == top.line && !sheet.format.skips(*line));
-    let header = above.and_then(|(_, text)| reader(text, separator).into_records().next()?.ok());
-    if let Some(record) =
-        header.filter(|_| sheet.holds == Holds::Numbers && !sheet.format.no_header)
-    {
-        let span = store(sheet, top.line - 1, &record, separator);
-        let [header, top] = [span, top].map(|span| Row { sheet, span });
-        if header.is_words() && header.extent() == top.extent() && !top.is_words() {
-            sheet.spans.insert(0, span);
-        }
-    }
+fn promote_comment(sheet: &mut Sheet, separator: Separator) -> Option<()> {
+    let top = *sheet.spans.first()?;
+    let (line, text) = sheet.comments.iter().find(|it| it.0 + 1 == top.line)?;
+    let is_wanted =
+        sheet.holds == Holds::Numbers && !sheet.format.no_header && !sheet.format.skips(*line);
+    let record = reader(text, separator).into_records().next()?.ok()?;
+    let span = sheet.copy(*line, cells(&record, separator));
+    let [header, top] = [span, top].map(|span| Row { sheet, span });
+    let fits = header.is_words() && header.extent() == top.extent() && !top.is_words();
+    (is_wanted && fits).then(|| sheet.spans.insert(0, span))
 }

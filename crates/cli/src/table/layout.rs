@@ -27,9 +27,11 @@ impl Sheet {
         let margin = |row: Row| row.cells().take_while(|it| it.is_empty()).count();
         let margin = self.rows().map(margin).min().unwrap_or(0);
         if !self.format.no_header && self.lacks_corner(margin) {
-            let cells: Vec<_> = [""].into_iter().chain(self.top().cells()).collect();
-            let lengths: Vec<_> = cells.iter().map(|cell| cell.len()).collect();
-            self.spans[0] = self.store(self.top().line(), &cells.concat(), lengths.into_iter());
+            let cells = [""].into_iter().chain(self.top().cells());
+            self.spans[0] = self.copy(
+                self.top().line(),
+                cells.map(String::from).collect::<Vec<_>>(),
+            );
             self.is_headed = Some(true);
         }
         self.columns.drain(..margin);

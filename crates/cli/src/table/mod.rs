@@ -20,7 +20,7 @@ use anyhow::{Error, Result};
 pub use format::Format;
 use number::{Fault, Mark, looks_like_money};
 use separator::Separator;
-pub use sheet::{Row, Sheet};
+pub use sheet::{Row, Sheet, Span};
 pub use time::Times;
 
 use crate::output::{listed, quoted};
@@ -213,38 +213,50 @@ impl<'a> Table<'a> {
 
     /// A column's numbers, which must all be finite.
     pub fn numbers(&self, column: usize) -> Result<Vec<f64>> {
-        let numbers = self.read_numbers(column, self.sheet.format.decimal, false)?;
+        let numbers = read_numbers(&self.rows, column, false)?;
         match numbers.iter().position(|number| !number.is_finite()) {
-            Some(index) => Err(self.fault(column, (index, number::NOT_A_NUMBER))),
+            Some(index) => Err(fault(&self.rows, column, (index, number::NOT_A_NUMBER))),
             None => Ok(numbers),
         }
     }
+}
 
-    /// A column that a program wrote, in which a missing value is NaN. Programs do not group
-    /// thousands, so only a spreadsheet's semicolons make 1.234 doubtful.
-    pub fn program_numbers(&self, column: usize) -> Result<Vec<f64>> {
-        let is_ungrouped = self.sheet.separator != Some(Separator::Semicolon);
-        self.read_numbers(column, self.sheet.format.decimal, is_ungrouped)
-    }
-
-    fn read_numbers(
-        &self,
-        column: usize,
-        mark: Option<Mark>,
-        is_ungrouped: bool,
-    ) -> Result<Vec<f64>> {
-        number::read_all(self.cells(column), mark, is_ungrouped)
-            .map_err(|fault| self.fault(column, fault))
-    }
-
-    fn fault(&self, column: usize, (index, fault): Fault) -> Error {
-        let row = self.rows[index];
-        match row.cell(column) {
-            "" => row.cell_error(
-                column,
-                "the cell is empty; fill it, or leave its row out with --skip-lines",
-            ),
-            cell => row.cell_error(column, format!("{} {fault}", quoted(cell))),
+/// Fills `numbers`, column after column, from rows that a program wrote. A missing value is NaN.
+/// Programs do not group thousands, so only a spreadsheet's semicolons make 1.234 doubtful.
+pub fn program_numbers(rows: &[Row], columns: &[usize], numbers: &mut [f64]) -> Result<()> {
+    let sheet = rows[0].sheet;
+    let is_ungrouped = sheet.separator != Some(Separator::Semicolon);
+    let is_plain = is_ungrouped && sheet.format.decimal != Some(Mark::Comma);
+    // Going along the rows is much kinder to the cache. A column that fails is read again.
+    let mut fails = vec![!is_plain; columns.len()];
+    for (index, row) in rows.iter().enumerate().filter(|_| is_plain) {
+        for (place, &column) in columns.iter().enumerate() {
+            match fast_float2::parse(row.cell(column)) {
+                Ok(number) => numbers[place * rows.len() + index] = number,
+                Err(_) => fails[place] = true,
+            }
         }
     }
+    for (place, numbers) in numbers
+        .chunks_mut(rows.len())
+        .enumerate()
+        .filter(|it| fails[it.0])
+    {
+        numbers.copy_from_slice(&read_numbers(rows, columns[place], is_ungrouped)?);
+    }
+    Ok(())
+}
+
+fn read_numbers(rows: &[Row], column: usize, is_ungrouped: bool) -> Result<Vec<f64>> {
+    let mark = rows.first().and_then(|row| row.sheet.format.decimal);
+    let cells = rows.iter().map(|row| row.cell(column));
+    number::read_all(cells, mark, is_ungrouped).map_err(|it| fault(rows, column, it))
+}
+
+fn fault(rows: &[Row], column: usize, (index, fault): Fault) -> Error {
+    let message = match rows[index].cell(column) {
+        "" => "the cell is empty; fill it, or leave its row out with --skip-lines".into(),
+        cell => format!("{} {fault}", quoted(cell)),
+    };
+    rows[index].cell_error(column, message)
 }

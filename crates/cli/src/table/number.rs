@@ -71,7 +71,7 @@ pub fn read_all<'a>(
                 None => cell.parse().map_err(|_| NOT_A_NUMBER),
             }
         };
-        match cell.parse() {
+        match fast_float2::parse(cell) {
             Ok(number) if mark == Mark::Point => numbers.push(number),
             _ => numbers.push(slowly().map_err(|fault| (numbers.len(), fault))?),
         }

@@ -28,9 +28,11 @@ pub struct Sheet {
     pub(super) separator: Option<Separator>,
     /// Whether the first row is a header, where that is settled already.
     pub(super) is_headed: Option<bool>,
-    /// The cells, end to end, and the bounds between them.
+    /// The file's text, and the cells that do not stand in it as they are, such as those in quotes.
     pub(super) text: String,
-    pub(super) bounds: Vec<u32>,
+    copies: String,
+    /// Where each cell starts. It ends one byte before the next, and so does the last of a row.
+    bounds: Vec<u32>,
     pub(super) spans: Vec<Span>,
     /// The place in the file of each column in use.
     pub(super) columns: Vec<usize>,
@@ -38,11 +40,12 @@ pub struct Sheet {
 
 /// A row's line, and its stretch of the cells.
 #[derive(Clone, Copy)]
-pub(super) struct Span {
-    pub line: u32,
-    pub first: u32,
-    pub len: u32,
-    pub is_quoted: bool,
+pub struct Span {
+    pub(super) line: u32,
+    first: u32,
+    len: u32,
+    is_copied: bool,
+    pub(super) is_quoted: bool,
 }
 
 impl Sheet {
@@ -59,7 +62,7 @@ impl Sheet {
         if workbook::is_workbook(&bytes) {
             workbook::read(&mut sheet, &bytes).context(name)?;
         } else {
-            delimited::read(&mut sheet, &bytes)?;
+            delimited::read(&mut sheet, bytes)?;
         }
         sheet.find_table(headings)?;
         Ok(sheet)
@@ -75,46 +78,59 @@ impl Sheet {
             separator: None,
             is_headed: None,
             text: String::new(),
-            bounds: vec![0],
+            copies: String::new(),
+            bounds: Vec::new(),
             spans: Vec::new(),
             columns: Vec::new(),
         }
     }
 
-    /// Stores cells that lie end to end in `text` and have these lengths.
-    pub(super) fn store(
-        &mut self,
-        line: u32,
-        text: &str,
-        lengths: impl Iterator<Item = usize>,
-    ) -> Span {
-        let (first, mut end) = (self.bounds.len() - 1, self.text.len());
-        self.text += text;
-        self.bounds.extend(lengths.map(|length| {
-            end += length;
-            end as u32
-        }));
-        let len = self.bounds.len() - 1 - first;
+    /// Stores a row whose bounds in the file's text `add` adds to a list.
+    pub(super) fn mark(&mut self, line: u32, add: impl FnOnce(&mut Vec<u32>)) -> Span {
+        let first = self.bounds.len();
+        add(&mut self.bounds);
+        let len = self.bounds.len() - first - 1;
         self.columns.extend(self.columns.len()..len);
+        let (first, len) = (first as u32, len as u32);
         Span {
             line,
-            first: first as u32,
-            len: len as u32,
+            first,
+            len,
+            is_copied: false,
             is_quoted: false,
         }
     }
 
+    /// Stores a row by copying its cells.
+    pub(super) fn copy(&mut self, line: u32, cells: impl IntoIterator<Item: AsRef<str>>) -> Span {
+        let mut bounds = vec![self.copies.len() as u32];
+        for cell in cells {
+            self.copies.extend([cell.as_ref(), " "]);
+            bounds.push(self.copies.len() as u32);
+        }
+        Span {
+            is_copied: true,
+            ..self.mark(line, |all| all.extend(bounds))
+        }
+    }
+
+    /// The bytes that the copied cells take.
+    pub(super) fn size(&self) -> usize {
+        self.copies.len() + 4 * self.bounds.len()
+    }
+
     /// Every row that is neither blank nor left out. There is at least one.
     pub fn rows(&self) -> impl DoubleEndedIterator<Item = Row<'_>> + ExactSizeIterator + Clone {
-        self.spans.iter().map(|&span| Row { sheet: self, span })
+        self.spans.iter().map(|&span| self.row(span))
     }
 
     /// The first row, which may be the header.
     pub fn top(&self) -> Row<'_> {
-        Row {
-            sheet: self,
-            span: self.spans[0],
-        }
+        self.row(self.spans[0])
+    }
+
+    pub fn row(&self, span: Span) -> Row<'_> {
+        Row { sheet: self, span }
     }
 
     pub fn drop_last_row(&mut self) {
@@ -150,7 +166,7 @@ fn read_bytes(path: &Path) -> Result<Vec<u8>> {
 #[derive(Clone, Copy)]
 pub struct Row<'a> {
     pub(super) sheet: &'a Sheet,
-    pub(super) span: Span,
+    pub span: Span,
 }
 
 impl<'a> Row<'a> {
@@ -159,22 +175,30 @@ impl<'a> Row<'a> {
     }
 
     /// A cell without its padding. Past the end of the row, cells are empty.
-    #[inline]
+    #[inline(always)]
     pub fn cell(self, column: usize) -> &'a str {
-        self.sheet
-            .columns
-            .get(column)
-            .map_or("", |&place| self.cell_at(place))
+        self.cell_at(
+            self.sheet
+                .columns
+                .get(column)
+                .copied()
+                .unwrap_or(usize::MAX),
+        )
     }
 
     /// A cell by its place in the file, whether or not its column is in use.
-    #[inline]
-    pub(super) fn cell_at(self, place: usize) -> &'a str {
+    #[inline(always)]
+    fn cell_at(self, place: usize) -> &'a str {
         if place >= self.span.len as usize {
             return "";
         }
         let bounds = &self.sheet.bounds[self.span.first as usize + place..];
-        let cell = &self.sheet.text[bounds[0] as usize..bounds[1] as usize];
+        let text = if self.span.is_copied {
+            &self.sheet.copies
+        } else {
+            &self.sheet.text
+        };
+        let cell = &text[bounds[0] as usize..bounds[1] as usize - 1];
         match cell.as_bytes() {
             // Most cells have no padding, and this test is quicker than `trim`'s.
             [b'!'..=b'~', .., b'!'..=b'~'] | [b'!'..=b'~'] => cell,

@@ -244,7 +244,7 @@ impl Table<'_> {
                 .collect();
             Times::read(joined.iter().map(String::as_str), &self.sheet.format)
         };
-        times.map_err(|fault| self.fault(columns[columns.len() - 1], fault))
+        times.map_err(|fault| super::fault(&self.rows, columns[columns.len() - 1], fault))
     }
 
     /// The times that head some columns, perhaps after a common stem, as in `rating_2024`.

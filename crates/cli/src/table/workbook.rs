@@ -45,11 +45,12 @@ pub fn read(sheet: &mut Sheet, bytes: &[u8]) -> Result<()> {
         let cell = cells.next_cell()?;
         let position = cell.as_ref().map(|cell| cell.get_position());
         if position.is_none_or(|(index, _)| index + 1 != line) && !row.is_empty() {
-            let span = sheet.store(line, &row.concat(), row.iter().map(String::len));
+            let span = sheet.copy(line, row.drain(..));
             sheet.spans.push(span);
-            row.clear();
-            let size = sheet.text.len() + 4 * sheet.bounds.len();
-            ensure!(size <= MOST_BYTES, "the sheet is over the limit of 2 GB");
+            ensure!(
+                sheet.size() <= MOST_BYTES,
+                "the sheet is over the limit of 2 GB"
+            );
         }
         let Some((cell, (index, column))) = cell.zip(position) else {
             return Ok(());

@@ -18,6 +18,7 @@ pub fn of<T: Shown>(analysis: &Analysis<T>) -> String {
     let mut document = json!({ "states": file.labels.as_slice() });
     let rescaled = |&(state, sum): &(usize, f64)| json!({ "state": file.labels.as_slice()[state], "sum": sum });
     document["rescaled"] = file.rescaled.iter().map(rescaled).collect();
+    let laws = stationary_laws(analysis);
     let classes = file.chain.classes().map(|class| {
         let mut entry = json!({ "states": names(class.states()), "closed": class.is_closed() });
         set(
@@ -29,7 +30,7 @@ pub fn of<T: Shown>(analysis: &Analysis<T>) -> String {
             .stationary
             .as_ref()
             .ok()
-            .filter(|_| class.is_closed())
+            .filter(|_| class.is_closed() && laws.is_err())
         {
             entry["stationary"] = class
                 .states()
@@ -40,7 +41,7 @@ pub fn of<T: Shown>(analysis: &Analysis<T>) -> String {
         entry
     });
     document["classes"] = classes.collect();
-    set(&mut document, "stationary", stationary_laws(analysis));
+    set(&mut document, "stationary", laws);
 
     document["reversible"] = cycle.is_none().into();
     let states = cycle.as_ref().map(|cycle| names(&cycle.states));

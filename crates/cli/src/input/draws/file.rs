@@ -8,23 +8,46 @@ use rayon::prelude::*;
 use super::columns::{self, Roles};
 use super::{Flags, Selection, stan};
 use crate::input::labels::Labels;
-use crate::table::{Format, Holds, Row, Sheet, Table};
+use crate::table::{Format, Holds, Row, Sheet, Span, Table, program_numbers};
 
 /// The greatest depth of a tree in Stan, Turing and PyMC, unless it was changed.
 const USUAL_MAX_DEPTH: usize = 10;
+/// So many columns are read together, as their ends stay in the cache.
+const BLOCK: usize = 256;
 
 pub struct DrawsFile {
-    pub name: String,
-    /// Each chain's label, which is empty if it has none, and its length.
-    pub chains: Vec<(String, usize)>,
-    /// Each parameter's name and its draws, chain after chain.
-    pub parameters: Vec<(String, Vec<f64>)>,
+    pub sheet: Sheet,
+    /// Each chain's label, which is empty if it has none, and its rows in order.
+    pub chains: Vec<(String, Vec<Span>)>,
+    /// Each parameter's name and column.
+    pub parameters: Vec<(String, usize)>,
     pub flags: Flags,
     /// What the columns were used for.
     pub roles: String,
 }
 
-pub fn read(path: &Path, selection: &Selection, format: &Format) -> Result<DrawsFile> {
+impl DrawsFile {
+    /// Fills `values`, as chain × parameter × draw, with the first `length` draws of each chain.
+    pub fn fill(self, values: &mut [f64], length: usize) -> Result<()> {
+        let columns: Vec<_> = self.parameters.iter().map(|&(_, column)| column).collect();
+        let fill_chain = |(values, (_, spans)): (&mut [f64], &(String, Vec<Span>))| {
+            let rows: Vec<_> = spans[..length]
+                .iter()
+                .map(|&it| self.sheet.row(it))
+                .collect();
+            let blocks = values
+                .par_chunks_mut(BLOCK * length)
+                .zip(columns.par_chunks(BLOCK));
+            blocks.find_map_first(|(values, block)| program_numbers(&rows, block, values).err())
+        };
+        let chains = values
+            .par_chunks_mut(columns.len() * length)
+            .zip(&self.chains);
+        chains.find_map_first(fill_chain).map_or(Ok(()), Err)
+    }
+}
+
+pub fn open(path: &Path, selection: &Selection, format: &Format) -> Result<DrawsFile> {
     let mut sheet = Sheet::read(path, format, Holds::Numbers, &["lp__", "chain"])?;
     let run = stan::run(&sheet)?;
     let written = (sheet.rows().len() - 1).saturating_sub(run.warm_up);
@@ -62,55 +85,37 @@ pub fn read(path: &Path, selection: &Selection, format: &Format) -> Result<Draws
         format!("{name}: the run did not finish: {there} of {wanted} draws are there{cut}.")
     });
 
-    let chains = sort_into_chains(&mut table, &roles, selection)?;
-    let depths = roles
-        .depth
-        .map(|column| table.program_numbers(column))
-        .transpose()?
-        .unwrap_or_default();
-    let deepest = depths
-        .iter()
-        .fold(0, |deepest, &depth| deepest.max(depth as usize));
-    let max_depth = run
-        .max_depth
-        .or((deepest == USUAL_MAX_DEPTH).then_some(deepest))
-        .unwrap_or(usize::MAX);
+    let chains = sort_into_chains(&table, &roles, selection)?;
+    let rows = chains.iter().flat_map(|it| &it.1).map(|&it| sheet.row(it));
+    let depths = rows
+        .clone()
+        .filter_map(|row| row.cell(roles.depth?).parse::<f64>().ok());
+    let deepest = depths.clone().fold(0, |most, it| most.max(it as usize));
+    let max_depth = run.max_depth.unwrap_or(if deepest > USUAL_MAX_DEPTH {
+        usize::MAX
+    } else {
+        USUAL_MAX_DEPTH
+    });
     let flags = Flags {
-        divergences: table
-            .rows
-            .iter()
-            .filter(|&&row| is_set(row, roles.divergent))
-            .count(),
-        deepest_trees: depths
-            .iter()
-            .filter(|&&depth| depth as usize >= max_depth)
-            .count(),
+        divergences: rows.filter(|&row| is_set(row, roles.divergent)).count(),
+        deepest_trees: depths.filter(|&it| it as usize >= max_depth).count(),
         unfinished: unfinished.into_iter().collect(),
     };
-    let read = |&column: &usize| Ok((table.names[column].clone(), table.program_numbers(column)?));
-    let parameters: Vec<Result<_>> = roles
-        .parameters
-        .par_iter()
-        .with_min_len(16)
-        .map(read)
-        .collect();
-    let samplers: Vec<_> = roles
-        .divergent
-        .into_iter()
-        .chain(roles.depth)
-        .chain(roles.warm_up)
-        .collect();
+    let named = |&column: &usize| (table.names[column].clone(), column);
+    let parameters = roles.parameters.iter().map(named).collect();
+    let flagged = [roles.divergent, roles.depth, roles.warm_up];
+    let roles = table.roles(&[
+        ("chains", &roles.chain),
+        ("order", roles.counter.as_slice()),
+        ("flags", &flagged.into_iter().flatten().collect::<Vec<_>>()),
+        ("", &roles.parameters),
+    ]);
     Ok(DrawsFile {
-        name: sheet.name.clone(),
+        sheet,
         chains,
-        parameters: parameters.into_iter().collect::<Result<_>>()?,
+        parameters,
         flags,
-        roles: table.roles(&[
-            ("chains", &roles.chain),
-            ("order", roles.counter.as_slice()),
-            ("flags", &samplers),
-            ("", &roles.parameters),
-        ]),
+        roles,
     })
 }
 
@@ -119,12 +124,12 @@ fn is_set(row: Row, column: Option<usize>) -> bool {
     column.is_some_and(|column| row.cell(column).starts_with(['1', 't', 'T']))
 }
 
-/// Puts the rows chain after chain, each in order and less its burn-in. Returns the chains.
+/// Each chain's label and its rows, in order and less the burn-in.
 fn sort_into_chains(
-    table: &mut Table,
+    table: &Table,
     roles: &Roles,
     selection: &Selection,
-) -> Result<Vec<(String, usize)>> {
+) -> Result<Vec<(String, Vec<Span>)>> {
     let (count, mut labels) = (table.rows.len(), Labels::default());
     let split = selection.chains.map_or(1, usize::from);
     let message = format!("--chains {split} does not divide its {count} rows");
@@ -156,8 +161,7 @@ fn sort_into_chains(
         chains.resize(chains.len().max(chain + 1), Vec::new());
         chains[chain].push((counters.as_ref().map_or(index as f64, |it| it[index]), row));
     }
-    table.rows.clear();
-    let mut lengths = Vec::new();
+    let mut sorted = Vec::new();
     for (index, mut chain) in chains.into_iter().enumerate() {
         chain.sort_by(|a, b| a.0.total_cmp(&b.0));
         if let Some([(draw, first), (_, again)]) = chain.array_windows().find(|[a, b]| a.0 == b.0) {
@@ -172,18 +176,13 @@ fn sort_into_chains(
             chain.len()
         );
         ensure!(selection.burn_in < chain.len(), table.sheet.error(message));
-        table
-            .rows
-            .extend(chain[selection.burn_in..].iter().map(|&(_, row)| row));
-        let number = if split > 1 {
-            index.to_string()
-        } else {
-            String::new()
+        let label = match labels.as_slice().get(index) {
+            Some(label) => label.clone(),
+            None if split > 1 => index.to_string(),
+            None => String::new(),
         };
-        lengths.push((
-            labels.as_slice().get(index).cloned().unwrap_or(number),
-            chain.len() - selection.burn_in,
-        ));
+        let spans = chain[selection.burn_in..].iter().map(|(_, row)| row.span);
+        sorted.push((label, spans.collect()));
     }
-    Ok(lengths)
+    Ok(sorted)
 }

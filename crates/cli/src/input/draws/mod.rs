@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use diag::Draws;
-use diag::ndarray::Array3;
+use diag::ndarray::{Array3, Axis};
 use file::DrawsFile;
 use rayon::prelude::*;
 
@@ -63,7 +63,7 @@ pub fn read(paths: &[PathBuf], selection: &Selection, format: &Format) -> Result
     }
     let files: Vec<_> = paths
         .par_iter()
-        .map(|path| file::read(path, selection, format))
+        .map(|path| file::open(path, selection, format))
         .collect();
     // Collected in order, so that of several faults the same one is always named.
     let mut files = files.into_iter().collect::<Result<Vec<_>>>()?;
@@ -74,7 +74,7 @@ pub fn read(paths: &[PathBuf], selection: &Selection, format: &Format) -> Result
     let mut flags = Flags::default();
     for (index, file) in files.iter().enumerate() {
         if !file.roles.is_empty() && (index == 0 || file.roles != files[0].roles) {
-            note(format!("{}: {}", file.name, file.roles));
+            note(format!("{}: {}", file.sheet.name, file.roles));
         }
         flags.divergences += file.flags.divergences;
         flags.deepest_trees += file.flags.deepest_trees;
@@ -82,54 +82,48 @@ pub fn read(paths: &[PathBuf], selection: &Selection, format: &Format) -> Result
     }
     let (chain_names, length) = name_chains(&files, !flags.unfinished.is_empty())?;
 
-    // Each chain's draws of a parameter.
-    let chains = |parameter: usize| {
-        files.iter().flat_map(move |file| {
-            let mut rest = &file.parameters[parameter].1[..];
-            file.chains
-                .iter()
-                .filter_map(move |&(_, all)| Some(&rest.split_off(..all)?[..length]))
-        })
-    };
-    let name = |parameter: usize| files[0].parameters[parameter].0.clone();
-    let count = |parameter| {
-        (
-            parameter,
-            chains(parameter)
-                .flatten()
-                .filter(|it| !it.is_finite())
-                .count(),
-        )
-    };
-    let all = (0..files[0].parameters.len()).into_par_iter();
-    let (finite, not_finite): (Vec<_>, Vec<_>) = all.map(count).partition(|&(_, count)| count == 0);
-    ensure!(
-        !finite.is_empty(),
-        "{}: every parameter is NaN, infinite or missing in some draw",
-        files[0].name
-    );
+    let first = files[0].sheet.name.clone();
+    let names: Vec<_> = files[0].parameters.iter().map(|it| it.0.clone()).collect();
 
     // In memory a parameter's draws lie side by side, as the diagnostics read them.
-    let shape = (finite.len(), chain_names.len(), length);
-    let mut values = vec![0.0; shape.0 * shape.1 * length];
-    values
-        .par_chunks_mut(shape.1 * length)
-        .zip(&finite)
-        .for_each(|(place, &(parameter, _))| {
-            place
-                .chunks_mut(length)
-                .zip(chains(parameter))
-                .for_each(|(place, chain)| place.copy_from_slice(chain));
-        });
-    let names = finite.iter().map(|&(parameter, _)| name(parameter));
-    let draws = Draws::new(Array3::from_shape_vec(shape, values)?.permuted_axes([1, 2, 0]))
-        .and_then(|draws| draws.with_names(names)?.with_chain_names(chain_names));
+    let mut values = Array3::zeros((chain_names.len(), names.len(), length));
+    let mut rest = values.as_slice_mut().unwrap_or_default();
+    let with_place = |file: DrawsFile| {
+        let place = rest.split_off_mut(..file.chains.len() * names.len() * length)?;
+        Some((file, place))
+    };
+    let places: Vec<_> = files.into_iter().filter_map(with_place).collect();
+    let fault = places
+        .into_par_iter()
+        .find_map_first(|(file, place)| file.fill(place, length).err());
+    fault.map_or(Ok(()), Err)?;
+
+    let count = |place| {
+        let draws = values.index_axis(Axis(1), place);
+        draws.fold(0, |count, draw: &f64| {
+            count + usize::from(!draw.is_finite())
+        })
+    };
+    let counts: Vec<_> = (0..names.len()).into_par_iter().map(count).collect();
+    let (finite, not_finite): (Vec<_>, Vec<_>) = (0..names.len()).partition(|&it| counts[it] == 0);
+    ensure!(
+        !finite.is_empty(),
+        "{first}: every parameter is NaN, infinite or missing in some draw"
+    );
+    if !not_finite.is_empty() {
+        values = values.select(Axis(1), &finite);
+    }
+    let not_finite = not_finite
+        .into_iter()
+        .map(|it| (it, names[it].clone(), counts[it]))
+        .collect();
+    let names = finite.iter().map(|&it| &names[it]);
+    let draws = Draws::new(values.permuted_axes([0, 2, 1]))
+        .and_then(|draws| draws.with_names(names)?.with_chain_names(chain_names))
+        .context(first)?;
     Ok(Sample {
-        draws: draws.context(files[0].name.clone())?,
-        not_finite: not_finite
-            .into_iter()
-            .map(|(place, count)| (place, name(place), count))
-            .collect(),
+        draws,
+        not_finite,
         flags,
     })
 }
@@ -138,32 +132,34 @@ pub fn read(paths: &[PathBuf], selection: &Selection, format: &Format) -> Result
 fn name_chains(files: &[DrawsFile], is_unfinished: bool) -> Result<(Vec<String>, usize)> {
     // A file goes by its name without folders, unless two would then be alike.
     let short = |file: &DrawsFile| {
-        file.name
+        file.sheet
+            .name
             .rsplit(std::path::is_separator)
             .next()
             .map(String::from)
     };
     let are_distinct = files.iter().filter_map(short).collect::<Labels>().len() == files.len();
-    let (mut names, first) = (Vec::<String>::new(), files[0].chains[0].1);
+    let (mut names, first) = (Vec::<String>::new(), files[0].chains[0].1.len());
     let (mut shortest, mut longest) = (first, first);
     for file in files {
         let file_name = short(file)
             .filter(|_| are_distinct)
-            .unwrap_or(file.name.clone());
-        for (label, length) in &file.chains {
+            .unwrap_or(file.sheet.name.clone());
+        for (label, rows) in &file.chains {
+            let length = rows.len();
             let name = match (&**label, files.len()) {
                 ("", _) => file_name.clone(),
                 (_, 1) => label.clone(),
                 _ => format!("{label} of {file_name}"),
             };
             ensure!(
-                *length == first || is_unfinished,
+                length == first || is_unfinished,
                 "{}: chain {name} has {}, but chain {} has {first}",
-                file.name,
-                counted(*length, "draw"),
+                file.sheet.name,
+                counted(length, "draw"),
                 names[0]
             );
-            (shortest, longest) = (shortest.min(*length), longest.max(*length));
+            (shortest, longest) = (shortest.min(length), longest.max(length));
             names.push(name);
         }
     }
@@ -180,8 +176,8 @@ fn match_columns(file: &mut DrawsFile, first: &DrawsFile) -> Result<()> {
     let known: Labels = first.parameters.iter().map(|(name, _)| name).collect();
     let own: Labels = file.parameters.iter().map(|(name, _)| name).collect();
     for (has, lacks, names, others) in [
-        (&first.name, &file.name, &known, &own),
-        (&file.name, &first.name, &own, &known),
+        (&first.sheet.name, &file.sheet.name, &known, &own),
+        (&file.sheet.name, &first.sheet.name, &own, &known),
     ] {
         if let Some(name) = names
             .as_slice()
@@ -197,7 +193,7 @@ fn match_columns(file: &mut DrawsFile, first: &DrawsFile) -> Result<()> {
     ensure!(
         file.parameters.len() == first.parameters.len(),
         "{}: two columns have one name",
-        file.name
+        file.sheet.name
     );
     file.parameters
         .sort_by_cached_key(|(name, _)| known.find(name));
