@@ -7,8 +7,10 @@ use anyhow::{Result, ensure};
 use csv::{Position, StringRecord};
 use memchr::{memchr, memchr_iter};
 
+use super::number::looks_numeric;
 use super::separator::{self, Separator};
 use super::{Holds, Row, Sheet};
+use crate::output::listed;
 
 /// The separator is judged from this many rows, or from a few long ones.
 const SAMPLE_ROWS: usize = 100;
@@ -45,6 +47,7 @@ pub fn read(sheet: &mut Sheet, bytes: Vec<u8>) -> Result<()> {
     split(sheet, &text, separator, false)?;
     (sheet.separator, sheet.text) = (Some(separator), text);
     promote_comment(sheet, separator);
+    note_commented_rows(sheet, separator);
     Ok(())
 }
 
@@ -120,11 +123,16 @@ fn is_comment(line: &str) -> bool {
         .is_some_and(|rest| rest.is_empty() || rest.starts_with([' ', '\t', '\n', '#']))
 }
 
-/// A run of spaces parts only two cells.
+/// A run of spaces parts only two cells, and `csv` leaves on the quotes that follow a space.
 fn cells(record: &StringRecord, separator: Separator) -> impl Iterator<Item = &str> {
-    record
+    let cells = record
         .iter()
-        .filter(move |cell| !cell.is_empty() || separator != Separator::Space)
+        .filter(move |cell| !cell.is_empty() || separator != Separator::Space);
+    cells.map(|cell| {
+        cell.strip_prefix(" \"")
+            .and_then(|it| it.strip_suffix('"'))
+            .unwrap_or(cell)
+    })
 }
 
 /// Adds the bounds of the cells in a line without quotes, which is at `start` in the text.
@@ -153,4 +161,23 @@ fn promote_comment(sheet: &mut Sheet, separator: Separator) -> Option<()> {
     let [header, top] = [span, top].map(|span| Row { sheet, span });
     let fits = header.is_words() && header.extent() == top.extent() && !top.is_words();
     (is_wanted && fits).then(|| sheet.spans.insert(0, span))
+}
+
+/// A comment with a number and as many cells as the rows may be one of them, such as `# 1,500`.
+fn note_commented_rows(sheet: &Sheet, separator: Separator) {
+    let width = sheet.rows().next_back().map_or(0, Row::extent);
+    let is_row = |text: &str| {
+        let mut cells = text.split(char::from(separator.byte()));
+        cells.clone().count() == width && cells.any(looks_numeric)
+    };
+    let lines = listed(
+        sheet
+            .comments
+            .iter()
+            .filter(|it| is_row(&it.1))
+            .map(|it| it.0),
+    );
+    if !lines.is_empty() {
+        sheet.note(format!("skipped as a comment: line {lines}"));
+    }
 }

@@ -7,7 +7,7 @@ use super::number::{looks_like_money, looks_numeric};
 use super::{Holds, Row, Sheet};
 use crate::output::{note, quoted};
 
-const YEARS: std::ops::Range<i64> = 1980..2050;
+pub const YEARS: std::ops::Range<i64> = 1980..2050;
 
 enum Header {
     Yes,

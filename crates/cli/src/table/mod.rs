@@ -18,6 +18,7 @@ mod workbook;
 
 use anyhow::{Error, Result};
 pub use format::Format;
+pub use header::YEARS;
 use number::{Fault, Mark, looks_like_money};
 use separator::Separator;
 pub use sheet::{Row, Sheet, Span};

@@ -5,6 +5,11 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::output::{listed, quoted};
 
+#[rustfmt::skip]
+const ARVIZ_GROUPS: &[&str] = &[
+    "posterior", "prior", "sample_stats", "log_", "predictions", "warmup_", "unconstrained_",
+];
+
 /// A heading as small words with single spaces, less any unit: `ClaimAmount (EUR)` is
 /// `claim amount`.
 pub fn words(name: &str) -> String {
@@ -56,7 +61,9 @@ pub fn find(names: &[String], wanted: &str, kind: &str) -> Result<usize> {
 /// `M[1,2]`, which is the same as Stan's `M.1.2`.
 pub fn select(names: &[String], lists: &[String], kind: &str) -> Result<Vec<bool>> {
     let dotted = |name: &str| {
-        name.replace(", ", ",")
+        untupled(name)
+            .1
+            .replace(", ", ",")
             .replace(['[', ','], ".")
             .replace(']', "")
     };
@@ -103,5 +110,29 @@ fn matching(names: &[String], wanted: &str, test: impl Fn(&str, &str) -> bool) -
             .filter(|&it| test(&fold(&names[it]), &fold(wanted)))
             .collect(),
         false => exact,
+    }
+}
+
+/// The group and the name in one of ArviZ's headings, such as `('posterior', 'b[0]', 0)`.
+pub fn untupled(heading: &str) -> (String, String) {
+    let Some(tuple) = heading
+        .strip_prefix("('")
+        .and_then(|rest| rest.strip_suffix(')'))
+    else {
+        return (String::new(), heading.into());
+    };
+    let mut items: Vec<_> = tuple
+        .split(", ")
+        .map(|item| item.trim_matches(['\'', ',']))
+        .collect();
+    let has_group = tuple.contains("', '")
+        && ARVIZ_GROUPS.iter().any(|group| items[0].starts_with(group))
+        && !items[0].contains('[');
+    let group = if has_group { items.remove(0) } else { "" };
+    match items[..] {
+        [name, _, ..] if !name.contains('[') => {
+            (group.into(), format!("{name}[{}]", items[1..].join(",")))
+        }
+        _ => (group.into(), items[0].into()),
     }
 }

@@ -282,6 +282,11 @@ fn constant_and_undefined_columns_do_not_fail_the_others() {
 
 #[test]
 fn names_with_commas_are_chosen_and_left_out() {
+    let arviz = "\"('posterior', 'a[0]', 0)\",\"('posterior', 'b')\"\n1,2\n3,4\n";
+    assert_eq!(
+        json("draws - --skip-columns a", arviz)["parameters"][0]["name"],
+        "b"
+    );
     let file = "M.1.2,M.2.2,\"N[1,2]\",Mu\n1,2,3,4\n5,6,7,8\n";
     for (options, names) in [
         ("--parameters M[1,2],N[1,2]", ["M.1.2", "N[1,2]"]),

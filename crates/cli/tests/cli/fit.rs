@@ -63,6 +63,14 @@ fn every_layout_gives_the_same_counts() {
             "\"\",\"firm\",\"X2022\",\"X2021\",\"X2020\"\n1,7,1,2,1\n2,8,2,1,1",
         ),
         (" --rows", "t1 t2 t3\n\"1\" 1 2 1\n\"2\" 1 1 2"),
+        (
+            " --by id",
+            "id,fy,state\n1,2022,a\n1,2021,b\n1,2020,a\n2,2020,a\n2,2021,a\n2,2022,b",
+        ),
+        (
+            " --by id --ignore-case",
+            "id, state\nann, \"a\"\nAnn, b\nann, a\nbo, a\nbo, a\nbo, \"b\"",
+        ),
         (" --no-id", "id,state\n1,a\n1,b\n2,a\n2,a\n3,b"),
         (" --in-order", "year,state\n9,a\n1,b\n2,a\n2,a\n3,b"),
         (
@@ -201,6 +209,7 @@ fn time_and_identity_are_never_guessed() {
             ",r,r,r\nwhen,1990,1991,1992\nx,a,b,a\ny,b,a,a\nz,a,a,b",
             "--header LINE",
         ),
+        (" --by id", "id,state\nann,a\nAnn,b", "one ID or two?"),
         ("", "who,state\nx,a\ny,a\nx,b\ny,b", "--by \"who\""),
         ("", "CustomerID,state\n1,a\n2,a\n3,b", "--no-id"),
         (" --rows", "1,1,1,2\n2,2,2,1\n3,1,2,2", "--by 1 or --no-id"),

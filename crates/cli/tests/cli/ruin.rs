@@ -246,7 +246,8 @@ fn weights_and_options_settle_the_mean() {
     }
     let said = notes(
         "ruin --claims - --rate 1 --loading 0.1 --surplus 0",
-        "amount,count,fee\n1,2,3",
+        "amount,count,fee\n1,2,3\n# 4,5,6",
     );
+    assert!(said.contains("skipped as a comment: line 3"));
     assert!(said.contains("amounts: \"amount\"; weights: \"count\"; not used: \"fee\""));
 }

@@ -25,10 +25,6 @@ const SAMPLER: &[&str] = &[
     "largest_eigval", "smallest_eigval", "perf_counter_diff", "perf_counter_start",
     "process_time_diff",
 ];
-#[rustfmt::skip]
-const ARVIZ_GROUPS: &[&str] = &[
-    "posterior", "prior", "sample_stats", "log_", "predictions", "warmup_", "unconstrained_",
-];
 
 /// What each column is for.
 pub struct Roles {
@@ -40,104 +36,103 @@ pub struct Roles {
     pub parameters: Vec<usize>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Chain,
+    Counter,
+    RowName,
+    Sampler,
+    Parameter,
+    Unused,
+}
+
 /// Finds the roles, and gives ArviZ's columns their plain names.
 pub fn find(table: &mut Table, selection: &Selection, is_stan: bool) -> Result<Roles> {
-    let (groups, names): (Vec<_>, Vec<_>) = table.names.iter().map(|it| untupled(it)).unzip();
-    let lower: Vec<String> = names
-        .iter()
-        .map(|name| name.to_lowercase().replace(' ', "_"))
-        .collect();
-    let is_sampled = |it: usize| ["", "posterior"].contains(&&*groups[it]);
-    let is_statistic = |it: usize| groups[it] == "sample_stats";
-    // The same quantity may be in several groups.
-    for (column, name) in names.into_iter().enumerate() {
-        let is_plain = is_sampled(column) || is_statistic(column);
-        table.names[column] = if is_plain {
-            name
-        } else {
-            format!("{}.{name}", groups[column])
+    let (mut groups, mut keys) = (Vec::new(), Vec::new());
+    for heading in &mut table.names {
+        let (group, name) = name::untupled(heading);
+        keys.push(name.to_lowercase().replace(' ', "_"));
+        // The same quantity may be in several groups.
+        *heading = match &*group {
+            "" | "posterior" | "sample_stats" => name,
+            _ => format!("{group}.{name}"),
         };
+        groups.push(group);
     }
-    let table = &*table;
-    let chosen = name::select(&table.names, &selection.parameters, "parameter")
-        .map_err(|error| table.sheet.error(error))?;
-    let has_sampler = lower
+    let (table, sheet) = (&*table, table.sheet);
+    let chosen = name::select(&table.names, &selection.parameters, "parameter");
+    let chosen = chosen.map_err(|error| sheet.error(error))?;
+    let by = selection
+        .by
+        .as_deref()
+        .map(|name| table.find(name))
+        .transpose()?;
+    let has_sampler = keys
         .iter()
-        .filter(|name| SAMPLER.contains(&name.as_str()))
+        .filter(|key| SAMPLER.contains(&key.as_str()))
         .count()
         > 1;
-    let is_samplers = |it: usize| {
-        let name = lower[it].as_str();
-        let is_named =
-            name.ends_with("__") || has_sampler && SAMPLER.contains(&name) || name == "diverging";
-        (is_named || is_statistic(it)) && name != "lp__" && name != "lp"
+    let role = |column: usize| {
+        let (key, group) = (keys[column].as_str(), groups[column].as_str());
+        // In Stan's own files, a column called `draw` or `chain` is the model's.
+        let counts = || (!is_stan || key.ends_with("__")) && !table.has_fractions(column);
+        let is_first = column == 0 && (table.is_row_names(0) || counts_up(table, 0));
+        let is_text = || !table.has_numbers(column) && table.sample(column).next().is_some();
+        match key {
+            _ if Some(column) == by => Role::Chain,
+            _ if chosen[column] => Role::Parameter,
+            _ if by.is_none() && CHAINS.contains(&key) && counts() => Role::Chain,
+            _ if COUNTERS.contains(&key) && counts() => Role::Counter,
+            _ if is_first && counts() && table.has_numbers(0) => Role::RowName,
+            "lp" | "lp__" if selection.parameters.is_empty() => Role::Parameter,
+            _ if key.ends_with("__") || key == "diverging" || group == "sample_stats" => {
+                Role::Sampler
+            }
+            _ if has_sampler && SAMPLER.contains(&key) => Role::Sampler,
+            _ if !["", "posterior"].contains(&group) || !selection.parameters.is_empty() => {
+                Role::Unused
+            }
+            _ if key.is_empty() || is_text() => Role::Unused,
+            _ => Role::Parameter,
+        }
     };
-    let named = |known: &[&str], it: usize| known.contains(&&*lower[it]);
-    let of_sampler = |known| {
-        table
-            .columns()
-            .find(|&it| named(known, it) && is_samplers(it))
-    };
-    // In Stan's own files, a column called `draw` or `chain` is the model's.
-    let counts = |it: usize| !chosen[it] && !is_stan && !table.has_fractions(it);
-    let chain = match &selection.by {
-        Some(name) => vec![table.find(name)?],
-        None => table
-            .columns()
-            .filter(|&it| named(CHAINS, it) && counts(it))
-            .collect(),
-    };
-    let is_counter = |it| named(COUNTERS, it) && counts(it) && !chain.contains(&it);
-    let is_index = |it| {
-        it == 0
-            && counts(it)
-            && !chain.contains(&it)
-            && (table.is_row_names(it) || counts_up(table, it))
-    };
-    let counter = table
-        .columns()
-        .find(|&it| is_counter(it))
-        .or(Some(0).filter(|&it| is_index(it) && table.has_numbers(it)));
-    let is_parameter = |&it: &usize| {
-        let is_other = chain.contains(&it)
-            || is_counter(it)
-            || is_index(it)
-            || is_samplers(it)
-            || lower[it].is_empty();
-        let is_text = !table.has_numbers(it) && table.sample(it).next().is_some();
-        chosen[it]
-            || selection.parameters.is_empty()
-                && !is_other
-                && !is_text
-                && (is_sampled(it) || is_statistic(it))
-    };
-    let parameters: Vec<_> = table.columns().filter(is_parameter).collect();
+    let roles: &Vec<Role> = &table.columns().map(role).collect();
+    let with = |role| table.columns().filter(move |&it| roles[it] == role);
+    let parameters: Vec<_> = with(Role::Parameter).collect();
+    ensure!(
+        !parameters.is_empty(),
+        sheet.error("no column holds a parameter")
+    );
 
     for column in table.columns().filter(|&it| !chosen[it]) {
         let question = "shows an approximation, which makes no Markov chain";
-        ensure!(!named(APPROXIMATE, column), table.ask(column, question));
+        ensure!(
+            !APPROXIMATE.contains(&&*keys[column]),
+            table.ask(column, question)
+        );
         let question = "weights the draws; resample them, or say --skip-columns {} to ignore that";
-        ensure!(!named(WEIGHTS, column), table.ask(column, question));
+        ensure!(
+            !WEIGHTS.contains(&&*keys[column]),
+            table.ask(column, question)
+        );
     }
-    ensure!(
-        !parameters.is_empty(),
-        table.sheet.error("no column holds a parameter")
-    );
     let are_chains = parameters
         .iter()
-        .all(|&it| names_a_chain(&lower[it]) && !chosen[it]);
+        .all(|&it| names_a_chain(&keys[it]) && !chosen[it]);
     let question = "and the rest seem to be chains side by side; write them one below the other, \
                     as R's as_draws_df does, or name them in --parameters";
     ensure!(
         !are_chains || parameters.len() == 1,
         table.ask(parameters[0], question)
     );
+
+    let flag = |known: &[&str]| with(Role::Sampler).find(|&it| known.contains(&&*keys[it]));
     Ok(Roles {
-        divergent: of_sampler(DIVERGENT),
-        depth: of_sampler(DEPTH),
-        warm_up: of_sampler(WARM_UP),
-        chain,
-        counter,
+        chain: with(Role::Chain).collect(),
+        counter: with(Role::Counter).chain(with(Role::RowName)).next(),
+        divergent: flag(DIVERGENT),
+        depth: flag(DEPTH),
+        warm_up: flag(WARM_UP),
         parameters,
     })
 }
@@ -160,28 +155,4 @@ fn counts_up(table: &Table, column: usize) -> bool {
         .collect();
     let is_even = |[a, b, c]: &[f64; 3]| b > a && b - a == c - b;
     numbers.len() >= 10 && numbers.array_windows().all(is_even) && table.names.len() > 1
-}
-
-/// The group and the name in one of ArviZ's headings, such as `('posterior', 'b[0]', 0)`.
-fn untupled(heading: &str) -> (String, String) {
-    let Some(tuple) = heading
-        .strip_prefix("('")
-        .and_then(|rest| rest.strip_suffix(')'))
-    else {
-        return (String::new(), heading.into());
-    };
-    let mut items: Vec<_> = tuple
-        .split(", ")
-        .map(|item| item.trim_matches(['\'', ',']))
-        .collect();
-    let has_group = tuple.contains("', '")
-        && ARVIZ_GROUPS.iter().any(|group| items[0].starts_with(group))
-        && !items[0].contains('[');
-    let group = if has_group { items.remove(0) } else { "" };
-    match items[..] {
-        [name, _, ..] if !name.contains('[') => {
-            (group.into(), format!("{name}[{}]", items[1..].join(",")))
-        }
-        _ => (group.into(), items[0].into()),
-    }
 }

@@ -5,7 +5,7 @@ use foldhash::HashSet;
 
 use super::{Selection, steps};
 use crate::output::quoted;
-use crate::table::{Row, Table, Times, name};
+use crate::table::{Row, Table, Times, YEARS, name};
 
 const SUBJECTS: &[&str] = &[
     "customer", "client", "account", "loan", "policy", "firm", "company", "issuer", "obligor",
@@ -45,9 +45,20 @@ pub fn of_panel(table: &Table, selection: &Selection) -> Result<Roles> {
     );
     let is_other = |it| it != state && Some(it) != id;
     if time.is_empty() && !selection.in_order {
-        time.extend(table.choose("--time or --in-order", None, |it| {
-            is_other(it) && table.is_time(it)
-        })?);
+        let is_year = |cell: &str| cell.parse().is_ok_and(|year| YEARS.contains(&year));
+        let has_years =
+            |it| table.has_numbers(it) && table.cells(it).all(is_year) && !is_named_id(table, it);
+        // A column of years may have any name, but is second to one that is named as a time.
+        let is_named = table.columns().any(|it| is_other(it) && table.is_time(it));
+        let is_time = |it| {
+            is_other(it)
+                && if is_named {
+                    table.is_time(it)
+                } else {
+                    has_years(it)
+                }
+        };
+        time.extend(table.choose("--time or --in-order", None, is_time)?);
     }
     let is_unused = |&it: &usize| is_other(it) && !time.contains(&it) && !table.is_time(it);
     for column in table

@@ -37,10 +37,10 @@ pub struct Selection {
     /// Read each row as a sequence
     #[arg(long, conflicts_with_all = ["column", "time"])]
     rows: bool,
-    /// Take labels that differ only in letter case or a full stop for one state
+    /// Take labels that differ only in letter case or a full stop for one state or ID
     #[arg(long)]
     ignore_case: bool,
-    /// Take such labels for different states
+    /// Take such labels for different ones
     #[arg(long, conflicts_with = "ignore_case")]
     match_case: bool,
 }
@@ -101,21 +101,24 @@ impl Selection {
                 "no move is counted across a state that is empty or NA ({missing} found)"
             ));
         }
-        if let Some([one, other]) = sequences.labels.case_twins().filter(|_| !self.match_case) {
-            // In short codes, such as the genotypes AA and Aa, letter case is meaning.
-            let is_code = one.len() <= 2 && one.eq_ignore_ascii_case(other);
-            let twins = format!("{} and {}", quoted(one), quoted(other));
-            ensure!(
-                is_code,
-                sheet.error(format!(
-                    "are {twins} one state or two? Say --ignore-case or --match-case"
-                ))
-            );
-            sheet.note(format!(
-                "{twins} are counted as two states; --ignore-case makes them one"
-            ));
-        }
+        self.check_twins(sheet, &sequences.labels, "state")?;
         Ok(sequences)
+    }
+
+    /// Asks about labels that differ only in letter case.
+    fn check_twins(&self, sheet: &Sheet, labels: &Labels, noun: &str) -> Result<()> {
+        let Some([one, other]) = labels.case_twins().filter(|_| !self.match_case) else {
+            return Ok(());
+        };
+        // In short codes, such as the genotypes AA and Aa, letter case is meaning.
+        let is_code = one.len() <= 2 && one.eq_ignore_ascii_case(other);
+        let twins = format!("{} and {}", quoted(one), quoted(other));
+        let question = format!("are {twins} one {noun} or two? Say --ignore-case or --match-case");
+        ensure!(is_code, sheet.error(question));
+        sheet.note(format!(
+            "{twins} are two {noun}s; --ignore-case makes them one"
+        ));
+        Ok(())
     }
 
     /// One state a row.
@@ -123,16 +126,13 @@ impl Selection {
         let roles = columns::of_panel(table, self)?;
         let (mut sequences, mut ids) = (Sequences::default(), Labels::default());
         for (index, &row) in table.rows.iter().enumerate() {
-            let sequence = roles.id.map_or(Ok(0), |column| id(&mut ids, row, column))?;
+            let sequence = match roles.id {
+                Some(column) => number(&mut ids, id(row, column)?, self.ignore_case),
+                None => 0,
+            };
             sequences.push(sequence, index, row.cell(roles.state), self.ignore_case);
         }
-        if let Some([one, other]) = ids.case_twins() {
-            table.sheet.note(format!(
-                "{} and {} are counted as two IDs",
-                quoted(one),
-                quoted(other)
-            ));
-        }
+        self.check_twins(table.sheet, &ids, "ID")?;
         if roles.time.is_empty() {
             sequences.visits.sort_by_key(|visit| visit.sequence);
         } else {
@@ -170,16 +170,25 @@ impl Selection {
     }
 }
 
-fn id(ids: &mut Labels, row: Row, column: usize) -> Result<usize> {
+fn id(row: Row<'_>, column: usize) -> Result<&str> {
     let id = row.cell(column);
+    let is_fault = id.starts_with('#') && id.ends_with(['!', '?']);
+    let message = "the ID is missing; fill it, or leave its row out with --skip-lines";
     ensure!(
-        id == "NA" || !is_missing(id),
-        row.cell_error(
-            column,
-            "the ID is empty; fill it, or leave its row out with --skip-lines"
-        )
+        id == "NA" || !is_missing(id) && !is_fault,
+        row.cell_error(column, message)
     );
-    Ok(ids.add(id))
+    Ok(id)
+}
+
+/// The number of a label, which is added if it is new.
+fn number(labels: &mut Labels, label: &str, ignore_case: bool) -> usize {
+    let known = if ignore_case {
+        labels.find(label)
+    } else {
+        None
+    };
+    known.unwrap_or_else(|| labels.add(label))
 }
 
 impl Sequences {
@@ -195,15 +204,8 @@ impl Sequences {
     }
 
     fn push(&mut self, sequence: usize, time: usize, cell: &str, ignore_case: bool) {
-        let label = from_cell(cell);
-        let state = (!is_missing(cell)).then(|| {
-            let known = if ignore_case {
-                self.labels.find(label)
-            } else {
-                None
-            };
-            known.unwrap_or_else(|| self.labels.add(label)) as u32
-        });
+        let state = (!is_missing(cell))
+            .then(|| number(&mut self.labels, from_cell(cell), ignore_case) as u32);
         let (sequence, time) = (sequence as u32, time as u32);
         self.visits.push(Visit {
             sequence,
