@@ -1,0 +1,47 @@
+//! Gradients of traced formulas, on vector lanes.
+//!
+//! A formula runs once over [`Expr`], a number that records what is done to it. The record is
+//! differentiated and becomes a [`Program`], which evaluates it at 32 points at a time. One
+//! interpreter runs every program, so a formula costs no build time and may come from a text file.
+//!
+//! ```
+//! use ergodic_autodiff::{Number, Program, input, trace};
+//! use mc_core::Lanes;
+//!
+//! let program = trace(|| {
+//!     let (x, y) = (input(), input());
+//!     Program::with_gradient(&[x, y], &[], x * y.exp())
+//! })?;
+//! let mut outputs = [Lanes::default(); 3];
+//! program.run(&[2.0.into(), 0.0.into()], &mut outputs, &mut Default::default());
+//! assert_eq!(outputs.map(|output| output[0]), [2.0, 1.0, 2.0]);
+//! # Ok::<(), ergodic_autodiff::Error>(())
+//! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | Choose | A comparison, and [`Truth::select`] |
+//! | Sum over many rows of data, without unrolling the loop | [`Rows`] |
+//! | Multiply, factor and solve | [`Matrix`] |
+//! | Solve a differential equation | [`Ode`] |
+//!
+//! A program gives the same bits on any number of threads and at any vector width.
+
+mod error;
+mod expr;
+mod graph;
+mod matrix;
+mod ode;
+mod operation;
+mod program;
+mod reverse;
+mod rows;
+
+pub use error::{Error, Result};
+pub use expr::{Condition, Expr};
+pub use graph::{input, trace};
+pub use matrix::{Matrix, dot};
+pub use mc_core::{Number, Truth};
+pub use ode::Ode;
+pub use program::{Program, Scratch};
+pub use rows::Rows;

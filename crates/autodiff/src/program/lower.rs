@@ -1,0 +1,324 @@
+//! From nodes to steps: sums and products that are used once fuse into one sum of terms.
+//!
+//! Fusing keeps the order of every addition, so a difference of large numbers keeps its digits.
+
+use foldhash::HashMap;
+
+use super::code::{Code, Form, NO_COLUMN, Place, Slot, Term};
+use super::schedule;
+use crate::graph::{Graph, Id, Node, Scope};
+use crate::operation::Operation;
+use crate::{Error, Result};
+
+/// A sum keeps its operands alive until the last is ready. So it takes few that it alone would keep.
+const MOST_PASSING: usize = 4;
+const MOST_TERMS: usize = 64;
+/// A node with this many users lives long in any case.
+const MANY_USERS: u32 = 8;
+
+/// Where a value is added.
+#[derive(Clone, Copy)]
+pub(super) enum Target {
+    Output(u32),
+    /// The output that is so far past the first as a column says.
+    Picked(u32, Place),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Sink(pub(super) Target, pub(super) Id);
+
+impl Sink {
+    pub(super) fn values(values: &[Id]) -> Vec<Self> {
+        let sink = |(index, &value)| Self(Target::Output(index), value);
+        (0..).zip(values).map(sink).collect()
+    }
+}
+
+/// An instruction whose operands are still values: first the inputs, and then the steps.
+pub(super) struct Step {
+    pub(super) action: Action,
+    pub(super) operands: Vec<u32>,
+}
+
+pub(super) enum Action {
+    /// Its terms take the operands in turn.
+    Sum(Vec<Term>, Option<Target>),
+    Operation(Operation),
+    Pick(Slot, Place),
+    Call(u32),
+    /// Its one operand is the call, which stores it.
+    Result(u32),
+}
+
+/// Where a routine finds what comes from outside it.
+pub(super) struct Frame {
+    scope: Scope,
+    inputs: usize,
+    pub(super) slots: HashMap<Id, Slot>,
+    /// The first slot of each table that it picks from.
+    tables: HashMap<u32, Slot>,
+    /// The graph's columns that make up a row.
+    pub(super) columns: Vec<u32>,
+    places: HashMap<Id, Place>,
+}
+
+impl Frame {
+    pub(super) fn new(
+        scope: Scope,
+        inputs: usize,
+        slots: HashMap<Id, Slot>,
+        tables: HashMap<u32, Slot>,
+    ) -> Self {
+        let (columns, places) = Default::default();
+        Self {
+            scope,
+            inputs,
+            slots,
+            tables,
+            columns,
+            places,
+        }
+    }
+
+    /// Where the derivative by a node goes, if that by the first input goes to the output `first`.
+    pub(super) fn target(&mut self, graph: &Graph, by: Id, first: u32) -> Target {
+        match graph.node(by) {
+            Node::Pick { table, positions } => {
+                Target::Picked(first + self.tables[&table], self.place(graph, positions))
+            }
+            _ => Target::Output(first + self.slots[&by]),
+        }
+    }
+
+    /// The code that adds up these `sinks`, of which the first are `values` and the rest derivatives.
+    pub(super) fn compile(
+        &mut self,
+        graph: &Graph,
+        sinks: &[Sink],
+        values: usize,
+        outputs: usize,
+    ) -> Result<Code> {
+        let (users, inputs) = (self.users(graph, sinks), self.inputs);
+        let mut lowering = Lowering {
+            graph,
+            frame: self,
+            users,
+            steps: Vec::new(),
+            values: HashMap::default(),
+            calls: HashMap::default(),
+            pending: Vec::new(),
+        };
+        let sinks = Vec::from_iter(sinks.iter().map(|&Sink(target, id)| {
+            let step = lowering.sum(id, Some(target));
+            lowering.push(step)
+        }));
+        while let Some((id, value)) = lowering.pending.pop() {
+            lowering.steps[value as usize - inputs] = lowering.step(id)?;
+        }
+        Ok(schedule::code(
+            graph,
+            &lowering.steps,
+            inputs,
+            sinks.split_at(values),
+            outputs,
+        ))
+    }
+
+    /// How many users each node has.
+    fn users(&self, graph: &Graph, sinks: &[Sink]) -> HashMap<Id, u32> {
+        let (mut users, mut pending) = (
+            HashMap::default(),
+            Vec::from_iter(sinks.iter().map(|sink| sink.1)),
+        );
+        let mut is_called = vec![false; graph.calls.len()];
+        while let Some(id) = pending.pop() {
+            let count = users.entry(id).or_insert(0);
+            *count += 1;
+            match graph.node(id) {
+                _ if *count > 1 || graph.scope(id) != self.scope => {}
+                Node::Pick { .. } => {}
+                Node::Result { call, .. }
+                    if std::mem::replace(&mut is_called[call as usize], true) => {}
+                _ => pending.extend(graph.operands(id)),
+            }
+        }
+        users
+    }
+
+    fn place(&mut self, graph: &Graph, id: Id) -> Place {
+        let Node::Column(column) = graph.node(id) else {
+            return NO_COLUMN;
+        };
+        *self.places.entry(id).or_insert_with(|| {
+            self.columns.push(column);
+            self.columns.len() as Place - 1
+        })
+    }
+}
+
+struct Lowering<'a> {
+    graph: &'a Graph,
+    frame: &'a mut Frame,
+    users: HashMap<Id, u32>,
+    steps: Vec<Step>,
+    /// The value of each node that has a step, and of each call.
+    values: HashMap<Id, u32>,
+    calls: HashMap<u32, u32>,
+    /// Nodes whose steps are still blank.
+    pending: Vec<(Id, u32)>,
+}
+
+impl Lowering<'_> {
+    fn push(&mut self, step: Step) -> u32 {
+        self.steps.push(step);
+        (self.frame.inputs + self.steps.len() - 1) as u32
+    }
+
+    /// The value that holds a node.
+    fn value(&mut self, id: Id) -> u32 {
+        if let Some(&value) = self.frame.slots.get(&id).or(self.values.get(&id)) {
+            return value;
+        }
+        let (action, operands) = (Action::Result(0), Vec::new());
+        let value = self.push(Step { action, operands });
+        self.values.insert(id, value);
+        self.pending.push((id, value));
+        value
+    }
+
+    fn step(&mut self, id: Id) -> Result<Step> {
+        let graph = self.graph;
+        let mut operands = || Vec::from_iter(graph.operands(id).iter().map(|&id| self.value(id)));
+        let (action, operands) = match graph.node(id) {
+            Node::Input => return Err(Error::Inputs),
+            Node::Constant(_)
+            | Node::Column(_)
+            | Node::Operation(Operation::Add | Operation::Multiply | Operation::Chain, _) => {
+                return Ok(self.sum(id, None));
+            }
+            Node::Operation(operation, _) => (Action::Operation(operation), operands()),
+            Node::Pick { table, positions } => {
+                let offset = self.frame.place(graph, positions);
+                (Action::Pick(self.frame.tables[&table], offset), Vec::new())
+            }
+            Node::Result { call, index } => {
+                if !self.calls.contains_key(&call) {
+                    let operands =
+                        Vec::from_iter(graph.operands(id).iter().map(|&id| self.value(id)));
+                    let value = self.push(Step {
+                        action: Action::Call(call),
+                        operands,
+                    });
+                    self.calls.insert(call, value);
+                }
+                (Action::Result(index), vec![self.calls[&call]])
+            }
+        };
+        Ok(Step { action, operands })
+    }
+
+    /// The operation and the two operands of a node that this routine computes.
+    fn parts(&self, id: Id) -> Option<(Operation, Id, Id)> {
+        match self.graph.node(id) {
+            Node::Operation(operation, [a, b, _]) if self.graph.scope(id) == self.frame.scope => {
+                Some((operation, a, b))
+            }
+            _ => None,
+        }
+    }
+
+    /// The sign and the operands of a sum or a negated one, if it is `free` to fuse or used once.
+    fn as_sum(&self, id: Id, free: bool) -> Option<(f64, Id, Id)> {
+        match self.parts(id).filter(|_| free || self.users[&id] == 1)? {
+            (Operation::Add, a, b) => Some((1.0, a, b)),
+            (Operation::Multiply, sign, rest) if self.graph.constant(sign) == Some(-1.0) => {
+                self.as_sum(rest, false).map(|(sign, a, b)| (-sign, a, b))
+            }
+            _ => None,
+        }
+    }
+
+    fn sum(&mut self, root: Id, target: Option<Target>) -> Step {
+        let (mut rest, mut sign, mut free) = (root, 1.0, target.is_none());
+        let (mut terms, mut passing) = (Vec::new(), 0);
+        while let Some((own_sign, a, b)) = self.as_sum(rest, free)
+            && passing < MOST_PASSING
+            && terms.len() < MOST_TERMS
+        {
+            // The running total is the operand that is a sum, and the earlier if both are.
+            let (total, last) =
+                match self.as_sum(a, false).is_none() && self.as_sum(b, false).is_some() {
+                    true => (b, a),
+                    false => (a, b),
+                };
+            (rest, sign, free) = (total, sign * own_sign, false);
+            let (term, operands) = self.term(last, sign, false);
+            let is_passing =
+                |id: &Id| !self.frame.slots.contains_key(id) && self.users[id] < MANY_USERS;
+            passing += usize::from(operands.iter().flatten().any(is_passing));
+            terms.push((term, operands));
+        }
+        terms.push(self.term(rest, sign, free));
+        terms.reverse();
+        let ids = terms.iter().flat_map(|(_, ids)| ids).flatten();
+        let operands = ids.map(|&id| self.value(id)).collect();
+        let terms = terms.into_iter().map(|(term, _)| term).collect();
+        Step {
+            action: Action::Sum(terms, target),
+            operands,
+        }
+    }
+
+    /// A node times a `factor` as one term, with the nodes that it reads.
+    fn term(&mut self, mut id: Id, factor: f64, mut free: bool) -> (Term, [Option<Id>; 2]) {
+        let mut term = Term {
+            factor,
+            column: NO_COLUMN,
+            form: Form::Scaled,
+            slots: [0; 2],
+        };
+        // Whether nothing else needs what has been fused so far.
+        let mut is_alone = true;
+        loop {
+            is_alone &= free || self.users[&id] == 1;
+            free = false;
+            let (data, rest) = match self.parts(id) {
+                _ if self.graph.is_data(id) => (id, None),
+                // Scaling by data costs nothing, so it is done again for each user.
+                Some((Operation::Multiply, a, b)) if self.graph.is_data(a) => (a, Some(b)),
+                Some((operation @ (Operation::Multiply | Operation::Chain), a, b)) if is_alone => {
+                    term.form = if operation == Operation::Chain {
+                        Form::Chain
+                    } else {
+                        Form::Product
+                    };
+                    return (term, [Some(a), Some(b)]);
+                }
+                _ => return (term, [Some(id), None]),
+            };
+            match self.graph.constant(data) {
+                Some(constant)
+                    if term.factor.abs() == 1.0 || (term.factor * constant).is_normal() =>
+                {
+                    term.factor *= constant;
+                }
+                None if term.column == NO_COLUMN => {
+                    term.column = self.frame.place(self.graph, data)
+                }
+                _ => return (term, [Some(id), None]),
+            }
+            match rest {
+                Some(rest) => id = rest,
+                None => {
+                    return (
+                        Term {
+                            form: Form::Data,
+                            ..term
+                        },
+                        [None; 2],
+                    );
+                }
+            }
+        }
+    }
+}
