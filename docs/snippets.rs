@@ -18,4 +18,5 @@ pages! {
     mc_core "mc-core.md",
     mcmc "mcmc.md",
     stochproc "stochproc.md",
+    trust "trust.md",
 }

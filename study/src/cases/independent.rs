@@ -50,6 +50,7 @@ fn smooth(inputs: &mut Vec<Input>) {
             (1.0, 1, Run::samples(200)),
             (1.0, 5, Run::samples(2000)),
             (10.0, 1, Run::samples(2000)),
+            (1.0, 10, Run::samples(10_000)),
             (2.0, 10, Run::samples(100_000)),
             (3.0, 3, to_percent(1_000_000)),
         ] {
@@ -58,7 +59,12 @@ fn smooth(inputs: &mut Vec<Input>) {
             let growth = move |x: &[Lanes]| (slope * x.iter().copied().sum::<Lanes>()).exp();
             let (plan, cube) = ((method, budget), vec![UNIT; dimension]);
             let input = integral("Smooth integrals", name, exact, plan, cube, growth);
-            inputs.push(input.ordinary_if(true).quick_if(dimension == 5));
+            // Values that span a factor of e²⁰ are no everyday problem.
+            inputs.push(
+                input
+                    .ordinary_if(slope * (dimension as f64) < 20.0)
+                    .quick_if(dimension == 5),
+            );
         }
     }
 }

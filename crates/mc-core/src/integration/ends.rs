@@ -1,4 +1,4 @@
-//! The mass that lies too near an end of the range for `f64` to tell it from that end.
+//! Poles at the ends of the range, whose mass may lie nearer than any point or float.
 
 use super::Probe;
 use crate::trust::thresholds::POLE_POWERS;
@@ -9,12 +9,29 @@ pub(super) const ROWS_AN_AXIS: u64 = 6;
 /// Past this share of a side, its last float is no longer near its end.
 const COARSEST: f64 = 1e-8;
 
-/// For each figure, the size of the part of its mean over the unit cube that no point can reach.
-///
-/// Towards each end, the integrand is taken to go on as the power of the distance that it shows.
-pub(super) fn unreachable(probe: &Probe, stream: &mut Stream) -> Vec<f64> {
+/// An end towards which a figure's size goes as `scale` times the distance to the power `-power`.
+#[derive(Clone, Copy)]
+pub(super) struct Pole {
+    pub(super) power: f64,
+    scale: f64,
+    /// The distance of the last float, as a share of the side.
+    pub(super) reach: f64,
+}
+
+impl Pole {
+    /// Its part of the mean over the unit cube, within this distance of the end.
+    pub(super) fn mass_within(&self, distance: f64) -> f64 {
+        match self.power > POLE_POWERS.1 {
+            true => f64::INFINITY,
+            false => self.scale * libm::pow(distance, 1.0 - self.power) / (1.0 - self.power),
+        }
+    }
+}
+
+/// The poles of each figure at the ends of the sides.
+pub(super) fn poles(probe: &Probe, stream: &mut Stream) -> Vec<Vec<Pole>> {
     let mut unit = Vec::from_iter(probe.sides.iter().map(|_| stream.uniform::<Lanes>()));
-    let mut masses = vec![0.0; probe.figures];
+    let mut poles = vec![Vec::new(); probe.figures];
     for (axis, &(low, high)) in probe.sides.iter().enumerate() {
         let usual = unit[axis];
         for is_upper in [false, true] {
@@ -39,23 +56,25 @@ pub(super) fn unreachable(probe: &Probe, stream: &mut Stream) -> Vec<f64> {
                 true => f64::MIN_POSITIVE,
                 false => last.max(resolution),
             };
-            for (figure, mass) in masses.iter_mut().enumerate() {
+            for (figure, poles) in poles.iter_mut().enumerate() {
                 // Cancellation mimics a pole very near an end, but not further from it as well.
                 let rises = [
                     near[figure] / middle[figure],
                     (middle[figure] / far[figure]).powi(2),
                 ];
                 let power = -libm::log(rises[0].min(rises[1])) / libm::log(distances[1]);
-                if power > POLE_POWERS.1 && near[figure] > 0.0 {
-                    *mass = f64::INFINITY;
-                } else if power > POLE_POWERS.0 && near[figure] > 0.0 {
+                if power > POLE_POWERS.0 && near[figure] > 0.0 {
                     // The mean size in a row is that at about 16 times its distance.
-                    let at_one = middle[figure] * libm::pow(16.0 * distances[1], power);
-                    *mass += at_one * libm::pow(reach, 1.0 - power) / (1.0 - power);
+                    let scale = middle[figure] * libm::pow(16.0 * distances[1], power);
+                    poles.push(Pole {
+                        power,
+                        scale,
+                        reach,
+                    });
                 }
             }
         }
         unit[axis] = usual;
     }
-    masses
+    poles
 }

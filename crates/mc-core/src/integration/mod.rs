@@ -197,8 +197,8 @@ fn integrals(method: Method, integrand: &Integrand, run: &Run) -> Result<Vec<Est
         };
         mean_by(method, layout, &on_unit_cube, &run)
     };
-    let integral = |(figure, mean)| survey.judged(figure, mean).scaled(volume);
-    let integrals: Vec<_> = means?.into_iter().enumerate().map(integral).collect();
+    let means = survey.judged(probe, method, means?, &run);
+    let integrals: Vec<_> = means.iter().map(|mean| mean.scaled(volume)).collect();
     if integrals.iter().any(|total| total.value.is_infinite()) {
         return Err(crate::Error::Overflow);
     }

@@ -1,9 +1,10 @@
 //! Looking over an integrand before the run, for mass that the run itself would not show.
 
+use super::ends::Pole;
 use super::focus::Focus;
 use super::{Method, Probe, ends};
 use crate::run::FIRST_TEST;
-use crate::trust::thresholds::HARMLESS_BIAS;
+use crate::trust::thresholds::{HARMLESS_BIAS, HEAVY_SHAPE};
 use crate::{Estimate, LANES, Run, Verdict};
 
 /// The share of the budget that the search takes, and its fewest and most points: on a finite box,
@@ -15,8 +16,8 @@ const ON_INFINITE: (u64, u64, u64) = (8, 4096, 32_768);
 #[derive(Default)]
 pub(super) struct Survey {
     pub focus: Focus,
-    /// For each figure, how much of it no point can reach.
-    unreachable: Vec<f64>,
+    /// For each figure, if the ends were looked at.
+    poles: Vec<Vec<Pole>>,
 }
 
 impl Survey {
@@ -33,9 +34,9 @@ impl Survey {
         };
         let evaluations = (usual / part).clamp(fewest, most);
         let is_affordable = !probe.is_finite() || usual / part >= fewest;
-        let at_ends = ends::ROWS_AN_AXIS * (LANES * probe.sides.len()) as u64;
         // Only VEGAS crowds its points so close to an end that they stop showing a pole there.
-        let follows_ends = is_affordable && at_ends <= evaluations || method == Method::Vegas;
+        let follows_ends =
+            is_affordable && points_at_ends(probe) <= evaluations || method == Method::Vegas;
         let mut survey = Self::default();
         if is_affordable || follows_ends {
             let mut stream = run.pilot(1, 0).common_stream();
@@ -44,19 +45,56 @@ impl Survey {
                 survey.focus = Focus::find(probe, evaluations, samples as f64, climbs, &mut stream);
             }
             if follows_ends {
-                survey.unreachable = ends::unreachable(probe, &mut stream);
+                survey.poles = ends::poles(probe, &mut stream);
             }
         }
         survey
     }
 
-    /// The mean of one figure, doubted if too much of it is out of reach.
-    pub fn judged(&self, figure: usize, mean: Estimate) -> Estimate {
-        match self.unreachable.get(figure) {
-            Some(&mass) if mass > HARMLESS_BIAS * mean.std_error => {
-                mean.doubted(Verdict::UnreachableMass)
-            }
-            _ => mean,
+    /// The `means` of a run, with regard to the poles of their figures.
+    pub(super) fn judged(
+        mut self,
+        probe: Probe,
+        method: Method,
+        means: Vec<Estimate>,
+        run: &Run,
+    ) -> Vec<Estimate> {
+        // A short run can afford to look at the ends only once its samples have shown a long tail.
+        let lean = |mean: &Estimate| (mean.interval.0 + mean.interval.1) / 2.0 - mean.value;
+        let is_skewed =
+            |mean: &Estimate| mean.is_trusted() && lean(mean).abs() > 0.01 * mean.std_error;
+        if self.poles.is_empty()
+            && means.iter().any(is_skewed)
+            && points_at_ends(&probe) <= 2 * run.cap()
+        {
+            let probe = Probe {
+                watch: None,
+                ..probe
+            };
+            self.poles = ends::poles(&probe, &mut run.pilot(1, 0).common_stream());
         }
+        let judged = |(figure, mut mean): (usize, Estimate)| {
+            let poles = || self.poles.get(figure).into_iter().flatten();
+            if poles()
+                .map(|pole| pole.mass_within(pole.reach))
+                .sum::<f64>()
+                > HARMLESS_BIAS * mean.std_error
+            {
+                return mean.doubted(Verdict::UnreachableMass);
+            }
+            // Without a variance, what lies beyond the nearest point outweighs the scatter.
+            for pole in poles().filter(|pole| pole.power > HEAVY_SHAPE && method != Method::Vegas) {
+                mean = mean.with_unseen(
+                    pole.mass_within(1.0 / mean.samples as f64)
+                        .copysign(lean(&mean)),
+                );
+            }
+            mean
+        };
+        means.into_iter().enumerate().map(judged).collect()
     }
+}
+
+fn points_at_ends(probe: &Probe) -> u64 {
+    ends::ROWS_AN_AXIS * (LANES * probe.sides.len()) as u64
 }

@@ -40,9 +40,9 @@ impl Pareto {
         })
     }
 
-    /// Whether its shape is so many standard errors below 1, from where the mean is infinite.
-    pub fn has_a_mean(&self, errors: f64) -> bool {
-        self.shape + errors * 2.0 / self.count.sqrt() < 1.0
+    /// By how many standard errors it falls short of a `shape`, were that the true one.
+    pub(crate) fn errors_below(&self, shape: f64) -> f64 {
+        (shape - self.shape) * self.count.sqrt() / (1.0 + shape)
     }
 
     /// The standard error of the shape.

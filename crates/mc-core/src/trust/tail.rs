@@ -147,15 +147,7 @@ impl Tails {
             let mut fitted = seen;
             if let Some(law) = Pareto::fit(&excesses) {
                 let check = Self::check_shape(law.shape, law.shape_error());
-                // Too few extremes cannot rule out even an infinite mean. That no one of them stands
-                // out is then the evidence that the tail is light.
-                let is_open =
-                    !law.has_a_mean(MEAN_ERRORS) && standard(largest) > DOMINANT_SHARE.sqrt();
-                let doubt = is_open.then_some(Verdict::HeavyTail {
-                    pareto_k: law.shape,
-                });
-                tails.check =
-                    Check::all([tails.check, check, doubt.unwrap_or(Verdict::Trusted).into()]);
+                tails.check = Check::all([tails.check, check, has_a_mean(&law, standard(largest))]);
                 let heavier = law.cautious(RUNS_ALLOWED_FOR);
                 let base = (threshold - sign * mean) / squares.sqrt();
                 fitted = heavier.power_sums(base, RUNS_ALLOWED_FOR);
@@ -261,8 +253,25 @@ impl Tails {
     }
 }
 
+/// Whether a tail is clearly too light for an infinite mean, which a fit to few extremes cannot show
+/// alone. That the `largest` sample has a small share of the deviation is evidence too.
+fn has_a_mean(law: &Pareto, largest: f64) -> Check {
+    /// About the standard error of the logarithm of that share.
+    const NOISE: f64 = 0.2;
+    let by_share = libm::log(DOMINANT_SHARE.sqrt() / largest) / NOISE;
+    let margin = law.errors_below(1.0) - MEAN_ERRORS + by_share.max(0.0);
+    Check::new(
+        Verdict::HeavyTail {
+            pareto_k: law.shape,
+        },
+        None,
+        margin,
+    )
+}
+
 /// The share of the variance up to which the largest of `count` samples is no cause to look further.
 fn harmless_share(count: f64) -> f64 {
     // The largest of n normal squares is near 2 ln n.
-    ((2.0 * libm::log(count) + HARMLESS_EXTREME) / count).clamp(HARMLESS_SHARE, DOMINANT_SHARE)
+    ((2.0 * libm::log(count) + HARMLESS_EXTREME) / count)
+        .clamp(HARMLESS_SHARE, DOMINANT_SHARE / 2.0)
 }

@@ -15,9 +15,9 @@ pub const DECISIVE_SHARE: f64 = 0.6;
 pub const HEAVY_SHAPE: f64 = 0.5;
 /// A fitted shape must lie this many of its standard errors below that.
 pub const SHAPE_ERRORS: f64 = 0.5;
-/// It must also lie this many below 1, where the mean is infinite, …
+/// It must also lie this many below 1, where the mean is infinite.
 pub const MEAN_ERRORS: f64 = 3.0;
-/// … if one sample makes up this much of the variance.
+/// It counts towards those if no one sample makes up this much of the variance.
 pub const DOMINANT_SHARE: f64 = 0.2;
 /// The error bar allows for the largest sample that this many runs would meet between them.
 pub const RUNS_ALLOWED_FOR: f64 = 20.0;
