@@ -5,7 +5,7 @@ use super::focus::Focus;
 use super::{Method, Probe, ends};
 use crate::run::FIRST_TEST;
 use crate::trust::thresholds::{HARMLESS_BIAS, HEAVY_SHAPE};
-use crate::{Estimate, LANES, Run, Verdict};
+use crate::{Estimate, LANES, Run, Stop, Verdict};
 
 /// The share of the budget that the search takes, and its fewest and most points: on a finite box,
 /// where it is skipped below the fewest, and on an infinite one, where it never is.
@@ -82,12 +82,17 @@ impl Survey {
             {
                 return mean.doubted(Verdict::UnreachableMass);
             }
+            let (stop, std_error) = (mean.stop, mean.std_error);
             // Without a variance, what lies beyond the nearest point outweighs the scatter.
             for pole in poles().filter(|pole| pole.power > HEAVY_SHAPE && method != Method::Vegas) {
                 mean = mean.with_unseen(
                     pole.mass_within(1.0 / mean.samples as f64)
                         .copysign(lean(&mean)),
                 );
+            }
+            // A target that was reached stays so, and the interval alone grows.
+            if stop == Stop::TargetReached {
+                mean.std_error = std_error;
             }
             mean
         };

@@ -105,7 +105,8 @@ impl Jams {
 
     /// For a mean of which this share is waiting, and the rest service.
     pub fn on_mean(&self, mean: Estimate, waiting: f64) -> Estimate {
-        let waiting = waiting.max(0.0).min(1.0);
+        // It is NaN where nobody stayed at all.
+        let waiting = if waiting > 0.0 { waiting.min(1.0) } else { 0.0 };
         let unseen = waiting * odds(self.waiting) + (1.0 - waiting) * odds(self.work);
         allowing(mean.checked(self.tail), mean.value, unseen * mean.value)
     }
