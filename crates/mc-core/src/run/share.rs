@@ -17,7 +17,7 @@ pub(super) enum Format {
     Second = u64::from_le_bytes(*b"ergodic2"),
 }
 
-/// One machine's part of a job: see [`Run::share`].
+/// One machine's part of a job: see [`Run::share`](super::Run::share).
 ///
 /// It travels as bytes, or through any `serde` format with the feature of that name.
 #[derive(Clone, Debug, PartialEq, Eq)]
