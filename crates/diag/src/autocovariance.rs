@@ -33,7 +33,7 @@ pub(crate) struct Correlations<'a> {
 }
 
 impl<'a> Correlations<'a> {
-    pub fn new(centred: &'a Centred) -> Result<Self, Undefined> {
+    pub(crate) fn new(centred: &'a Centred) -> Result<Self, Undefined> {
         Ok(Self {
             centred,
             within: centred.moments.within(),
@@ -43,7 +43,7 @@ impl<'a> Correlations<'a> {
     }
 
     /// The value at a lag shorter than the chains.
-    pub fn at(&mut self, lag: usize) -> f64 {
+    pub(crate) fn at(&mut self, lag: usize) -> f64 {
         while self.sums.len() <= lag {
             let (known, length) = (self.sums.len(), self.centred.moments.length);
             // A geometric decay is lost in noise after falling about e⁴-fold.

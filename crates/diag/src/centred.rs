@@ -16,12 +16,12 @@ pub(crate) struct ChainMoments {
 
 impl ChainMoments {
     /// The mean variance within a chain.
-    pub fn within(&self) -> f64 {
+    pub(crate) fn within(&self) -> f64 {
         mean(&self.variances)
     }
 
     /// The estimate of the target's variance, which is too large while chains disagree.
-    pub fn pooled(&self) -> Result<f64, Undefined> {
+    pub(crate) fn pooled(&self) -> Result<f64, Undefined> {
         let length = self.length as f64;
         let pooled = self.within() * (length - 1.0) / length + variance(&self.means);
         if pooled > 0.0 {
@@ -40,7 +40,7 @@ pub(crate) struct Centred {
 
 impl Centred {
     /// The values must be of moderate size: scores, indicators or scaled deviations.
-    pub fn new(mut values: Vec<f64>, length: usize) -> Self {
+    pub(crate) fn new(mut values: Vec<f64>, length: usize) -> Self {
         let chains = values.len() / length;
         let (mut means, mut variances) = (Vec::with_capacity(chains), Vec::with_capacity(chains));
         vectorize(formula!(|| {
@@ -59,7 +59,7 @@ impl Centred {
         Self { values, moments }
     }
 
-    pub fn chains(&self) -> impl Iterator<Item = &[f64]> {
+    pub(crate) fn chains(&self) -> impl Iterator<Item = &[f64]> {
         self.values.chunks_exact(self.moments.length)
     }
 }

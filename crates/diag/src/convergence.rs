@@ -36,7 +36,7 @@ pub(crate) struct Analysis {
 }
 
 impl Analysis {
-    pub fn new(chains: Chains<'_>, scores: &NormalScores, threads: Threads) -> Self {
+    pub(crate) fn new(chains: Chains<'_>, scores: &NormalScores, threads: Threads) -> Self {
         let (split, values) = chains.split();
         let order = Order::new(&values, threads);
         let has_ess = chains.require_variation(ess::LEAST_DRAWS);

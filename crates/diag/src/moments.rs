@@ -42,7 +42,7 @@ pub(crate) struct Deviations {
 }
 
 impl Deviations {
-    pub fn new(mut values: Vec<f64>) -> Self {
+    pub(crate) fn new(mut values: Vec<f64>) -> Self {
         const EXPONENT_BITS: u64 = 0x7ff << 52;
         vectorize(formula!(|| {
             let mut exponent = f64::MIN_POSITIVE.to_bits();
@@ -62,7 +62,7 @@ impl Deviations {
         }))
     }
 
-    pub fn sd(&self) -> f64 {
+    pub(crate) fn sd(&self) -> f64 {
         variance(&self.values).sqrt() * self.unit
     }
 }

@@ -24,7 +24,7 @@ pub(crate) struct NormalScores {
 }
 
 impl NormalScores {
-    pub fn new(split: Split) -> Self {
+    pub(crate) fn new(split: Split) -> Self {
         let size = split.size();
         let step = 0.5 / (size as f64 + 0.25);
         let mut lower_half = vec![0.0; size];
@@ -68,7 +68,7 @@ impl NormalScores {
     }
 
     /// The half chains of scores, given the order of draws in the split layout.
-    pub fn of(&self, order: &Order) -> Centred {
+    pub(crate) fn of(&self, order: &Order) -> Centred {
         let mut scores = vec![0.0; order.values.len()];
         for_each_rank(
             order.descending(),
@@ -81,7 +81,7 @@ impl NormalScores {
     }
 
     /// The moments of those half chains, without the cost of putting the scores in place.
-    pub fn moments(&self, descending: impl Iterator<Item = (f64, u32)>) -> ChainMoments {
+    pub(crate) fn moments(&self, descending: impl Iterator<Item = (f64, u32)>) -> ChainMoments {
         let length = self.split.half_length;
         let mut sums = vec![[0.0; 2]; self.split.halves];
         for_each_rank(descending, self.split.size(), |position, twice_rank| {

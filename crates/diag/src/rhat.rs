@@ -17,7 +17,7 @@ pub(crate) const LEAST_DRAWS: usize = 4;
 
 impl ChainMoments {
     /// Infinite when the chains are frozen at different values.
-    pub fn rhat(&self) -> Result<f64, Undefined> {
+    pub(crate) fn rhat(&self) -> Result<f64, Undefined> {
         Ok((self.pooled()? / self.within()).sqrt())
     }
 }

@@ -44,7 +44,7 @@ pub(crate) struct Order {
 
 impl Order {
     /// There must be some values, and fewer than 2³².
-    pub fn new(values: &[f64], threads: Threads) -> Self {
+    pub(crate) fn new(values: &[f64], threads: Threads) -> Self {
         // Each key loses the high bits that all share, and then low bits to make way for its
         // position. The few keys that then seem equal are put right afterwards.
         let first = key(values[0]);
@@ -91,7 +91,7 @@ impl Order {
     }
 
     /// The values with their positions, from the greatest down.
-    pub fn descending(&self) -> impl Iterator<Item = (f64, u32)> {
+    pub(crate) fn descending(&self) -> impl Iterator<Item = (f64, u32)> {
         (self
             .values
             .iter()
@@ -101,7 +101,7 @@ impl Order {
     }
 
     /// The distances from `centre` likewise: a merge of the two sides, not another sort.
-    pub fn folded(&self, centre: f64) -> impl Iterator<Item = (f64, u32)> {
+    pub(crate) fn folded(&self, centre: f64) -> impl Iterator<Item = (f64, u32)> {
         // The farthest value left is always at one end or the other.
         let (mut low, mut high) = (0, self.values.len() - 1);
         (0..self.values.len()).map(move |_| {

@@ -15,7 +15,7 @@ pub(crate) struct Split {
 }
 
 impl Split {
-    pub fn new(chains: usize, length: usize) -> Self {
+    pub(crate) fn new(chains: usize, length: usize) -> Self {
         Self {
             halves: 2 * chains,
             half_length: length / 2,
@@ -23,12 +23,12 @@ impl Split {
     }
 
     /// The number of draws, leaving out the middle ones.
-    pub fn size(self) -> usize {
+    pub(crate) fn size(self) -> usize {
         self.halves * self.half_length
     }
 
     /// The half chains among `values`, which are in this layout.
-    pub fn centre(self, mut values: Vec<f64>) -> Centred {
+    pub(crate) fn centre(self, mut values: Vec<f64>) -> Centred {
         values.truncate(self.size());
         Centred::new(values, self.half_length)
     }

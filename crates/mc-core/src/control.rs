@@ -56,7 +56,7 @@ pub(crate) struct Controls {
 
 impl Controls {
     /// Regresses the figures on the controls, if there are any, over a pilot.
-    pub fn fit(layout: Layout, observe: &Observe, run: &Run) -> Self {
+    pub(crate) fn fit(layout: Layout, observe: &Observe, run: &Run) -> Self {
         let mut controls = Self {
             layout,
             coefficients: vec![0.0; layout.figures * layout.controls],
@@ -89,12 +89,12 @@ impl Controls {
     }
 
     /// How many samples the pilot took.
-    pub fn samples(&self) -> u64 {
+    pub(crate) fn samples(&self) -> u64 {
         self.samples
     }
 
     /// Takes the controls from the figures, in each of some observations.
-    pub fn subtract_from(&self, values: &mut [Lanes]) {
+    pub(crate) fn subtract_from(&self, values: &mut [Lanes]) {
         if self.coefficients.is_empty() {
             return;
         }

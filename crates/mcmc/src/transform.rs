@@ -36,7 +36,7 @@ enum Kind {
 }
 
 impl Transform {
-    pub fn new(name: &dyn std::fmt::Display, (low, high): (f64, f64)) -> Result<Self> {
+    pub(crate) fn new(name: &dyn std::fmt::Display, (low, high): (f64, f64)) -> Result<Self> {
         let length = high - low;
         let kind = match (low.is_finite(), high.is_finite()) {
             (false, false) => Kind::Identity,
@@ -63,17 +63,17 @@ impl Transform {
     }
 
     /// One for each range of a support.
-    pub fn of_support(support: &[(f64, f64)]) -> Result<Vec<Self>> {
+    pub(crate) fn of_support(support: &[(f64, f64)]) -> Result<Vec<Self>> {
         let transform = |(axis, &range)| Self::new(&format_args!("coordinate {axis}"), range);
         support.iter().enumerate().map(transform).collect()
     }
 
-    pub fn is_identity(self) -> bool {
+    pub(crate) fn is_identity(self) -> bool {
         self.kind == Kind::Identity
     }
 
     /// A point well inside the range.
-    pub fn centre(self) -> f64 {
+    pub(crate) fn centre(self) -> f64 {
         match self.kind {
             Kind::Identity => 0.0,
             Kind::Log { bound, sign } => bound + sign * (bound.abs() / 1024.0).max(1.0),
@@ -82,7 +82,7 @@ impl Transform {
     }
 
     /// The bound that an unconstrained number has run into, if `f64` can hardly show what is beyond.
-    pub fn reached(self) -> impl Fn(f64) -> Option<f64> {
+    pub(crate) fn reached(self) -> impl Fn(f64) -> Option<f64> {
         let edge = |bound: f64, inwards: f64| match bound.is_finite() {
             true => bound + inwards * (bound.abs() * NEAR_BOUND).max(RUNAWAY.recip()),
             false => -inwards * RUNAWAY,
@@ -95,7 +95,7 @@ impl Transform {
     }
 
     #[inline(always)]
-    pub fn unconstrain<R: Real>(self, x: R) -> (R, R) {
+    pub(crate) fn unconstrain<R: Real>(self, x: R) -> (R, R) {
         match self.kind {
             Kind::Identity => (x, R::from(0.0)),
             Kind::Log { bound, sign } => {
@@ -110,7 +110,7 @@ impl Transform {
     }
 
     #[inline(always)]
-    pub fn constrain<R: Real>(self, y: R) -> (R, R) {
+    pub(crate) fn constrain<R: Real>(self, y: R) -> (R, R) {
         match self.kind {
             Kind::Identity => (y, R::from(0.0)),
             Kind::Log { bound, sign } => (y.exp() * sign + bound, y),

@@ -16,7 +16,7 @@ pub(crate) struct Bins {
 
 impl Bins {
     /// Bins that tell apart values down to 1/256 of `typical`.
-    pub fn around(typical: f64) -> Self {
+    pub(crate) fn around(typical: f64) -> Self {
         let first = (typical / 256.0).to_bits() >> DROPPED_BITS;
         Self { first }
     }
@@ -38,12 +38,12 @@ impl Bins {
     }
 
     #[inline(always)]
-    pub fn count(self, counts: &mut Vec<f64>, value: f64) {
+    pub(crate) fn count(self, counts: &mut Vec<f64>, value: f64) {
         add(counts, self.index(value), 1.0);
     }
 
     /// How many values exceed `x`, taking those of its own bin as evenly spread.
-    pub fn above(self, counts: &[f64], x: f64) -> f64 {
+    pub(crate) fn above(self, counts: &[f64], x: f64) -> f64 {
         let bin = self.index(x);
         let Some([own, higher @ ..]) = counts.get(bin..) else {
             return 0.0;
@@ -59,7 +59,12 @@ impl Bins {
 
     /// The edges of the bin around `x`, unless its values can be taken as evenly spread. They
     /// cannot if the bin towers over its neighbours, as when many values are equal, or if it is the wide first one.
-    pub fn doubtful_edges(self, counts: &[f64], x: f64, is_exact: bool) -> Option<(f64, f64)> {
+    pub(crate) fn doubtful_edges(
+        self,
+        counts: &[f64],
+        x: f64,
+        is_exact: bool,
+    ) -> Option<(f64, f64)> {
         let bin = self.index(x);
         let at = |bin: usize| counts.get(bin).copied().unwrap_or(0.0);
         let is_spike = at(bin) > 3.0 * at(bin.saturating_sub(1)).min(at(bin + 1));
@@ -81,7 +86,12 @@ impl Bins {
 
     /// The least value that at most `share` of the values exceed, with Woodruff's interval: the
     /// values whose own interval for the chance of exceeding them, from `tail`, holds `share`.
-    pub fn quantile(self, counts: &[f64], share: f64, tail: impl Fn(f64) -> Estimate) -> Estimate {
+    pub(crate) fn quantile(
+        self,
+        counts: &[f64],
+        share: f64,
+        tail: impl Fn(f64) -> Estimate,
+    ) -> Estimate {
         let value = self.exceeded_by(counts, share);
         let mut estimate = tail(value);
         let (below, above) = (

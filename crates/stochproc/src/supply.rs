@@ -21,7 +21,7 @@ pub(crate) struct Drawn {
 }
 
 impl Drawn {
-    pub fn new(law: impl AnyLaw + Send + 'static) -> Self {
+    pub(crate) fn new(law: impl AnyLaw + Send + 'static) -> Self {
         Self {
             law: Arc::new(law),
             is_named: false,
@@ -43,7 +43,7 @@ pub(crate) struct Supply {
 struct Aligned([f64; BUFFERED]);
 
 impl Supply {
-    pub fn new(drawn: Drawn) -> Self {
+    pub(crate) fn new(drawn: Drawn) -> Self {
         Self {
             values: Aligned([0.0; BUFFERED]),
             used: BUFFERED,
@@ -53,7 +53,7 @@ impl Supply {
     }
 
     #[inline(always)]
-    pub fn next<R: Real>(&mut self, stream: &mut Stream) -> Result<R> {
+    pub(crate) fn next<R: Real>(&mut self, stream: &mut Stream) -> Result<R> {
         if let Some(mean) = self.exponential {
             return Ok(stream.exponential::<R>() * mean);
         }

@@ -23,7 +23,7 @@ Examples:
   ergodic fit loans.csv --column rating --by loan --never-left stay | ergodic chain - --target D
 
 A matrix may have 2000 states. With --list there is no limit.")]
-pub struct Options {
+pub(crate) struct Options {
     /// A table of states
     file: PathBuf,
     #[command(flatten)]
@@ -46,7 +46,7 @@ enum Choice {
     Uniform,
 }
 
-pub fn run(options: &Options, json: bool) -> Result<String> {
+pub(crate) fn run(options: &Options, json: bool) -> Result<String> {
     let sheet = options.selection.open(&options.file, &options.format)?;
     let sequences = options.selection.read(&sheet)?;
     let counts = Counts::from_sequences(sequences.runs()).map_err(|error| sheet.error(error))?;

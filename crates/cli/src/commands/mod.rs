@@ -1,7 +1,7 @@
 //! One module a command. Each has its `Options`, and a `run` that returns what to print.
 
-pub mod chain;
-pub mod draws;
-pub mod fit;
-pub mod queue;
-pub mod ruin;
+pub(crate) mod chain;
+pub(crate) mod draws;
+pub(crate) mod fit;
+pub(crate) mod queue;
+pub(crate) mod ruin;

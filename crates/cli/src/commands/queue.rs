@@ -19,7 +19,7 @@ Examples:
 
 Arrivals are Poisson, and service and patience exponential. Use one unit of time throughout."
 )]
-pub struct Options {
+pub(crate) struct Options {
     /// Arrivals in a unit of time
     #[arg(long, value_name = "A", value_parser = argument::number)]
     arrival_rate: f64,
@@ -43,7 +43,7 @@ pub struct Options {
     service_level: Option<f64>,
 }
 
-pub fn run(options: &Options, json: bool) -> Result<String> {
+pub(crate) fn run(options: &Options, json: bool) -> Result<String> {
     let mut queue = Mmc::new(options.arrival_rate, options.service_rate)?;
     if let Some(capacity) = options.capacity {
         queue = queue.with_capacity(capacity)?;

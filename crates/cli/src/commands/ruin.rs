@@ -32,7 +32,7 @@ Laws:
   weibull:shape=2,scale=1      lomax:shape=2,scale=1              pareto:shape=2,scale=1
   uniform:min=0,max=1          constant:value=1"
 )]
-pub struct Options {
+pub(crate) struct Options {
     #[command(flatten)]
     claims: Claims,
     /// Pay only the part of each loss above this
@@ -69,7 +69,7 @@ pub struct Options {
     format: Format,
 }
 
-pub fn run(options: &Options, json: bool) -> Result<String> {
+pub(crate) fn run(options: &Options, json: bool) -> Result<String> {
     let insurer = insurer(options)?;
     let horizon = options.horizon.unwrap_or(f64::INFINITY);
     let claims_a_path = options

@@ -5,7 +5,7 @@ use markov::Scalar;
 
 use crate::output::quoted;
 
-pub fn number(text: &str) -> Result<f64> {
+pub(crate) fn number(text: &str) -> Result<f64> {
     let number = <f64 as Scalar>::parse(text).ok();
     number.with_context(|| format!("{} is not a number like 0.25, 25% or 1/4", quoted(text)))
 }

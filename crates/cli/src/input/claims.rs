@@ -24,7 +24,7 @@ const WEIGHTS: &[&str] = &[
 const PERHAPS_WEIGHTS: &[&str] = &["rate", "share", "percent", "n", "p", "number", "claims"];
 
 #[derive(clap::Args)]
-pub struct Claims {
+pub(crate) struct Claims {
     /// The size of a claim: a law, or a file of past amounts
     #[arg(long, value_name = "LAW|FILE")]
     claims: String,
@@ -40,7 +40,7 @@ pub struct Claims {
 }
 
 impl Claims {
-    pub fn read(&self, format: &Format) -> Result<Amount> {
+    pub(crate) fn read(&self, format: &Format) -> Result<Amount> {
         let path = Path::new(&self.claims);
         if let Some(law) = law::read(&self.claims).filter(|_| !path.exists()) {
             return law.with_context(|| format!("--claims {}", self.claims));

@@ -9,7 +9,7 @@ use unicode_normalization::UnicodeNormalization;
 
 /// Labels, numbered in order of first appearance.
 #[derive(Default)]
-pub struct Labels {
+pub(crate) struct Labels {
     list: Vec<String>,
     /// Short keys lie in the table itself, which saves a cache miss among a million labels.
     numbers: HashMap<CompactString, usize>,
@@ -19,7 +19,7 @@ pub struct Labels {
 
 impl Labels {
     /// The label's number, which is the next free one if the label is new.
-    pub fn add(&mut self, label: &str) -> usize {
+    pub(crate) fn add(&mut self, label: &str) -> usize {
         let label = &*composed(label);
         self.numbers.get(label).copied().unwrap_or_else(|| {
             if let Some(caseless) = self.caseless.get_mut() {
@@ -32,13 +32,13 @@ impl Labels {
     }
 
     /// The number of this label or, failing that, of the only one that differs just in letter case.
-    pub fn find(&self, label: &str) -> Option<usize> {
+    pub(crate) fn find(&self, label: &str) -> Option<usize> {
         let exact = self.numbers.get(&*composed(label)).copied();
         exact.or_else(|| *self.caseless().get(&folded(label))?)
     }
 
     /// The longest label that differs from another only in letter case, and that other.
-    pub fn case_twins(&self) -> Option<[&str; 2]> {
+    pub(crate) fn case_twins(&self) -> Option<[&str; 2]> {
         let is_twin = |label: &&String| self.caseless()[&folded(label)].is_none();
         let one = self
             .list
@@ -61,7 +61,7 @@ impl Labels {
     }
 
     /// Puts labels that are all whole numbers in ascending order. Returns each label's new number.
-    pub fn sort_if_numbers(&mut self) -> Vec<usize> {
+    pub(crate) fn sort_if_numbers(&mut self) -> Vec<usize> {
         let mut places: Vec<_> = (0..self.len()).collect();
         let values: Result<Vec<i64>, _> = self.list.iter().map(|label| label.parse()).collect();
         if let Ok(values) = values {
@@ -79,11 +79,11 @@ impl Labels {
         places
     }
 
-    pub fn as_slice(&self) -> &[String] {
+    pub(crate) fn as_slice(&self) -> &[String] {
         &self.list
     }
 
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.list.len()
     }
 }
@@ -124,7 +124,7 @@ fn folded(label: &str) -> String {
 }
 
 /// A label as a CSV cell. An apostrophe stops a spreadsheet from running it as a formula.
-pub fn to_cell(label: &str) -> Cow<'_, str> {
+pub(crate) fn to_cell(label: &str) -> Cow<'_, str> {
     if has_sign(label) && !label.parse().is_ok_and(f64::is_finite) {
         format!("'{label}").into()
     } else {
@@ -133,7 +133,7 @@ pub fn to_cell(label: &str) -> Cow<'_, str> {
 }
 
 /// The inverse of [`to_cell`].
-pub fn from_cell(cell: &str) -> &str {
+pub(crate) fn from_cell(cell: &str) -> &str {
     cell.strip_prefix('\'')
         .filter(|rest| has_sign(rest))
         .unwrap_or(cell)

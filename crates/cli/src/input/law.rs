@@ -43,7 +43,7 @@ const FORMS: [Form; 10] = [
 ];
 
 /// The law, if the text is written as one.
-pub fn read(text: &str) -> Option<Result<Amount>> {
+pub(super) fn read(text: &str) -> Option<Result<Amount>> {
     let (name, parameters) = text.split_once(':').unwrap_or((text, ""));
     let name = name.trim().to_lowercase().replace("exponential", "exp");
     let is_law = parameters.contains('=') || FORMS.iter().any(|form| form.0 == name);

@@ -1,10 +1,10 @@
 //! What users hand in: a matrix, sequences, draws, claims, a law or a number.
 
-pub mod argument;
-pub mod claims;
-pub mod draws;
-pub mod labels;
+pub(crate) mod argument;
+pub(crate) mod claims;
+pub(crate) mod draws;
+pub(crate) mod labels;
 mod law;
-pub mod matrix;
-pub mod sequences;
+pub(crate) mod matrix;
+pub(crate) mod sequences;
 mod totals;

@@ -9,7 +9,7 @@ use crate::table::number::looks_like_money;
 use crate::table::{Row, Table, name};
 
 #[rustfmt::skip]
-pub const TOTALS: &[&str] = &[
+pub(super) const TOTALS: &[&str] = &[
     "total", "totals", "totale", "totaal", "subtotal", "all", "overall", "sum", "summe", "somme",
     "suma", "gesamt", "gesamtsumme", "insgesamt", "zwischensumme", "ergebnis", "gesamtergebnis",
 ];
@@ -43,7 +43,7 @@ enum Reading {
 
 /// Drops the rows whose label and amount both say that they are totals. Fails on any other row
 /// that may sum up claims. A "total loss" is a claim, unless its amount adds up.
-pub fn remove(table: &mut Table, column: usize) -> Result<()> {
+pub(super) fn remove(table: &mut Table, column: usize) -> Result<()> {
     let has_no_amount = |row: &mut Row| {
         !looks_like_money(row.cell(column)) && label(*row).is_some_and(|it| rest_of(it).is_empty())
     };

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use serde_json::Value;
 
 /// A number. JSON has no infinity, so that is the string `"inf"`.
-pub fn number(value: f64) -> Value {
+pub(crate) fn number(value: f64) -> Value {
     if value.is_infinite() {
         value.to_string().into()
     } else {
@@ -14,7 +14,7 @@ pub fn number(value: f64) -> Value {
 }
 
 /// Sets `key`. An undefined figure is `null`, with its reason under `<key>_reason`.
-pub fn set(object: &mut Value, key: &str, figure: Result<impl Into<Value>, impl Display>) {
+pub(crate) fn set(object: &mut Value, key: &str, figure: Result<impl Into<Value>, impl Display>) {
     match figure {
         Ok(value) => object[key] = value.into(),
         Err(reason) => {
@@ -24,6 +24,6 @@ pub fn set(object: &mut Value, key: &str, figure: Result<impl Into<Value>, impl 
     }
 }
 
-pub fn to_text(document: &Value) -> String {
+pub(crate) fn to_text(document: &Value) -> String {
     format!("{document:#}\n")
 }

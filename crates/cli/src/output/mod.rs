@@ -1,6 +1,6 @@
 //! Everything that leaves the program: answers, notes, errors, progress and files.
 
-pub mod json;
+pub(crate) mod json;
 mod text;
 
 use std::fmt::Display;
@@ -13,7 +13,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use atomic_write_file::AtomicWriteFile;
 use indicatif::{ProgressBar, ProgressStyle};
-pub use text::{aligned, counted, listed, printable, quoted, rounded};
+pub(crate) use text::{aligned, counted, listed, printable, quoted, rounded};
 
 /// Drawn on standard error, and only if that is a terminal.
 static PROGRESS: LazyLock<ProgressBar> = LazyLock::new(|| {
@@ -22,7 +22,7 @@ static PROGRESS: LazyLock<ProgressBar> = LazyLock::new(|| {
 });
 
 /// Shows what the program is busy with.
-pub fn progress(message: impl Display) {
+pub(crate) fn progress(message: impl Display) {
     if !PROGRESS.is_hidden() {
         if PROGRESS.message().is_empty() {
             PROGRESS.enable_steady_tick(Duration::from_millis(100));
@@ -32,7 +32,7 @@ pub fn progress(message: impl Display) {
 }
 
 /// Tells the user of something that was assumed or changed.
-pub fn note(message: impl Display) {
+pub(crate) fn note(message: impl Display) {
     PROGRESS.suspend(|| tell("note", message));
 }
 
@@ -46,7 +46,7 @@ fn tell(kind: &str, message: impl Display) {
 }
 
 /// Prints the answer or the error. A reader that has stopped listening is no error.
-pub fn finish(answer: Result<String>) -> ExitCode {
+pub(crate) fn finish(answer: Result<String>) -> ExitCode {
     PROGRESS.finish_and_clear();
     let printed = answer.and_then(|answer| match io::stdout().write_all(answer.as_bytes()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
@@ -62,7 +62,7 @@ pub fn finish(answer: Result<String>) -> ExitCode {
 }
 
 /// Replaces a file in one step, so that a failure leaves the old one whole.
-pub fn write_file(path: &Path, contents: &str) -> Result<()> {
+pub(crate) fn write_file(path: &Path, contents: &str) -> Result<()> {
     let write = || {
         let mut file = AtomicWriteFile::open(path)?;
         file.write_all(contents.as_bytes())?;

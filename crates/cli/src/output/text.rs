@@ -6,7 +6,7 @@ use std::fmt::Display;
 use unicode_width::UnicodeWidthStr;
 
 /// Six significant digits, less any trailing zeros.
-pub fn rounded(value: f64) -> String {
+pub(crate) fn rounded(value: f64) -> String {
     if value.fract() == 0.0 && value.abs() < 1e6 {
         return (value as i32).to_string();
     }
@@ -19,12 +19,12 @@ pub fn rounded(value: f64) -> String {
 }
 
 /// Text from a file, with the characters that would drive a terminal made harmless.
-pub fn printable(text: &str) -> String {
+pub(crate) fn printable(text: &str) -> String {
     text.replace(char::is_control, "\u{FFFD}")
 }
 
 /// A cell as a message shows it: in quotes, and cut short if it is long.
-pub fn quoted(text: &str) -> String {
+pub(crate) fn quoted(text: &str) -> String {
     match text.char_indices().nth(40) {
         Some((end, _)) => format!("\"{}…\"", &text[..end]),
         None => format!("\"{text}\""),
@@ -32,7 +32,7 @@ pub fn quoted(text: &str) -> String {
 }
 
 /// "1 state", "2 states", "2 classes".
-pub fn counted(count: usize, noun: &str) -> String {
+pub(crate) fn counted(count: usize, noun: &str) -> String {
     let ending = match count {
         1 => "",
         _ if noun.ends_with('s') => "es",
@@ -42,7 +42,7 @@ pub fn counted(count: usize, noun: &str) -> String {
 }
 
 /// The first few items, with commas between them.
-pub fn listed(items: impl IntoIterator<Item: Display>) -> String {
+pub(crate) fn listed(items: impl IntoIterator<Item: Display>) -> String {
     let mut items = items.into_iter();
     let shown: Vec<_> = items
         .by_ref()
@@ -56,7 +56,7 @@ pub fn listed(items: impl IntoIterator<Item: Display>) -> String {
 }
 
 /// Rows of cells in columns.
-pub fn aligned(rows: &[impl Borrow<[String]>]) -> String {
+pub(crate) fn aligned(rows: &[impl Borrow<[String]>]) -> String {
     /// A longer cell pushes the rest of its own row along, and widens no other.
     const WIDEST: usize = 48;
     let mut widths = vec![0; rows.first().map_or(0, |row| row.borrow().len())];

@@ -16,7 +16,7 @@ use crate::output::listed;
 const SAMPLE_ROWS: usize = 100;
 const SAMPLE_BYTES: usize = 200_000;
 
-pub fn read(sheet: &mut Sheet, bytes: Vec<u8>) -> Result<()> {
+pub(super) fn read(sheet: &mut Sheet, bytes: Vec<u8>) -> Result<()> {
     let is_plain = sheet.format.sheet.is_none();
     ensure!(is_plain, sheet.error("--sheet is for .xlsx workbooks"));
     let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);

@@ -10,7 +10,7 @@ use super::time::DateOrder;
 
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Reading files")]
-pub struct Format {
+pub(crate) struct Format {
     /// The line of the header; the lines above it are left out
     #[arg(long, value_name = "LINE")]
     pub(super) header: Option<u32>,

@@ -7,7 +7,7 @@ use super::number::{looks_like_money, looks_numeric};
 use super::{Holds, Row, Sheet};
 use crate::output::{note, quoted};
 
-pub const YEARS: std::ops::Range<i64> = 1980..2050;
+pub(crate) const YEARS: std::ops::Range<i64> = 1980..2050;
 
 enum Header {
     Yes,
@@ -19,7 +19,7 @@ enum Header {
 
 impl Sheet {
     /// Whether the first row is a header, where an option or a known heading has said.
-    pub fn is_headed(&self) -> Option<bool> {
+    pub(crate) fn is_headed(&self) -> Option<bool> {
         self.is_headed
     }
 

@@ -9,20 +9,20 @@ mod delimited;
 mod format;
 mod header;
 mod layout;
-pub mod name;
-pub mod number;
+pub(crate) mod name;
+pub(crate) mod number;
 mod separator;
 mod sheet;
 mod time;
 mod workbook;
 
 use anyhow::{Error, Result};
-pub use format::Format;
-pub use header::YEARS;
+pub(crate) use format::Format;
+pub(crate) use header::YEARS;
 use number::{Fault, Mark, looks_like_money};
 use separator::Separator;
-pub use sheet::{Row, Sheet, Span};
-pub use time::Times;
+pub(crate) use sheet::{Row, Sheet, Span};
+pub(crate) use time::Times;
 
 use crate::output::{listed, quoted};
 
@@ -31,7 +31,7 @@ const SAMPLE: usize = 20;
 
 /// What a command expects of a file.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Holds {
+pub(crate) enum Holds {
     /// Columns, of which some hold numbers.
     Numbers,
     /// Columns that may all hold words.
@@ -43,7 +43,7 @@ pub enum Holds {
 }
 
 /// Rows under named columns. A column is known by its index, and without a header by its number.
-pub struct Table<'a> {
+pub(crate) struct Table<'a> {
     pub sheet: &'a Sheet,
     pub header: Option<Row<'a>>,
     pub names: Vec<String>,
@@ -51,11 +51,11 @@ pub struct Table<'a> {
 }
 
 impl<'a> Table<'a> {
-    pub fn new(sheet: &'a Sheet) -> Result<Self> {
+    pub(crate) fn new(sheet: &'a Sheet) -> Result<Self> {
         Self::with_header(sheet, sheet.has_header()?)
     }
 
-    pub fn with_header(sheet: &'a Sheet, has_header: bool) -> Result<Self> {
+    pub(crate) fn with_header(sheet: &'a Sheet, has_header: bool) -> Result<Self> {
         let mut rows: Vec<Row> = sheet.rows().collect();
         if sheet.holds != Holds::Sequences {
             rows.iter().try_for_each(|row| row.check_width(rows[0]))?;
@@ -87,17 +87,17 @@ impl<'a> Table<'a> {
         })
     }
 
-    pub fn columns(&self) -> std::ops::Range<usize> {
+    pub(crate) fn columns(&self) -> std::ops::Range<usize> {
         0..self.names.len()
     }
 
     /// The column that a user means, by name or by number from 1.
-    pub fn find(&self, wanted: &str) -> Result<usize> {
+    pub(crate) fn find(&self, wanted: &str) -> Result<usize> {
         name::find(&self.names, wanted, "column").map_err(|error| self.sheet.error(error))
     }
 
     /// The column that was `given` with an `option`, or else the only one that `may_be` it.
-    pub fn choose(
+    pub(crate) fn choose(
         &self,
         option: &str,
         given: Option<&str>,
@@ -111,7 +111,7 @@ impl<'a> Table<'a> {
     }
 
     /// The only column that `may_be` what an `option` names.
-    pub fn only(&self, option: &str, may_be: impl Fn(usize) -> bool) -> Result<usize> {
+    pub(crate) fn only(&self, option: &str, may_be: impl Fn(usize) -> bool) -> Result<usize> {
         let columns: Vec<_> = self.columns().filter(|&column| may_be(column)).collect();
         let names = match columns[..] {
             [only] => return Ok(only),
@@ -124,7 +124,7 @@ impl<'a> Table<'a> {
     }
 
     /// An error that starts with a column's name, and has it again in place of each `{}`.
-    pub fn ask(&self, column: usize, question: &str) -> Error {
+    pub(crate) fn ask(&self, column: usize, question: &str) -> Error {
         let name = self.listed([column]);
         let argument = if self.names[column].is_empty() {
             (column + 1).to_string()
@@ -136,7 +136,7 @@ impl<'a> Table<'a> {
     }
 
     /// What each column was used for, and which were not used. A role with no name is not told.
-    pub fn roles(&self, roles: &[(&str, &[usize])]) -> String {
+    pub(crate) fn roles(&self, roles: &[(&str, &[usize])]) -> String {
         let mut is_used = vec![false; self.names.len()];
         roles
             .iter()
@@ -156,13 +156,13 @@ impl<'a> Table<'a> {
         roles.collect::<Vec<_>>().join("; ")
     }
 
-    pub fn note_roles(&self, roles: &[(&str, &[usize])]) {
+    pub(crate) fn note_roles(&self, roles: &[(&str, &[usize])]) {
         if self.names.len() > 1 {
             self.sheet.note(self.roles(roles));
         }
     }
 
-    pub fn listed(&self, columns: impl IntoIterator<Item = usize>) -> String {
+    pub(crate) fn listed(&self, columns: impl IntoIterator<Item = usize>) -> String {
         listed(
             columns
                 .into_iter()
@@ -173,39 +173,39 @@ impl<'a> Table<'a> {
         )
     }
 
-    pub fn cells(&self, column: usize) -> impl Iterator<Item = &'a str> + Clone {
+    pub(crate) fn cells(&self, column: usize) -> impl Iterator<Item = &'a str> + Clone {
         self.rows.iter().map(move |row| row.cell(column))
     }
 
     /// The first filled cells of a column.
-    pub fn sample(&self, column: usize) -> impl Iterator<Item = &'a str> + Clone {
+    pub(crate) fn sample(&self, column: usize) -> impl Iterator<Item = &'a str> + Clone {
         self.cells(column)
             .filter(|cell| !cell.is_empty())
             .take(SAMPLE)
     }
 
-    pub fn has_numbers(&self, column: usize) -> bool {
+    pub(crate) fn has_numbers(&self, column: usize) -> bool {
         self.sample(column).any(looks_like_money) && !self.has_dates(column)
     }
 
-    pub fn has_fractions(&self, column: usize) -> bool {
+    pub(crate) fn has_fractions(&self, column: usize) -> bool {
         self.sample(column)
             .any(|cell| cell.parse::<f64>().is_ok_and(|it| it.fract() != 0.0))
     }
 
     /// Whether the column's name says that it holds IDs.
-    pub fn is_id(&self, column: usize) -> bool {
+    pub(crate) fn is_id(&self, column: usize) -> bool {
         let words = ["id", "ids", "no", "nr", "number", "key", "ref"];
         name::has_word(&self.names[column], &words) || self.is_row_names(column)
     }
 
     /// Whether it is the first column, in which R and pandas name or number the rows.
-    pub fn is_row_names(&self, column: usize) -> bool {
+    pub(crate) fn is_row_names(&self, column: usize) -> bool {
         column == 0 && ["", "Unnamed: 0", "...1", "index"].contains(&&*self.names[0])
     }
 
     /// Whether a table with no header may as well be one column with decimal commas.
-    pub fn may_be_decimal_commas(&self) -> bool {
+    pub(crate) fn may_be_decimal_commas(&self) -> bool {
         let is_guessed =
             self.sheet.format.separator.is_none() && self.sheet.separator == Some(Separator::Comma);
         let is_one = |row: &Row| number::has_comma(&format!("{},{}", row.cell(0), row.cell(1)));
@@ -213,7 +213,7 @@ impl<'a> Table<'a> {
     }
 
     /// A column's numbers, which must all be finite.
-    pub fn numbers(&self, column: usize) -> Result<Vec<f64>> {
+    pub(crate) fn numbers(&self, column: usize) -> Result<Vec<f64>> {
         let numbers = read_numbers(&self.rows, column, false)?;
         match numbers.iter().position(|number| !number.is_finite()) {
             Some(index) => Err(fault(&self.rows, column, (index, number::NOT_A_NUMBER))),
@@ -224,7 +224,7 @@ impl<'a> Table<'a> {
 
 /// Fills `numbers`, column after column, from rows that a program wrote. A missing value is NaN.
 /// Programs do not group thousands, so only a spreadsheet's semicolons make 1.234 doubtful.
-pub fn program_numbers(rows: &[Row], columns: &[usize], numbers: &mut [f64]) -> Result<()> {
+pub(crate) fn program_numbers(rows: &[Row], columns: &[usize], numbers: &mut [f64]) -> Result<()> {
     let sheet = rows[0].sheet;
     let is_ungrouped = sheet.separator != Some(Separator::Semicolon);
     let is_plain = is_ungrouped && sheet.format.decimal != Some(Mark::Comma);

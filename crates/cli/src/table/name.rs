@@ -12,7 +12,7 @@ const ARVIZ_GROUPS: &[&str] = &[
 
 /// A heading as small words with single spaces, less any unit: `ClaimAmount (EUR)` is
 /// `claim amount`.
-pub fn words(name: &str) -> String {
+pub(crate) fn words(name: &str) -> String {
     let (mut words, mut last) = (String::new(), ' ');
     for c in name.nfkc().take_while(|c| !['(', '['].contains(c)) {
         if c.is_alphanumeric() {
@@ -28,16 +28,16 @@ pub fn words(name: &str) -> String {
     words
 }
 
-pub fn is_one_of(name: &str, known: &[&str]) -> bool {
+pub(crate) fn is_one_of(name: &str, known: &[&str]) -> bool {
     known.contains(&&*words(name))
 }
 
-pub fn has_word(name: &str, known: &[&str]) -> bool {
+pub(crate) fn has_word(name: &str, known: &[&str]) -> bool {
     words(name).split(' ').any(|word| known.contains(&word))
 }
 
 /// The one of `names` that a user means: by name, by name in another case, or by number from 1.
-pub fn find(names: &[String], wanted: &str, kind: &str) -> Result<usize> {
+pub(crate) fn find(names: &[String], wanted: &str, kind: &str) -> Result<usize> {
     let known = || listed(names.iter().map(|name| quoted(name)));
     let number = wanted
         .parse::<usize>()
@@ -59,7 +59,7 @@ pub fn find(names: &[String], wanted: &str, kind: &str) -> Result<usize> {
 
 /// The `names` that a list picks. An entry of the list also picks its elements, so `M` picks
 /// `M[1,2]`, which is the same as Stan's `M.1.2`.
-pub fn select(names: &[String], lists: &[String], kind: &str) -> Result<Vec<bool>> {
+pub(crate) fn select(names: &[String], lists: &[String], kind: &str) -> Result<Vec<bool>> {
     let dotted = |name: &str| {
         untupled(name)
             .1
@@ -90,7 +90,7 @@ pub fn select(names: &[String], lists: &[String], kind: &str) -> Result<Vec<bool
 }
 
 /// A list's entries, which are parted by the commas outside brackets.
-pub fn entries(list: &str) -> Vec<&str> {
+pub(crate) fn entries(list: &str) -> Vec<&str> {
     let mut depth = 0;
     let is_between = |c| {
         depth += i32::from(c == '[' || c == '(') - i32::from(c == ']' || c == ')');
@@ -114,7 +114,7 @@ fn matching(names: &[String], wanted: &str, test: impl Fn(&str, &str) -> bool) -
 }
 
 /// The group and the name in one of ArviZ's headings, such as `('posterior', 'b[0]', 0)`.
-pub fn untupled(heading: &str) -> (String, String) {
+pub(crate) fn untupled(heading: &str) -> (String, String) {
     let Some(tuple) = heading
         .strip_prefix("('")
         .and_then(|rest| rest.strip_suffix(')'))

@@ -6,15 +6,15 @@ const GAPS: [char; 5] = [' ', '\u{A0}', '\u{202F}', '\'', '’'];
 
 /// A decimal mark.
 #[derive(Clone, Copy, PartialEq, Debug, clap::ValueEnum)]
-pub enum Mark {
+pub(crate) enum Mark {
     Point,
     Comma,
 }
 
 /// Which of some cells cannot be read, and what follows its text in the message.
-pub type Fault = (usize, &'static str);
+pub(crate) type Fault = (usize, &'static str);
 
-pub const NOT_A_NUMBER: &str =
+pub(crate) const NOT_A_NUMBER: &str =
     "is not a number; --skip-lines leaves a row out, and --header LINE says where the table starts";
 const AMBIGUOUS: &str = "may have decimals or thousands; say --decimal point or --decimal comma";
 const OTHER_MARK: &str =
@@ -22,14 +22,14 @@ const OTHER_MARK: &str =
 const OTHER_CURRENCY: &str = "is in another currency than the amounts above";
 
 /// Whether the cell stands for a missing value. `NA` must be in capitals, since `Na` is sodium.
-pub fn is_missing(cell: &str) -> bool {
+pub(crate) fn is_missing(cell: &str) -> bool {
     let words = ["", "n/a", "#n/a", "<na>", "nan", "null"];
     cell == "NA" || words.iter().any(|word| cell.eq_ignore_ascii_case(word))
 }
 
 /// Reads a column, in which a missing value is NaN. Unless the `mark` is given, it is that of the
 /// first number that shows one. Where thousands are known to be ungrouped, 1.234 shows it.
-pub fn read_all<'a>(
+pub(crate) fn read_all<'a>(
     cells: impl Iterator<Item = &'a str> + Clone,
     mark: Option<Mark>,
     is_ungrouped: bool,
@@ -80,13 +80,13 @@ pub fn read_all<'a>(
 }
 
 /// Whether the number, like 1.234, is another with each mark.
-pub fn is_ambiguous(cell: &str) -> bool {
+pub(crate) fn is_ambiguous(cell: &str) -> bool {
     let readings = respell(cell, Mark::Point).zip(respell(cell, Mark::Comma));
     readings.is_some_and(|(point, comma)| point != comma)
 }
 
 /// Whether the cell is a number with a comma in it.
-pub fn has_comma(cell: &str) -> bool {
+pub(crate) fn has_comma(cell: &str) -> bool {
     cell.contains(',')
         && [Mark::Comma, Mark::Point]
             .iter()
@@ -95,7 +95,7 @@ pub fn has_comma(cell: &str) -> bool {
 
 /// Whether the cell is meant as a number. A mistyped one (`12O0`) counts, so that it is reported
 /// and not passed over as a heading.
-pub fn looks_numeric(cell: &str) -> bool {
+pub(crate) fn looks_numeric(cell: &str) -> bool {
     let count = |test: fn(char) -> bool| cell.chars().filter(|&c| test(c)).count();
     let (digits, letters) = (count(char::is_numeric), count(char::is_alphabetic));
     let starts_well = !cell.starts_with(char::is_alphabetic);
@@ -107,7 +107,7 @@ pub fn looks_numeric(cell: &str) -> bool {
 }
 
 /// Whether the cell is meant as a number, perhaps after a currency's code, as in `R$ 1200`.
-pub fn looks_like_money(cell: &str) -> bool {
+pub(crate) fn looks_like_money(cell: &str) -> bool {
     let after_code = |(code, rest): (&str, &str)| code.len() <= 3 && looks_numeric(rest.trim());
     looks_numeric(cell) || cell.split_once(is_padding).is_some_and(after_code)
 }
@@ -118,7 +118,7 @@ fn is_padding(c: char) -> bool {
 }
 
 /// The number in Rust's spelling, less any %, if it is one when `mark` is the decimal mark.
-pub fn respell(text: &str, mark: Mark) -> Option<String> {
+pub(crate) fn respell(text: &str, mark: Mark) -> Option<String> {
     let (decimal, grouping) = match mark {
         Mark::Point => ('.', ','),
         Mark::Comma => (',', '.'),

@@ -4,7 +4,7 @@ use super::number::has_comma;
 use super::{Holds, Row, Sheet};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub enum Separator {
+pub(super) enum Separator {
     Comma,
     Semicolon,
     Tab,

@@ -16,7 +16,7 @@ use crate::output::{note, progress};
 pub(super) const MOST_BYTES: usize = 2_000_000_000;
 
 /// The rows of a text file or a worksheet, from the header down, in the columns that are in use.
-pub struct Sheet {
+pub(crate) struct Sheet {
     pub name: String,
     /// Each comment's line, and its text after the `#`.
     pub comments: Vec<(u32, String)>,
@@ -40,7 +40,7 @@ pub struct Sheet {
 
 /// A row's line, and its stretch of the cells.
 #[derive(Clone, Copy)]
-pub struct Span {
+pub(crate) struct Span {
     pub(super) line: u32,
     first: u32,
     len: u32,
@@ -51,7 +51,12 @@ pub struct Span {
 impl Sheet {
     /// Reads a file, or standard input if the path is `-`. A row with one of the `headings` is
     /// known for the header.
-    pub fn read(path: &Path, format: &Format, holds: Holds, headings: &[&str]) -> Result<Self> {
+    pub(crate) fn read(
+        path: &Path,
+        format: &Format,
+        holds: Holds,
+        headings: &[&str],
+    ) -> Result<Self> {
         let name = match path == "-" {
             true => "standard input".into(),
             false => path.display().to_string(),
@@ -120,32 +125,34 @@ impl Sheet {
     }
 
     /// Every row that is neither blank nor left out. There is at least one.
-    pub fn rows(&self) -> impl DoubleEndedIterator<Item = Row<'_>> + ExactSizeIterator + Clone {
+    pub(crate) fn rows(
+        &self,
+    ) -> impl DoubleEndedIterator<Item = Row<'_>> + ExactSizeIterator + Clone {
         self.spans.iter().map(|&span| self.row(span))
     }
 
     /// The first row, which may be the header.
-    pub fn top(&self) -> Row<'_> {
+    pub(crate) fn top(&self) -> Row<'_> {
         self.row(self.spans[0])
     }
 
-    pub fn row(&self, span: Span) -> Row<'_> {
+    pub(crate) fn row(&self, span: Span) -> Row<'_> {
         Row { sheet: self, span }
     }
 
-    pub fn drop_last_row(&mut self) {
+    pub(crate) fn drop_last_row(&mut self) {
         self.spans.truncate((self.spans.len() - 1).max(1));
     }
 
-    pub fn error(&self, message: impl Display) -> Error {
+    pub(crate) fn error(&self, message: impl Display) -> Error {
         anyhow!("{}: {message}", self.name)
     }
 
-    pub fn error_at(&self, line: u32, message: impl Display) -> Error {
+    pub(crate) fn error_at(&self, line: u32, message: impl Display) -> Error {
         anyhow!("{}, line {line}: {message}", self.name)
     }
 
-    pub fn note(&self, message: impl Display) {
+    pub(crate) fn note(&self, message: impl Display) {
         note(self.error(message));
     }
 }
@@ -164,19 +171,19 @@ fn read_bytes(path: &Path) -> Result<Vec<u8>> {
 }
 
 #[derive(Clone, Copy)]
-pub struct Row<'a> {
+pub(crate) struct Row<'a> {
     pub(super) sheet: &'a Sheet,
     pub span: Span,
 }
 
 impl<'a> Row<'a> {
-    pub fn line(self) -> u32 {
+    pub(crate) fn line(self) -> u32 {
         self.span.line
     }
 
     /// A cell without its padding. Past the end of the row, cells are empty.
     #[inline(always)]
-    pub fn cell(self, column: usize) -> &'a str {
+    pub(crate) fn cell(self, column: usize) -> &'a str {
         self.cell_at(
             self.sheet
                 .columns
@@ -207,34 +214,34 @@ impl<'a> Row<'a> {
     }
 
     /// The number of cells, empty ones included.
-    pub fn len(self) -> usize {
+    pub(crate) fn len(self) -> usize {
         self.sheet
             .columns
             .partition_point(|&place| place < self.span.len as usize)
     }
 
     /// The number of cells up to the last that is filled.
-    pub fn extent(self) -> usize {
+    pub(crate) fn extent(self) -> usize {
         let last = (0..self.len()).rfind(|&column| !self.cell(column).is_empty());
         last.map_or(0, |last| last + 1)
     }
 
     /// The cells up to the last that is filled.
-    pub fn cells(self) -> impl Iterator<Item = &'a str> + Clone {
+    pub(crate) fn cells(self) -> impl Iterator<Item = &'a str> + Clone {
         (0..self.extent()).map(move |column| self.cell(column))
     }
 
-    pub fn filled(self) -> impl Iterator<Item = &'a str> + Clone {
+    pub(crate) fn filled(self) -> impl Iterator<Item = &'a str> + Clone {
         self.cells().filter(|cell| !cell.is_empty())
     }
 
     /// Whether no cell holds a number, as in a header or a title.
-    pub fn is_words(self) -> bool {
+    pub(crate) fn is_words(self) -> bool {
         !self.cells().any(looks_numeric)
     }
 
     /// Fails unless the row has as many cells as `top`, give or take empty ones at the end.
-    pub fn check_width(self, top: Self) -> Result<()> {
+    pub(crate) fn check_width(self, top: Self) -> Result<()> {
         let Some(separator) = self
             .sheet
             .separator
@@ -257,11 +264,11 @@ impl<'a> Row<'a> {
         Ok(())
     }
 
-    pub fn error(self, message: impl Display) -> Error {
+    pub(crate) fn error(self, message: impl Display) -> Error {
         self.sheet.error_at(self.line(), message)
     }
 
-    pub fn cell_error(self, column: usize, message: impl Display) -> Error {
+    pub(crate) fn cell_error(self, column: usize, message: impl Display) -> Error {
         let Sheet { name, columns, .. } = self.sheet;
         let place = columns.get(column).unwrap_or(&column) + 1;
         anyhow!("{name}, line {}, column {place}: {message}", self.line())

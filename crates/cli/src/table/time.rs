@@ -9,7 +9,7 @@ use super::number::{self, Fault};
 use super::{Format, Table, name};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub enum DateOrder {
+pub(super) enum DateOrder {
     Dmy,
     Mdy,
     Ymd,
@@ -53,7 +53,7 @@ const NOT_A_TIME: &str = "is no number, nor a date spelled like the others";
 const AMBIGUOUS: &str = "does not show which is the day; say --dates dmy, mdy or ymd";
 
 /// A list of times, which are all dates or all numbers.
-pub struct Times {
+pub(crate) struct Times {
     /// Each time's place among the distinct ones, which in a panel are few.
     places: Vec<u32>,
     /// A date's is its seconds from 1970.
@@ -62,7 +62,10 @@ pub struct Times {
 }
 
 impl Times {
-    pub fn read<'a>(cells: impl Iterator<Item = &'a str>, format: &Format) -> Result<Self, Fault> {
+    pub(crate) fn read<'a>(
+        cells: impl Iterator<Item = &'a str>,
+        format: &Format,
+    ) -> Result<Self, Fault> {
         let (mut seen, mut distinct) = (HashMap::default(), Vec::new());
         let place = |cell| {
             *seen.entry(cell).or_insert_with(|| {
@@ -107,16 +110,16 @@ impl Times {
         })
     }
 
-    pub fn value(&self, index: usize) -> f64 {
+    pub(crate) fn value(&self, index: usize) -> f64 {
         self.values[self.places[index] as usize]
     }
 
-    pub fn length(&self, [from, to]: [usize; 2]) -> f64 {
+    pub(crate) fn length(&self, [from, to]: [usize; 2]) -> f64 {
         self.value(to) - self.value(from)
     }
 
     /// Whether two steps are equally long, by the clock or by the calendar.
-    pub fn are_equal(&self, step: [usize; 2], other: [usize; 2]) -> bool {
+    pub(crate) fn are_equal(&self, step: [usize; 2], other: [usize; 2]) -> bool {
         let (one, two) = (self.length(step), self.length(other));
         // Twelfths of a year are rounded when printed.
         let is_rounded = one.fract() != 0.0 || two.fract() != 0.0;
@@ -220,7 +223,7 @@ fn read_date(cell: &str, spelling: &str) -> Option<NaiveDateTime> {
 
 impl Table<'_> {
     /// Whether a column starts with dates that could not be numbers.
-    pub fn has_dates(&self, column: usize) -> bool {
+    pub(crate) fn has_dates(&self, column: usize) -> bool {
         let is_date = |cell: &str| {
             cell.parse::<f64>().is_err()
                 && !number::has_comma(cell)
@@ -230,12 +233,12 @@ impl Table<'_> {
     }
 
     /// Whether a column is named as a time, or holds dates.
-    pub fn is_time(&self, column: usize) -> bool {
+    pub(crate) fn is_time(&self, column: usize) -> bool {
         name::has_word(&self.names[column], &TIME_WORDS) || self.has_dates(column)
     }
 
     /// The times in a column, or in several that hold the parts of each, such as year and month.
-    pub fn times(&self, columns: &[usize]) -> Result<Times> {
+    pub(crate) fn times(&self, columns: &[usize]) -> Result<Times> {
         let times = if let [column] = *columns {
             Times::read(self.cells(column), &self.sheet.format)
         } else {
@@ -248,7 +251,7 @@ impl Table<'_> {
     }
 
     /// The times that head some columns, perhaps after a common stem, as in `rating_2024`.
-    pub fn heading_times(&self, columns: &[usize]) -> Result<Times, Fault> {
+    pub(crate) fn heading_times(&self, columns: &[usize]) -> Result<Times, Fault> {
         let headings = || columns.iter().map(|&column| self.names[column].as_str());
         let first = headings().next().unwrap_or("");
         let stem = &first[..first.find(char::is_numeric).unwrap_or(0)];
@@ -261,7 +264,7 @@ impl Table<'_> {
         })
     }
 
-    pub fn joined(&self, row: usize, columns: &[usize]) -> String {
+    pub(crate) fn joined(&self, row: usize, columns: &[usize]) -> String {
         let cells: Vec<_> = columns
             .iter()
             .map(|&column| self.rows[row].cell(column))

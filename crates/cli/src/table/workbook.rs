@@ -10,11 +10,11 @@ use super::{Sheet, name};
 use crate::output::quoted;
 
 /// An .xlsx file is a ZIP archive.
-pub fn is_workbook(bytes: &[u8]) -> bool {
+pub(super) fn is_workbook(bytes: &[u8]) -> bool {
     bytes.starts_with(b"PK\x03\x04")
 }
 
-pub fn read(sheet: &mut Sheet, bytes: &[u8]) -> Result<()> {
+pub(super) fn read(sheet: &mut Sheet, bytes: &[u8]) -> Result<()> {
     let mut book = Xlsx::new(Cursor::new(bytes))
         .map_err(|error| anyhow::anyhow!("this is no .xlsx workbook ({error})"))?;
     let names = book.sheet_names();

@@ -13,14 +13,14 @@ fn uniform_chains() -> Vec<Vec<f64>> {
 }
 
 /// The chains in one table, interleaved.
-pub fn one_table() -> String {
+pub(crate) fn one_table() -> String {
     let chains = uniform_chains();
     let rows = (0..400).map(|i| format!("{},{},{},7\n", i % 4 + 1, i / 4, chains[i % 4][i / 4]));
     "chain,draw,u,fixed\n".to_string() + &rows.collect::<String>()
 }
 
 /// A chain as CmdStan writes it, after three saved warm-up rows.
-pub fn stan_file(draws: &[f64]) -> String {
+pub(crate) fn stan_file(draws: &[f64]) -> String {
     let rows: String = draws.iter().map(|u| format!("-1,0.9,0,{u}\n")).collect();
     format!(
         "# stan_version_major = 2\n# method = sample (Default)\n#     num_warmup = 5\n\

@@ -3,7 +3,7 @@
 use crate::{draws, json, sample};
 
 /// Each kind of input: the command, and a clean file.
-pub fn clean_files() -> Vec<(&'static str, String)> {
+pub(crate) fn clean_files() -> Vec<(&'static str, String)> {
     vec![
         ("chain - --target 4", sample("prices.csv")),
         ("chain - --target rain --exact", sample("weather.csv")),

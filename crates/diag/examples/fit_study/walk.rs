@@ -9,21 +9,21 @@ const BURN_IN: usize = 999;
 
 /// A walk on Beta(`a`, 7) with uniform steps of up to 0.2.
 #[derive(Clone, Copy)]
-pub struct Walk {
+pub(super) struct Walk {
     a: f64,
     /// Whether a proposal outside (0, 1) sends it back to the start, which is a mistake.
     resets: bool,
 }
 
-pub const CORRECT: Walk = Walk {
+pub(super) const CORRECT: Walk = Walk {
     a: 2.0,
     resets: false,
 };
-pub const FAULTY: Walk = Walk {
+pub(super) const FAULTY: Walk = Walk {
     a: 2.0,
     resets: true,
 };
-pub const NEARBY: Walk = Walk {
+pub(super) const NEARBY: Walk = Walk {
     a: 2.1,
     resets: false,
 };
@@ -52,7 +52,7 @@ impl Walk {
     }
 
     /// The share of `runs` chains that each test rejects at the 5% level.
-    pub fn rejection_rates(
+    pub(super) fn rejection_rates(
         self,
         runs: usize,
         draws: usize,
@@ -75,7 +75,7 @@ impl Walk {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub enum Test {
+pub(super) enum Test {
     ForChains,
     KsThinnedBy(usize),
 }

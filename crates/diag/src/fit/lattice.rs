@@ -29,7 +29,7 @@ pub(super) struct Lattice {
 
 impl Lattice {
     /// The samples are sorted, and neither is empty.
-    pub fn new(first: &[f64], second: &[f64]) -> Self {
+    pub(super) fn new(first: &[f64], second: &[f64]) -> Self {
         if first.len() > second.len() {
             return Self::new(second, first);
         }
@@ -48,15 +48,15 @@ impl Lattice {
         Self { m, n, gap, visible }
     }
 
-    pub fn distance(&self) -> f64 {
+    pub(super) fn distance(&self) -> f64 {
         self.gap as f64 / (self.m * self.n) as f64
     }
 
-    pub fn effective_size(&self) -> f64 {
+    pub(super) fn effective_size(&self) -> f64 {
         (self.m * self.n) as f64 / (self.m + self.n) as f64
     }
 
-    pub fn has_ties(&self) -> bool {
+    pub(super) fn has_ties(&self) -> bool {
         self.visible.contains(&false)
     }
 
@@ -66,7 +66,7 @@ impl Lattice {
     }
 
     /// The share of paths with a visible gap at least as large as the observed one.
-    pub fn tail(&self) -> (f64, KsMethod) {
+    pub(super) fn tail(&self) -> (f64, KsMethod) {
         let (total, z) = ((self.m + self.n) as f64, self.gap as f64 / self.unit());
         let width = (2.0 * self.reach() as f64 / total).min(self.m as f64);
         if self.gap == 0 {

@@ -4,7 +4,7 @@ use std::f64::consts::{PI, TAU};
 
 use mc_core::{Estimate, Lanes, Method, Result, Run, Stream, formula, integrate_by};
 
-pub const METHODS: [Method; 4] = [
+pub(super) const METHODS: [Method; 4] = [
     Method::Plain,
     Method::Antithetic,
     Method::Sobol,
@@ -12,7 +12,7 @@ pub const METHODS: [Method; 4] = [
 ];
 
 #[derive(Clone, Copy, Debug)]
-pub enum Family {
+pub(super) enum Family {
     Oscillatory,
     ProductPeak,
     CornerPeak,
@@ -24,7 +24,7 @@ pub enum Family {
 use Family::*;
 
 /// Each with the sum of its coefficients, which sets how hard it is.
-pub const FAMILIES: [(Family, f64); 6] = [
+pub(super) const FAMILIES: [(Family, f64); 6] = [
     (Oscillatory, 9.0),
     (ProductPeak, 7.25),
     (CornerPeak, 1.85),
@@ -34,14 +34,14 @@ pub const FAMILIES: [(Family, f64); 6] = [
 ];
 
 /// One member of a family.
-pub struct Integrand {
+pub(super) struct Integrand {
     family: Family,
     /// Each axis's coefficient c and shift w.
     axes: Vec<(f64, f64)>,
 }
 
 impl Integrand {
-    pub fn random((family, sum): (Family, f64), dimension: usize, seed: u64) -> Self {
+    pub(super) fn random((family, sum): (Family, f64), dimension: usize, seed: u64) -> Self {
         let mut stream = Stream::new(!seed, 0);
         let mut axes: Vec<(f64, f64)> = (0..dimension)
             .map(|_| (stream.uniform(), stream.uniform()))
@@ -51,7 +51,7 @@ impl Integrand {
         Self { family, axes }
     }
 
-    pub fn integrate(&self, method: Method, run: &Run) -> Result<Estimate> {
+    pub(super) fn integrate(&self, method: Method, run: &Run) -> Result<Estimate> {
         let cube = vec![(0.0, 1.0); self.axes.len()];
         integrate_by(method, cube, formula!(|point| self.at(point)), run)
     }
@@ -79,7 +79,7 @@ impl Integrand {
         }
     }
 
-    pub fn exact(&self) -> f64 {
+    pub(super) fn exact(&self) -> f64 {
         let factors = self
             .axes
             .iter()

@@ -14,7 +14,7 @@ pub(super) struct WeightedMoments<R = f64> {
 }
 
 impl<R: Real> WeightedMoments<R> {
-    pub fn empty() -> Self {
+    pub(super) fn empty() -> Self {
         let zero = R::from(0.0);
         Self {
             weight: zero,
@@ -25,7 +25,7 @@ impl<R: Real> WeightedMoments<R> {
 
     /// From the weighted sums of deviations from `origin`, and of their squares.
     #[inline(always)]
-    pub fn from_sums(origin: R, weight: R, sum: R, squares: R) -> Self {
+    pub(super) fn from_sums(origin: R, weight: R, sum: R, squares: R) -> Self {
         let offset = sum / weight.max(f64::MIN_POSITIVE);
         Self {
             weight,
@@ -36,7 +36,7 @@ impl<R: Real> WeightedMoments<R> {
 
     /// The union of two sets, by the formula of Chan, Golub and LeVeque.
     #[inline(always)]
-    pub fn joined(self, other: Self) -> Self {
+    pub(super) fn joined(self, other: Self) -> Self {
         let weight = self.weight + other.weight;
         let gap = other.mean - self.mean;
         let offset = gap * (other.weight / weight.max(f64::MIN_POSITIVE));
@@ -48,7 +48,7 @@ impl<R: Real> WeightedMoments<R> {
         }
     }
 
-    pub fn lane(&self, lane: usize) -> WeightedMoments {
+    pub(super) fn lane(&self, lane: usize) -> WeightedMoments {
         WeightedMoments {
             weight: self.weight.lane(lane),
             mean: self.mean.lane(lane),
@@ -64,7 +64,7 @@ flat_fields!(WeightedMoments {
 });
 
 impl WeightedMoments {
-    pub fn union(parts: impl IntoIterator<Item = Self>) -> Self {
+    pub(super) fn union(parts: impl IntoIterator<Item = Self>) -> Self {
         parts.into_iter().fold(Self::empty(), Self::joined)
     }
 }

@@ -25,7 +25,7 @@ impl Focus {
     /// Looks in so many `evaluations` for peaks that so many even `samples` could miss.
     ///
     /// A method that `climbs` needs no help with a lone peak whose slopes even points can see.
-    pub fn find(
+    pub(super) fn find(
         probe: &Probe,
         evaluations: u64,
         samples: f64,
@@ -77,13 +77,13 @@ impl Focus {
         Self { peaks }
     }
 
-    pub fn is_even(&self) -> bool {
+    pub(super) fn is_even(&self) -> bool {
         self.peaks.is_empty()
     }
 
     /// Turns even points of the unit cube into its own, each with its weight.
     #[inline(never)]
-    pub fn draw(&self, even: &[Lanes]) -> (Vec<Lanes>, Lanes) {
+    pub(super) fn draw(&self, even: &[Lanes]) -> (Vec<Lanes>, Lanes) {
         let share = (1.0 - EVEN_SHARE) / self.peaks.len() as f64;
         let (mut unit, mut densities) =
             (even.to_vec(), vec![Lanes::splat(share); self.peaks.len()]);

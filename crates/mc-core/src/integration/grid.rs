@@ -14,14 +14,14 @@ const GRADING: f64 = 0.5;
 pub(super) struct Grid([[f64; 2]; BINS]);
 
 impl Grid {
-    pub fn even() -> Self {
+    pub(super) fn even() -> Self {
         let width = 1.0 / BINS as f64;
         Self(std::array::from_fn(|bin| [bin as f64 * width, width]))
     }
 
     /// Turns uniform draws into its own, divides `weight` by their density, and notes their bins.
     #[inline(always)]
-    pub fn draw(&self, uniform: Lanes, weight: &mut Lanes, bins: &mut [u8; LANES]) -> Lanes {
+    pub(super) fn draw(&self, uniform: Lanes, weight: &mut Lanes, bins: &mut [u8; LANES]) -> Lanes {
         /// Adding this to a small whole number puts it in the low bits.
         const TWO_TO_52: f64 = (1u64 << 52) as f64;
         let position = uniform * BINS as f64;
@@ -40,7 +40,7 @@ impl Grid {
     ///
     /// `seen` has each bin's sum of squared weighted values and their number. The fewer equal values
     /// the squares are worth, the more their profile is smoothed and the less it is trusted.
-    pub fn adapt(&mut self, seen: &[[f64; 2]], fourth_powers: f64, least_density: f64) {
+    pub(super) fn adapt(&mut self, seen: &[[f64; 2]], fourth_powers: f64, least_density: f64) {
         let [squares, counts] = [0, 1].map(|k| Vec::from_iter(seen.iter().map(|bin| bin[k])));
         let effective = squares.iter().sum::<f64>().powi(2) / fourth_powers;
         if !effective.is_normal() {

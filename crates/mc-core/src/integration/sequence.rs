@@ -57,13 +57,13 @@ pub(super) fn require_dimension(dimension: usize) -> Result<()> {
 pub(super) struct Scrambles<const W: usize>(Vec<[[u64; W]; 4]>);
 
 impl<const W: usize> Scrambles<W> {
-    pub fn new(dimension: usize, stream: &mut Stream) -> Result<Self> {
+    pub(super) fn new(dimension: usize, stream: &mut Stream) -> Result<Self> {
         require_dimension(dimension)?;
         let keys = (0..dimension).map(|_| [[0; W]; 4].map(|key| key.map(|_| stream.next_u64())));
         Ok(Self(keys.collect()))
     }
 
-    pub fn starting_at(&self, index: u64) -> Cursor<'_, W> {
+    pub(super) fn starting_at(&self, index: u64) -> Cursor<'_, W> {
         let gray_code = index ^ index >> 1;
         let digits_along = |directions: &Vec<u64>| {
             let bits =
@@ -93,7 +93,7 @@ pub(super) struct Cursor<'a, const W: usize> {
 impl<const W: usize> Cursor<'_, W> {
     /// Writes the next point, under one scramble in each lane.
     #[inline(always)]
-    pub fn next_into<R: Real>(&mut self, point: &mut [R]) {
+    pub(super) fn next_into<R: Real>(&mut self, point: &mut [R]) {
         self.index += 1;
         let changed = self.index.trailing_zeros() as usize;
         let axes = self.digits.iter_mut().zip(self.keys).zip(self.directions);

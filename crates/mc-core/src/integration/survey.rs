@@ -21,7 +21,7 @@ pub(super) struct Survey {
 }
 
 impl Survey {
-    pub fn of(probe: &Probe, method: Method, run: &Run) -> Self {
+    pub(super) fn of(probe: &Probe, method: Method, run: &Run) -> Self {
         // A run to a target may well stop at its first test.
         let (samples, usual) = match run.has_target() {
             true => (run.cap().min(FIRST_TEST), run.cap().min(16 * FIRST_TEST)),

@@ -17,7 +17,7 @@ pub(super) struct Guide {
 
 impl Guide {
     /// Parts in proportion to `masses`, whose total must be positive and finite.
-    pub fn new(masses: impl IntoIterator<Item = f64>) -> Self {
+    pub(super) fn new(masses: impl IntoIterator<Item = f64>) -> Self {
         let (mut edges, mut total) = (vec![0.0], 0.0);
         for mass in masses {
             total += mass;
@@ -39,13 +39,13 @@ impl Guide {
     }
 
     /// Where a part starts, and its length.
-    pub fn span(&self, part: usize) -> (f64, f64) {
+    pub(super) fn span(&self, part: usize) -> (f64, f64) {
         (self.edges[part], self.edges[part + 1] - self.edges[part])
     }
 
     /// The part that holds `u`, which is at least 0 and below 1. It is never an empty one.
     #[inline(always)]
-    pub fn find(&self, u: f64) -> usize {
+    pub(super) fn find(&self, u: f64) -> usize {
         let mut part = self.first_part(self.cell(u));
         while self.edges[part + 1] <= u {
             std::hint::cold_path();
@@ -56,7 +56,7 @@ impl Guide {
 
     /// A number whose low bits are the index of the cell that holds `u`.
     #[inline(always)]
-    pub fn cell<R: Real>(&self, u: R) -> R {
+    pub(super) fn cell<R: Real>(&self, u: R) -> R {
         /// Adding this rounds a small number to an integer, which then stands in the low bits.
         const ROUNDER: f64 = (3u64 << 51) as f64;
         u * self.first_parts.len() as f64 - 0.5 + ROUNDER
@@ -64,7 +64,7 @@ impl Guide {
 
     /// The first part in a [`cell`](Self::cell), which is nearly always the one that is sought.
     #[inline(always)]
-    pub fn first_part(&self, cell: f64) -> usize {
+    pub(super) fn first_part(&self, cell: f64) -> usize {
         self.first_parts[cell.to_bits() as usize & (self.first_parts.len() - 1)] as usize
     }
 }

@@ -19,7 +19,7 @@ pub(super) struct Pace {
 
 impl Pace {
     /// How many units the next round should hold, at least 1.
-    pub fn units(&self) -> u64 {
+    pub(super) fn units(&self) -> u64 {
         // Growth is limited because a short round is timed badly.
         let fitting = self
             .seconds_per_unit
@@ -28,7 +28,7 @@ impl Pace {
     }
 
     /// As [`units`](Self::units), where each unit is a task: slow ones still occupy every thread.
-    pub fn tasks(&self) -> u64 {
+    pub(super) fn tasks(&self) -> u64 {
         match self.seconds_per_unit {
             Some(seconds) if seconds > PARALLEL_SECONDS => {
                 self.units().next_multiple_of(Threads::Pool.count() as u64)
@@ -38,7 +38,7 @@ impl Pace {
     }
 
     /// Does a round of `units` units, spread over `tasks`, and returns their results in order.
-    pub fn round<T: Send, U: Send>(
+    pub(super) fn round<T: Send, U: Send>(
         &mut self,
         units: u64,
         tasks: &mut [T],

@@ -49,7 +49,7 @@ pub(super) type Plan = [u64; 3];
 pub(super) type Subtrees<T> = Vec<(u64, T)>;
 
 impl Record {
-    pub fn new<T: Tally>(plan: Plan, probe: &T, subtrees: &Subtrees<T>) -> Self {
+    pub(super) fn new<T: Tally>(plan: Plan, probe: &T, subtrees: &Subtrees<T>) -> Self {
         let mut words = words_of(&plan);
         subtrees.write(&mut words);
         let fingerprint = Format::Second.fingerprint(plan, probe);
@@ -57,7 +57,7 @@ impl Record {
     }
 
     /// Its tallies, unless they are of another type or it shows another plan.
-    pub fn subtrees<T: Tally>(&self, format: Format, plan: Plan) -> Option<Subtrees<T>> {
+    pub(super) fn subtrees<T: Tally>(&self, format: Format, plan: Plan) -> Option<Subtrees<T>> {
         let words = &mut &self.words[..];
         let subtrees = match format {
             Format::First => (0..usize::read(words)?)
@@ -72,7 +72,7 @@ impl Record {
 }
 
 impl Format {
-    pub fn words_of(self, tally: &impl Tally) -> Vec<u64> {
+    pub(super) fn words_of(self, tally: &impl Tally) -> Vec<u64> {
         let mut words = Vec::new();
         match self {
             Self::First => tally.write_format_1(&mut words),
@@ -82,12 +82,12 @@ impl Format {
     }
 
     /// What a simulation is known by, given the tally of its first samples.
-    pub fn fingerprint(self, [seed, budget, tasks]: Plan, probe: &impl Tally) -> u64 {
+    pub(super) fn fingerprint(self, [seed, budget, tasks]: Plan, probe: &impl Tally) -> u64 {
         digest(&[seed, budget, tasks, digest(&self.words_of(probe))])
     }
 
     /// Whether it holds the same of two tallies, but for rounding.
-    pub fn holds_alike<T: Tally>(self, tallies: [&T; 2]) -> bool {
+    pub(super) fn holds_alike<T: Tally>(self, tallies: [&T; 2]) -> bool {
         let [first, second] = tallies.map(|tally| self.words_of(tally));
         // Counts read as subnormal numbers.
         let is_near = |a: f64, b: f64| a.is_normal() && (a - b).abs() <= ROUNDING * a.abs();

@@ -22,7 +22,7 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Sharing {
     /// How many shares there are.
-    pub fn count(&self) -> u64 {
+    pub(super) fn count(&self) -> u64 {
         match self {
             Self::Computing(share) => locked(share).count,
             Self::Merging(shares) => locked(shares).len() as u64,

@@ -36,7 +36,7 @@ pub(super) struct Probation {
 }
 
 impl Probation {
-    pub fn allows_stop(&mut self, standing: Standing, done: u64) -> bool {
+    pub(super) fn allows_stop(&mut self, standing: Standing, done: u64) -> bool {
         if standing == Standing::Doubted {
             self.ends = done.saturating_mul(PROBATION);
         }

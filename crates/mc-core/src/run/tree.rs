@@ -10,19 +10,19 @@ pub(super) struct Tree<T> {
 }
 
 impl<T: Tally> Tree<T> {
-    pub fn starting_at(task: u64) -> Self {
+    pub(super) fn starting_at(task: u64) -> Self {
         Self {
             subtrees: Vec::new(),
             next_task: task,
         }
     }
 
-    pub fn next_task(&self) -> u64 {
+    pub(super) fn next_task(&self) -> u64 {
         self.next_task
     }
 
     /// Adds the tally of the next `leaves` tasks, which form a complete subtree.
-    pub fn push(&mut self, mut leaves: u64, mut tally: T) {
+    pub(super) fn push(&mut self, mut leaves: u64, mut tally: T) {
         self.next_task += leaves;
         while self.next_task.is_multiple_of(2 * leaves)
             && let Some((_, sibling)) = self.subtrees.pop_if(|(size, _)| *size == leaves)
@@ -32,12 +32,12 @@ impl<T: Tally> Tree<T> {
         self.subtrees.push((leaves, tally));
     }
 
-    pub fn subtrees(&self) -> &Vec<(u64, T)> {
+    pub(super) fn subtrees(&self) -> &Vec<(u64, T)> {
         &self.subtrees
     }
 
     /// The tally of all its tasks, if it has any.
-    pub fn root(self) -> Option<T> {
+    pub(super) fn root(self) -> Option<T> {
         let tallies = self.subtrees.into_iter().map(|(_, tally)| tally);
         tallies.rev().reduce(joined)
     }

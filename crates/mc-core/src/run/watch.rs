@@ -17,7 +17,7 @@ pub(crate) struct Watch<'a> {
 
 impl<'a> Watch<'a> {
     /// A watch from now and from this `progress`, unless the run has no callback to hear from.
-    pub fn new(run: &'a Run<'a>, progress: Progress) -> Option<Self> {
+    pub(crate) fn new(run: &'a Run<'a>, progress: Progress) -> Option<Self> {
         run.progress.is_some().then(|| Self {
             run,
             state: Mutex::new((Instant::now(), progress)),
@@ -26,7 +26,7 @@ impl<'a> Watch<'a> {
     }
 
     /// Counts so many more `samples`, and says whether the run has been cancelled.
-    pub fn poll(&self, samples: u64) -> bool {
+    pub(crate) fn poll(&self, samples: u64) -> bool {
         if let Ok(mut state) = self.state.lock() {
             state.1.done += samples;
             if !self.is_cancelled() && state.0.elapsed().as_secs_f64() > 2.0 * ROUND_SECONDS {
@@ -38,7 +38,7 @@ impl<'a> Watch<'a> {
         self.is_cancelled()
     }
 
-    pub fn is_cancelled(&self) -> bool {
+    pub(crate) fn is_cancelled(&self) -> bool {
         self.is_cancelled.load(Ordering::Relaxed)
     }
 }

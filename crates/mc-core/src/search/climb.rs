@@ -19,7 +19,7 @@ pub(super) struct Foothold {
 }
 
 impl Foothold {
-    pub fn new(place: Vec<f64>, widths: Vec<f64>) -> Self {
+    pub(super) fn new(place: Vec<f64>, widths: Vec<f64>) -> Self {
         let height = f64::NEG_INFINITY;
         Self {
             place,
@@ -40,12 +40,12 @@ pub(super) struct Climbers<'a> {
 
 impl<'a> Climbers<'a> {
     /// The rows of evaluations that [`summits`](Self::summits) takes.
-    pub fn cost(dimension: usize) -> u64 {
+    pub(super) fn cost(dimension: usize) -> u64 {
         SWEEPS * 3 * (dimension as u64 + 1)
     }
 
     /// At from 1 to 32 points.
-    pub fn new(terrain: &'a Terrain<'a>, starts: &[Foothold]) -> Self {
+    pub(super) fn new(terrain: &'a Terrain<'a>, starts: &[Foothold]) -> Self {
         let gather = |part: fn(&Foothold) -> &[f64]| -> Vec<Lanes> {
             let start = |lane: usize| part(&starts[lane.min(starts.len() - 1)]);
             (0..terrain.dimension())
@@ -64,7 +64,7 @@ impl<'a> Climbers<'a> {
 
     /// Where the climbs end, if the density is anything there. Modes tend to be alike, so one sweep
     /// goes along the directions of the `known` one.
-    pub fn summits(mut self, known: Option<&Ellipsoid>) -> Vec<Foothold> {
+    pub(super) fn summits(mut self, known: Option<&Ellipsoid>) -> Vec<Foothold> {
         self.climb(2);
         match known {
             Some(shape) => self.sweep_along(shape),
@@ -84,7 +84,7 @@ impl<'a> Climbers<'a> {
 
     /// Steps along each coordinate, and then along the way that those took together, which is
     /// along a ridge if there is one.
-    pub fn climb(&mut self, sweeps: u64) {
+    pub(super) fn climb(&mut self, sweeps: u64) {
         let mut trial = self.places.clone();
         for _ in 0..sweeps {
             let before = self.places.clone();

@@ -15,7 +15,7 @@ pub(crate) struct Pareto {
 impl Pareto {
     /// The estimate of Zhang and Stephens (2009), from excesses in rising order: the likelihood is
     /// profiled over θ = shape/scale, one candidate a lane, and θ is their likelihood-weighted mean.
-    pub fn fit(excesses: &[f64]) -> Option<Self> {
+    pub(crate) fn fit(excesses: &[f64]) -> Option<Self> {
         if excesses.len() < FEWEST_FITTED {
             return None;
         }
@@ -46,13 +46,13 @@ impl Pareto {
     }
 
     /// The standard error of the shape.
-    pub fn shape_error(&self) -> f64 {
+    pub(crate) fn shape_error(&self) -> f64 {
         (1.0 + self.shape.max(0.0)) / self.count.sqrt()
     }
 
     /// The law whose largest sample in so many `runs` is the mean of those that the fit leaves open.
     /// That sample grows exponentially with the shape, so the heavier shapes count for more.
-    pub fn cautious(&self, runs: f64) -> Self {
+    pub(crate) fn cautious(&self, runs: f64) -> Self {
         let error = self.shape_error();
         let shape = self.shape + error * error * libm::log(runs * self.count);
         // The two agree where the data pin the law down.
@@ -72,7 +72,7 @@ impl Pareto {
 
     /// The expected sums of the squares and of the cubes of `base` plus each excess, leaving out
     /// those that are met only once in this many `runs`.
-    pub fn power_sums(&self, base: f64, runs: f64) -> [f64; 2] {
+    pub(crate) fn power_sums(&self, base: f64, runs: f64) -> [f64; 2] {
         let step = -libm::log(runs * self.count) / LANES as f64;
         let ln_chance = Lanes::from_fn(|lane| (lane as f64 + 0.5) * step);
         let values = base + self.excess(ln_chance);

@@ -33,13 +33,13 @@ impl Extremes {
     }
 
     /// From each lane's maximum, which is minus infinity if the lane had no sample.
-    pub fn of_lanes(maxima: Lanes) -> Self {
+    pub(crate) fn of_lanes(maxima: Lanes) -> Self {
         let mut maxima = maxima.as_array().to_vec();
         maxima.retain(|maximum| maximum.is_finite());
         Self::new(maxima)
     }
 
-    pub fn merge(&mut self, later: Self) {
+    pub(crate) fn merge(&mut self, later: Self) {
         self.groups += later.groups;
         self.maxima.extend(later.maxima);
         if self.maxima.len() > 3 * MOST_FITTED {
@@ -48,16 +48,16 @@ impl Extremes {
         }
     }
 
-    pub fn rescale(&mut self, change: impl Fn(f64) -> f64) {
+    pub(crate) fn rescale(&mut self, change: impl Fn(f64) -> f64) {
         self.maxima.iter_mut().for_each(|x| *x = change(*x));
     }
 
-    pub fn fit(&self) -> Option<Pareto> {
+    pub(crate) fn fit(&self) -> Option<Pareto> {
         Pareto::fit(&self.peaks(self.wanted()).1)
     }
 
     /// The root of the summed squares by which the `count` largest maxima exceed the next.
-    pub fn scatter_of_largest(&self, count: usize) -> f64 {
+    pub(crate) fn scatter_of_largest(&self, count: usize) -> f64 {
         let squares = self.peaks(count).1.into_iter().map(|x| x * x);
         squares.sum::<f64>().sqrt()
     }

@@ -171,7 +171,7 @@ pub(crate) struct Counter<R> {
 
 impl<R: Real> Counter<R> {
     #[inline(always)]
-    pub fn zero() -> Self {
+    pub(crate) fn zero() -> Self {
         Self {
             accepted: R::from(0.0),
             tried: 0,

@@ -15,7 +15,7 @@ pub(super) struct Sizes {
 }
 
 impl Sizes {
-    pub fn new(name: &str, sizes: &impl Point) -> Result<Self> {
+    pub(super) fn new(name: &str, sizes: &impl Point) -> Result<Self> {
         let sizes = sizes.coordinates();
         require_some("sizes", sizes.len())?;
         sizes
@@ -28,7 +28,7 @@ impl Sizes {
     }
 
     /// Checks that they suit this block of a state with `dimension` coordinates.
-    pub fn check(&self, block: &Range<usize>, dimension: usize) -> Result<()> {
+    pub(super) fn check(&self, block: &Range<usize>, dimension: usize) -> Result<()> {
         require_some("coordinates to move", block.len())?;
         require(
             block.end <= dimension,
@@ -44,7 +44,7 @@ impl Sizes {
 
     /// The size for the coordinate at this place in the block.
     #[inline(always)]
-    pub fn of(&self, place: usize) -> f64 {
+    pub(super) fn of(&self, place: usize) -> f64 {
         *place
             .checked_sub(1)
             .and_then(|later| self.later.get(later))

@@ -48,14 +48,18 @@ pub(super) struct Adaptation {
 
 impl Adaptation {
     /// The sweeps in the next window: enough for its later half to pin down a covariance.
-    pub fn window(&self, chains: &Chains) -> usize {
+    pub(super) fn window(&self, chains: &Chains) -> usize {
         let first = (2048.max(192 * chains.shape.centre().len()) / chains.all.len()).max(24);
         2 * (first as f64 * GROWTH.powi(self.windows as i32) / 2.0) as usize
     }
 
     /// Learns from the later half of a window, and says whether it was the last. Chains that are
     /// left behind join others, and their places go to `abandoned`.
-    pub fn end_window(&mut self, chains: &mut Chains, abandoned: &mut Vec<Vec<f64>>) -> bool {
+    pub(super) fn end_window(
+        &mut self,
+        chains: &mut Chains,
+        abandoned: &mut Vec<Vec<f64>>,
+    ) -> bool {
         let dimension = chains.shape.centre().len();
         let climb = SETTLED_CLIMB + 2.0 * (dimension as f64).sqrt();
         let half = chains.length() / 2;

@@ -26,7 +26,7 @@ pub(super) struct Chain {
 }
 
 impl Chain {
-    pub fn ln_densities(&self) -> &[f64] {
+    pub(super) fn ln_densities(&self) -> &[f64] {
         &self.draws[self.place.len()]
     }
 }
@@ -48,7 +48,7 @@ pub(super) struct Chains {
 }
 
 impl Chains {
-    pub fn new(
+    pub(super) fn new(
         density: &Unconstrained,
         starts: &[Vec<f64>],
         count: usize,
@@ -68,7 +68,7 @@ impl Chains {
     }
 
     /// Puts so many chains at these points, in turn, without draws.
-    pub fn start_at(
+    pub(super) fn start_at(
         &mut self,
         density: &Unconstrained,
         starts: &[Vec<f64>],
@@ -94,11 +94,11 @@ impl Chains {
     }
 
     /// How many draws each chain has.
-    pub fn length(&self) -> usize {
+    pub(super) fn length(&self) -> usize {
         self.all[0].ln_densities().len()
     }
 
-    pub fn each_series(&mut self, change: impl FnMut(&mut Vec<f64>)) {
+    pub(super) fn each_series(&mut self, change: impl FnMut(&mut Vec<f64>)) {
         self.all
             .iter_mut()
             .flat_map(|chain| &mut chain.draws)
@@ -106,12 +106,12 @@ impl Chains {
     }
 
     /// Keeps one sweep in so many, from now on.
-    pub fn set_thinning(&mut self, thinning: u64) {
+    pub(super) fn set_thinning(&mut self, thinning: u64) {
         (self.thinning, self.wait) = (thinning, thinning);
     }
 
     /// Evenly spaced draws, from the first.
-    pub fn snapshots(&self) -> Snapshots {
+    pub(super) fn snapshots(&self) -> Snapshots {
         let spacing = self
             .length()
             .div_ceil(most_snapshots(self.all.len()))
@@ -131,7 +131,12 @@ impl Chains {
     }
 
     /// Makes as many sweeps as the run counts, during which the step lengths may adapt.
-    pub fn advance(&mut self, density: &Unconstrained, adapts: bool, run: &Run) -> Result<Stop> {
+    pub(super) fn advance(
+        &mut self,
+        density: &Unconstrained,
+        adapts: bool,
+        run: &Run,
+    ) -> Result<Stop> {
         let shapes = std::iter::once(&self.shape).chain(self.modes.iter().map(|mode| &mode.shape));
         let sweeps: Vec<Sweep> = shapes.map(Sweep::along).collect();
         let rows = self.all.chunks_mut(density.width()).zip(&mut self.streams);

@@ -38,7 +38,7 @@ pub(super) struct Stage {
 }
 
 impl Stage {
-    pub fn new(chains: Chains) -> Self {
+    pub(super) fn new(chains: Chains) -> Self {
         let (adaptation, exploration) = (None, Exploration::default());
         let mut stage = Self {
             chains,
@@ -79,7 +79,7 @@ pub(super) struct Driver<'a> {
 
 impl Driver<'_> {
     /// Goes on until the chains converge, the budget ends or the run is cancelled.
-    pub fn run(&mut self) -> Result<Fit> {
+    pub(super) fn run(&mut self) -> Result<Fit> {
         loop {
             let is_due = self.stage.chains.length() == self.stage.goal || self.stop.is_some();
             match (is_due, &self.stage.adaptation, self.stop) {
@@ -98,7 +98,7 @@ impl Driver<'_> {
     }
 
     /// The error, with the draws since warm-up if there are any.
-    pub fn interrupted(&self, cause: Error) -> Error {
+    pub(super) fn interrupted(&self, cause: Error) -> Error {
         match draws(self.density, &self.stage.chains) {
             Ok(draws) if self.stage.adaptation.is_none() => cause.after(draws),
             _ => cause,

@@ -32,7 +32,7 @@ pub(super) struct Exploration {
 }
 
 impl Exploration {
-    pub fn remember(&mut self, places: Vec<Vec<f64>>) {
+    pub(super) fn remember(&mut self, places: Vec<Vec<f64>>) {
         let spacing = places.len().div_ceil(HINTS).max(1);
         self.abandoned
             .splice(..0, places.into_iter().step_by(spacing));
@@ -41,7 +41,7 @@ impl Exploration {
 
     /// Takes the chains to the one mode that matters, or lets them jump between several, if they have
     /// missed one or are stuck in different ones. Says whether it did.
-    pub fn follow(
+    pub(super) fn follow(
         &mut self,
         survey: Survey,
         is_stuck: bool,
@@ -97,7 +97,7 @@ impl Exploration {
 
     /// Looks for a way up on the bounded coordinates, and takes it. A transform bends a straight
     /// ridge, such as that of an intercept and a slope, and chains may be unable to follow the bend.
-    pub fn rescue(&mut self, scout: &Scout, chains: &mut Chains) -> Result<bool> {
+    pub(super) fn rescue(&mut self, scout: &Scout, chains: &mut Chains) -> Result<bool> {
         let density = scout.density;
         let best = chains
             .all
@@ -195,7 +195,11 @@ pub(super) struct Scout<'a> {
 }
 
 impl<'a> Scout<'a> {
-    pub fn new(density: &'a Unconstrained<'a>, run: &'a Run<'a>, progress: Progress) -> Self {
+    pub(super) fn new(
+        density: &'a Unconstrained<'a>,
+        run: &'a Run<'a>,
+        progress: Progress,
+    ) -> Self {
         Self {
             density,
             run,
@@ -204,12 +208,12 @@ impl<'a> Scout<'a> {
         }
     }
 
-    pub fn is_cancelled(&self) -> bool {
+    pub(super) fn is_cancelled(&self) -> bool {
         self.last_report.get().is_none()
     }
 
     /// Searches about the snapshots of a run that is worth so many `samples`, unless cancelled.
-    pub fn survey(
+    pub(super) fn survey(
         &self,
         past: &Exploration,
         chains: &Chains,

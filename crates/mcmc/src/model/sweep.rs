@@ -20,7 +20,7 @@ pub(super) struct Walkers<'a, R> {
 impl<R: Real> Walkers<'_, R> {
     /// Moves to the candidate, which differs only from coordinate `first` on, or stays put.
     #[inline(always)]
-    pub fn consider(
+    pub(super) fn consider(
         &mut self,
         first: usize,
         ln_hastings: R,
@@ -46,7 +46,7 @@ pub(super) struct Sweep {
 }
 
 impl Sweep {
-    pub fn along(shape: &Ellipsoid) -> Self {
+    pub(super) fn along(shape: &Ellipsoid) -> Self {
         let dimension = shape.centre().len();
         let direction = |axis| {
             (axis..dimension)
@@ -60,7 +60,7 @@ impl Sweep {
 
     /// Takes steps of these `lengths`, and notes as 1 or 0 which were `accepted`.
     #[inline(always)]
-    pub fn step<R: Real>(
+    pub(super) fn step<R: Real>(
         &self,
         walkers: &mut Walkers<R>,
         lengths: &[R],

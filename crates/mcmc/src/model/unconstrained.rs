@@ -57,12 +57,12 @@ pub(super) fn declare(dimension: usize, list: &List) -> Result<(Vec<String>, Vec
 }
 
 impl Unconstrained<'_> {
-    pub fn dimension(&self) -> usize {
+    pub(super) fn dimension(&self) -> usize {
         self.names.len()
     }
 
     /// How many chains move together.
-    pub fn width(&self) -> usize {
+    pub(super) fn width(&self) -> usize {
         match self.formula {
             Formula::Lanes(_) => Lanes::WIDTH,
             Formula::Plain(_) => f64::WIDTH,
@@ -71,7 +71,7 @@ impl Unconstrained<'_> {
 
     /// The log density of a point that a chain tries, Jacobian included. `bounded` is scratch space.
     #[inline(always)]
-    pub fn try_at<R: Real>(
+    pub(super) fn try_at<R: Real>(
         &self,
         formula: &Function<R>,
         point: &[R],
@@ -87,7 +87,7 @@ impl Unconstrained<'_> {
     }
 
     /// As [`try_at`](Self::try_at), for any points, where speed does not matter.
-    pub fn at_each(&self, points: &[impl AsRef<[f64]> + Sync]) -> Result<Vec<f64>> {
+    pub(super) fn at_each(&self, points: &[impl AsRef<[f64]> + Sync]) -> Result<Vec<f64>> {
         let mut heights = Vec::new();
         for points in points.chunks(self.width()) {
             let point = |lane: usize| points[lane.min(points.len() - 1)].as_ref();
@@ -101,13 +101,13 @@ impl Unconstrained<'_> {
     }
 
     /// The log density of points that only a search visits, which may be NaN.
-    pub fn explore(&self, points: &[Lanes]) -> Lanes {
+    pub(super) fn explore(&self, points: &[Lanes]) -> Lanes {
         let mut bounded = points.to_vec();
         constrain(&self.transforms, points, &mut bounded) + self.bounded_at(&bounded, Lanes::WIDTH)
     }
 
     /// The formula itself, at the first so many of a row of points within the bounds.
-    pub fn bounded_at(&self, points: &[Lanes], live: usize) -> Lanes {
+    pub(super) fn bounded_at(&self, points: &[Lanes], live: usize) -> Lanes {
         match &self.formula {
             Formula::Lanes(formula) => formula(points),
             Formula::Plain(formula) => Lanes::from_fn(|lane| match lane < live {
@@ -119,7 +119,7 @@ impl Unconstrained<'_> {
 
     /// Points with a finite density, uniform on ±2 if the density allows, and otherwise from boxes
     /// that are ever smaller and larger.
-    pub fn find_starts(&self, count: usize, stream: &mut Stream) -> Result<Vec<Vec<f64>>> {
+    pub(super) fn find_starts(&self, count: usize, stream: &mut Stream) -> Result<Vec<Vec<f64>>> {
         let (mut starts, mut failures) = (Vec::new(), 0);
         while starts.len() < count && failures < START_TRIES {
             let round = failures / 4;
@@ -137,14 +137,14 @@ impl Unconstrained<'_> {
     }
 
     /// Those of some points at which the density is not zero.
-    pub fn possible(&self, mut points: Vec<Vec<f64>>) -> Result<Vec<Vec<f64>>> {
+    pub(super) fn possible(&self, mut points: Vec<Vec<f64>>) -> Result<Vec<Vec<f64>>> {
         let mut heights = self.at_each(&points)?.into_iter();
         points.retain(|_| heights.next().is_some_and(f64::is_finite));
         Ok(points)
     }
 
     /// A point within the bounds, on the unconstrained coordinates.
-    pub fn unconstrain(&self, bounded: &[f64]) -> Result<Vec<f64>> {
+    pub(super) fn unconstrain(&self, bounded: &[f64]) -> Result<Vec<f64>> {
         require_length("a start", bounded.len(), self.dimension())?;
         let axes = bounded.iter().zip(&self.transforms);
         let point: Vec<f64> = axes
@@ -156,13 +156,13 @@ impl Unconstrained<'_> {
         }
     }
 
-    pub fn constrain(&self, point: &[f64]) -> Vec<f64> {
+    pub(super) fn constrain(&self, point: &[f64]) -> Vec<f64> {
         let axes = point.iter().zip(&self.transforms);
         axes.map(|(&y, transform)| transform.constrain(y).0)
             .collect()
     }
 
-    pub fn outside(&self, bounded: &[f64]) -> Error {
+    pub(super) fn outside(&self, bounded: &[f64]) -> Error {
         Error::outside("target", &format_args!("{}", named(&self.names, bounded)))
     }
 

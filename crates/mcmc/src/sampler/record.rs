@@ -129,7 +129,7 @@ pub(super) struct Shelf<'a> {
 
 impl Store {
     /// For chains in rows of this width.
-    pub fn new(
+    pub(super) fn new(
         chains: usize,
         width: usize,
         figures: usize,
@@ -152,7 +152,7 @@ impl Store {
         })
     }
 
-    pub fn shelves(&mut self) -> Vec<Shelf<'_>> {
+    pub(super) fn shelves(&mut self) -> Vec<Shelf<'_>> {
         let (figures, length) = (self.figures, self.length);
         let rows = self.values.chunks_mut(self.row_size).zip(&mut self.written);
         rows.map(|(values, written)| Shelf {
@@ -165,15 +165,15 @@ impl Store {
     }
 
     /// How many draws every chain has.
-    pub fn written(&self) -> usize {
+    pub(super) fn written(&self) -> usize {
         self.written.iter().copied().min().unwrap_or(0)
     }
 
-    pub fn missing(&self) -> u64 {
+    pub(super) fn missing(&self) -> u64 {
         (self.length - self.written()) as u64
     }
 
-    pub fn drop_first(&mut self, draws: usize) {
+    pub(super) fn drop_first(&mut self, draws: usize) {
         self.values
             .chunks_exact_mut(self.length)
             .for_each(|series| series.copy_within(draws.., 0));
@@ -184,7 +184,7 @@ impl Store {
     }
 
     /// Evenly spaced draws of the first so many chains.
-    pub fn columns(&self, spacing: usize, chains: usize) -> Vec<Column> {
+    pub(super) fn columns(&self, spacing: usize, chains: usize) -> Vec<Column> {
         let series = self.values.chunks_exact(self.length);
         let spaced = |series: &[f64]| {
             series[..self.written()]
@@ -205,7 +205,7 @@ impl Store {
         (0..self.figures).map(column).collect()
     }
 
-    pub fn take_draws(&mut self) -> Result<Draws> {
+    pub(super) fn take_draws(&mut self) -> Result<Draws> {
         let shape = (
             self.values.len() / self.figures / self.length,
             self.figures,
@@ -246,7 +246,7 @@ pub(super) struct Keeper<'a, R, F> {
 }
 
 impl<'a, R: Real, F> Keeper<'a, R, F> {
-    pub fn new(observe: &'a F, shelf: Shelf<'a>) -> Self {
+    pub(super) fn new(observe: &'a F, shelf: Shelf<'a>) -> Self {
         let tile = vec![R::from(0.0); 2 * TILE * shelf.figures];
         Self {
             observe,

@@ -41,7 +41,7 @@ pub(crate) struct Ledger<R> {
 }
 
 impl<R: Real> Ledger<R> {
-    pub fn new(live: usize, rates: usize, stream: Stream, wait: u64) -> Self {
+    pub(crate) fn new(live: usize, rates: usize, stream: Stream, wait: u64) -> Self {
         Self {
             live,
             averages: Vec::new(),
@@ -54,7 +54,7 @@ impl<R: Real> Ledger<R> {
     }
 
     /// The series of the averages, and of the acceptance rates.
-    pub fn tally(&self, burn_in: u64) -> (Vec<Series>, Vec<Series>) {
+    pub(crate) fn tally(&self, burn_in: u64) -> (Vec<Series>, Vec<Series>) {
         let mut rates = self.rates.clone();
         count(&mut self.counters.clone(), &mut rates, self.clock > burn_in);
         let series = |all: &[TimeAverage<R>]| all.iter().map(|one| one.series(self.live)).collect();
@@ -129,7 +129,7 @@ impl<S: Clone, Rec: ?Sized> Recording<S, Rec> {
     const IS_TILED: bool =
         Self::IS_DYNAMIC && !std::mem::needs_drop::<S>() && size_of::<S>() <= 1024;
 
-    pub fn new(recorder: Box<Rec>, burn_in: u64, thinning: u64) -> Self {
+    pub(crate) fn new(recorder: Box<Rec>, burn_in: u64, thinning: u64) -> Self {
         Self {
             recorder,
             burn_in,

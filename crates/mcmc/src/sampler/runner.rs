@@ -55,7 +55,7 @@ impl Process for Traced<'_, '_> {
 }
 
 impl Runner {
-    pub fn new(chains: usize) -> Self {
+    pub(super) fn new(chains: usize) -> Self {
         Self {
             chains,
             burn_in: None,
@@ -68,7 +68,7 @@ impl Runner {
         }
     }
 
-    pub fn afresh(&self) -> Self {
+    pub(super) fn afresh(&self) -> Self {
         let Self {
             burn_in,
             thinning,
@@ -83,12 +83,12 @@ impl Runner {
         }
     }
 
-    pub fn burn_in(&self) -> u64 {
+    pub(super) fn burn_in(&self) -> u64 {
         self.burn_in.unwrap_or(DEFAULT_BURN_IN)
     }
 
     /// Checks that a run can be made from so many starts.
-    pub fn check(&self, starts: usize, run: &Run) -> Result<()> {
+    pub(super) fn check(&self, starts: usize, run: &Run) -> Result<()> {
         self.failure.clone().map_or(Ok(()), Err)?;
         require(run.cap() > 0, "the number of samples", 0.0, "at least 1")?;
         require_some("starts", starts)?;
@@ -108,7 +108,7 @@ impl Runner {
     }
 
     /// Lengthens the rows' averages by a run, and gives their estimates.
-    pub fn estimate(
+    pub(super) fn estimate(
         &mut self,
         rows: Rows,
         are_events: bool,
@@ -172,7 +172,7 @@ impl Runner {
     }
 
     /// Fills what is left of a store.
-    pub fn fill(&mut self, rows: Rows, draws: u64, run: &Run) -> Result<(Snapshots, Stop)> {
+    pub(super) fn fill(&mut self, rows: Rows, draws: u64, run: &Run) -> Result<(Snapshots, Stop)> {
         let samples = draws * self.chains as u64;
         let (tally, stop) = self.advance(rows, samples, &|_| Standing::Short, &run.unshared())?;
         Ok((snapshots(tally.1), stop))
@@ -180,7 +180,7 @@ impl Runner {
 
     /// Judges a store after a run has filled it. If it had a transient, that is dropped, and there is
     /// no sample yet.
-    pub fn judge(
+    pub(super) fn judge(
         &mut self,
         store: &mut Store,
         filled: Result<(Snapshots, Stop)>,

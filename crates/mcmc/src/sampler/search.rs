@@ -22,7 +22,7 @@ pub(super) struct Searchable<'a> {
 
 impl<'a> Searchable<'a> {
     /// If the kernel has one target, over coordinates. Blocks may each know only a part of it.
-    pub fn of<K: Kernel>(kernel: &'a K, state: &K::State) -> Option<Self> {
+    pub(super) fn of<K: Kernel>(kernel: &'a K, state: &K::State) -> Option<Self> {
         let targets = kernel.targets().into_iter().collect::<Option<Vec<_>>>()?;
         let (&first, others) = targets.split_first()?;
         let is_shared = others
@@ -53,7 +53,7 @@ impl<'a> Searchable<'a> {
     }
 
     /// After a run of so many `steps`, which are `worth` so many independent draws.
-    pub fn search(&self, mut seen: Snapshots, steps: u64, worth: f64) -> Option<Unseen> {
+    pub(super) fn search(&self, mut seen: Snapshots, steps: u64, worth: f64) -> Option<Unseen> {
         let transforms = Transform::of_support(self.support).ok()?;
         let heights = seen
             .ln_density

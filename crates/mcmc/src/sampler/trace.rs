@@ -28,7 +28,7 @@ pub(crate) struct Trace {
 impl Trace {
     /// For the row that begins with the `first` of so many chains, whose next draw comes after
     /// `wait` steps.
-    pub fn new(first: usize, chains: usize, wait: u64, thinning: u64) -> Self {
+    pub(super) fn new(first: usize, chains: usize, wait: u64, thinning: u64) -> Self {
         Self {
             spacing: FIRST_SPACING.next_multiple_of(thinning),
             wait: if first < MOST_WATCHED { wait } else { u64::MAX },
@@ -37,7 +37,7 @@ impl Trace {
         }
     }
 
-    pub fn push(&mut self, snapshot: Vec<f64>) {
+    pub(super) fn push(&mut self, snapshot: Vec<f64>) {
         self.snapshots.push(snapshot);
         self.wait = self.spacing;
         if self.snapshots.len() == self.most {
@@ -46,11 +46,11 @@ impl Trace {
         }
     }
 
-    pub fn drop_first(&mut self, count: usize) {
+    pub(super) fn drop_first(&mut self, count: usize) {
         self.snapshots.drain(..count.min(self.snapshots.len()));
     }
 
-    pub fn columns(&self, live: usize) -> Columns {
+    pub(super) fn columns(&self, live: usize) -> Columns {
         // A state whose size changes has only its first coordinates watched.
         let size = self.snapshots.iter().map(Vec::len).min().unwrap_or(0);
         let path = |index: usize| {

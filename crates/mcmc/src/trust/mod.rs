@@ -37,16 +37,16 @@ pub(crate) struct Settling {
 }
 
 impl Snapshots {
-    pub fn count(&self) -> usize {
+    pub(crate) fn count(&self) -> usize {
         self.columns().next().map_or(0, |column| column[0].len())
     }
 
-    pub fn chains(&self) -> usize {
+    pub(crate) fn chains(&self) -> usize {
         self.columns().next().map_or(0, Vec::len)
     }
 
     /// Leaves out this share of the start.
-    pub fn drop_share(&mut self, share: f64) {
+    pub(crate) fn drop_share(&mut self, share: f64) {
         let count = (share * self.count() as f64).ceil() as usize;
         for path in self
             .ln_density
@@ -58,7 +58,7 @@ impl Snapshots {
         }
     }
 
-    pub fn settling(&self) -> Settling {
+    pub(crate) fn settling(&self) -> Settling {
         // The log density's tails are light, and its outliers are just what is looked for.
         let ln_density = self
             .ln_density
@@ -92,7 +92,7 @@ impl Snapshots {
 
 impl Settling {
     /// Whether every figure has settled and mixes, once this share of the start is left out.
-    pub fn verdict(&self, share: f64) -> Verdict {
+    pub(crate) fn verdict(&self, share: f64) -> Verdict {
         let drifts =
             |figure: &Series| is_drifting(figure, figure.leaving_out(share), self.series.len());
         let is_slow = |figure: &Series| {

@@ -77,7 +77,7 @@ pub(crate) struct Survey {
 
 impl Survey {
     /// For a run that is worth `samples` independent ones, in so many `evaluations`.
-    pub fn new(
+    pub(crate) fn new(
         ln_density: &dyn Fn(&[Lanes]) -> Lanes,
         seen: &Snapshots,
         hints: &[Vec<f64>],

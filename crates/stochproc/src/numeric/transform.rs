@@ -35,7 +35,7 @@ pub(crate) struct Circle {
 
 impl Circle {
     /// At least `points` points on the unit circle.
-    pub fn new(points: usize) -> Self {
+    pub(crate) fn new(points: usize) -> Self {
         Self {
             ln_radius: 0.0,
             points: Fft::length_for(points),
@@ -44,21 +44,21 @@ impl Circle {
 
     /// Sets the radius so that, if the kth coefficient is at most exp(−k `decay`), what wraps round
     /// onto it is at most `wrap_around` times that.
-    pub fn damped(self, decay: f64, wrap_around: f64) -> Self {
+    pub(crate) fn damped(self, decay: f64, wrap_around: f64) -> Self {
         let ln_radius = decay + libm::log(wrap_around) / self.points() as f64;
         Self { ln_radius, ..self }
     }
 
-    pub fn points(&self) -> usize {
+    pub(crate) fn points(&self) -> usize {
         self.points
     }
 
-    pub fn ln_radius(&self) -> f64 {
+    pub(crate) fn ln_radius(&self) -> f64 {
         self.ln_radius
     }
 
     /// The series' values on half of the circle, and their root mean square.
-    pub fn evaluate(&self, mut coefficients: Vec<f64>) -> (Vec<Complex64>, f64) {
+    pub(crate) fn evaluate(&self, mut coefficients: Vec<f64>) -> (Vec<Complex64>, f64) {
         scale_geometrically(&mut coefficients, 1.0, self.ln_radius);
         let size = coefficients.iter().map(|x| x * x).sum::<f64>().sqrt();
         (
@@ -72,7 +72,7 @@ impl Circle {
     ///
     /// The function also takes 1 − z, which keeps its digits near z = 1, where the answers are
     /// decided, and a slot below [`TABLE`], so that any sums that it keeps can be vectors.
-    pub fn interpolate(
+    pub(crate) fn interpolate(
         &self,
         values: &[Complex64],
         (first, count): (usize, usize),

@@ -29,7 +29,7 @@ pub(super) struct Station {
 }
 
 impl Station {
-    pub fn new(service: Timing, servers: usize) -> Self {
+    pub(super) fn new(service: Timing, servers: usize) -> Self {
         Self {
             service,
             servers,
@@ -40,7 +40,7 @@ impl Station {
     }
 
     /// Waits are on the scale of the time between departures when every server is busy.
-    pub fn bins(&self) -> Bins {
+    pub(super) fn bins(&self) -> Bins {
         let patience = self.patience.as_ref().map_or(f64::INFINITY, Timing::mean);
         Bins::around(patience.min(self.service.mean() / self.servers as f64))
     }
@@ -119,7 +119,7 @@ pub(super) struct Floor<'a> {
 }
 
 impl<'a> Floor<'a> {
-    pub fn new(stations: &'a [Station], periods: usize, stream: Stream) -> Self {
+    pub(super) fn new(stations: &'a [Station], periods: usize, stream: Stream) -> Self {
         let desk = |station: &Station| Desk {
             servers: station.servers,
             busy: 0,
@@ -144,13 +144,18 @@ impl<'a> Floor<'a> {
 
     /// Runs to `now`, when a customer comes from outside, with a service time if it is recorded.
     #[inline]
-    pub fn enter(&mut self, station: usize, now: f64, duration: Option<f64>) -> Result<()> {
+    pub(super) fn enter(&mut self, station: usize, now: f64, duration: Option<f64>) -> Result<()> {
         self.run_until(now)?;
         self.arrive(station, now, now, duration)
     }
 
     /// Runs to `now`, and opens this period's ledgers with this many servers at the first station.
-    pub fn open_period(&mut self, period: usize, now: f64, servers: Option<usize>) -> Result<()> {
+    pub(super) fn open_period(
+        &mut self,
+        period: usize,
+        now: f64,
+        servers: Option<usize>,
+    ) -> Result<()> {
         self.run_until(now)?;
         (0..self.desks.len()).for_each(|station| self.pass_time(station, now));
         self.page = period * self.desks.len();
@@ -160,7 +165,7 @@ impl<'a> Floor<'a> {
     }
 
     /// Lets everyone finish, and sets the clock back to 0.
-    pub fn close(&mut self) -> Result<()> {
+    pub(super) fn close(&mut self) -> Result<()> {
         self.run_until(f64::INFINITY)?;
         for desk in &mut self.desks {
             (desk.last_change, desk.last_arrival) = (0.0, 0.0);

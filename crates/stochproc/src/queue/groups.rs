@@ -39,12 +39,12 @@ impl Groups {
     }
 
     /// From copies that each ran independent days.
-    pub fn of_days(ledgers: Vec<Ledger>) -> Self {
+    pub(super) fn of_days(ledgers: Vec<Ledger>) -> Self {
         Self::new(ledgers.into_iter().map(|ledger| vec![ledger]).collect())
     }
 
     /// From the `early` and the `later` part of each copy, after a warm-up as long as the first.
-    pub fn of_steady_state(early: Vec<Ledger>, later: Vec<Ledger>) -> Self {
+    pub(super) fn of_steady_state(early: Vec<Ledger>, later: Vec<Ledger>) -> Self {
         let warm_up = early.iter().map(|l| l[Sum::Time]).sum::<f64>() / early.len() as f64;
         let mut groups = Self::new(
             early
@@ -70,7 +70,7 @@ impl Groups {
     }
 
     /// Several periods, or several stations, as one.
-    pub fn joined(parts: &[Self]) -> Self {
+    pub(super) fn joined(parts: &[Self]) -> Self {
         let ledger = |copy: usize, part: usize| {
             Ledger::joined(parts.iter().map(|groups| &groups.copies[copy][part]))
         };
@@ -84,25 +84,25 @@ impl Groups {
         }
     }
 
-    pub fn with_stop(self, stop: Stop) -> Self {
+    pub(super) fn with_stop(self, stop: Stop) -> Self {
         Self { stop, ..self }
     }
 
-    pub fn total(&self, sum: Sum) -> f64 {
+    pub(super) fn total(&self, sum: Sum) -> f64 {
         self.copies.iter().flatten().map(|ledger| ledger[sum]).sum()
     }
 
-    pub fn pooled(&self) -> Ledger {
+    pub(super) fn pooled(&self) -> Ledger {
         Ledger::joined(self.copies.iter().flatten())
     }
 
     /// Whether nothing was random, so that one copy was enough.
-    pub fn is_exact(&self) -> bool {
+    pub(super) fn is_exact(&self) -> bool {
         self.copies.len() == 1
     }
 
     /// What the copies may have missed, if these are the ledgers of `station`.
-    pub fn jams(&self, station: &Station) -> Jams {
+    pub(super) fn jams(&self, station: &Station) -> Jams {
         let (services, time) = (
             self.total(Sum::Admitted) - self.total(Sum::Abandoned),
             self.total(Sum::Time),
@@ -118,19 +118,27 @@ impl Groups {
     }
 
     /// A figure that holds by construction, such as no blocking without a capacity.
-    pub fn certain(&self, value: f64) -> Estimate {
+    pub(super) fn certain(&self, value: f64) -> Estimate {
         let mut estimate = Estimate::from_std_error(value, 0.0, u64::MAX, 0);
         estimate.verdict = Verdict::Trusted;
         self.stamped(estimate)
     }
 
     /// The ratio of two totals that are never negative.
-    pub fn ratio(&self, top: impl Fn(&Ledger) -> f64, bottom: impl Fn(&Ledger) -> f64) -> Estimate {
+    pub(super) fn ratio(
+        &self,
+        top: impl Fn(&Ledger) -> f64,
+        bottom: impl Fn(&Ledger) -> f64,
+    ) -> Estimate {
         self.ratio_up_to(f64::INFINITY, &top, &bottom)
     }
 
     /// The share of `part` in `whole`. If that is none or all, the error is a binomial bound.
-    pub fn share(&self, part: impl Fn(&Ledger) -> f64, whole: impl Fn(&Ledger) -> f64) -> Estimate {
+    pub(super) fn share(
+        &self,
+        part: impl Fn(&Ledger) -> f64,
+        whole: impl Fn(&Ledger) -> f64,
+    ) -> Estimate {
         let share = self.ratio_up_to(1.0, &part, &whole);
         if share.std_error > 0.0 || self.is_exact() || 0.0 < share.value && share.value < 1.0 {
             return share;

@@ -38,7 +38,7 @@ pub(super) struct Jams {
 }
 
 impl Jams {
-    pub const NONE: Self = Self {
+    pub(super) const NONE: Self = Self {
         tail: Check::SKIPPED,
         work: 0.0,
         waiting: 0.0,
@@ -46,7 +46,7 @@ impl Jams {
         time: 0.0,
     };
 
-    pub fn at(station: &Station, traffic: Traffic) -> Self {
+    pub(super) fn at(station: &Station, traffic: Traffic) -> Self {
         let Some(service) = station.service.tail().filter(|_| traffic.rate > 0.0) else {
             return Self::NONE;
         };
@@ -93,7 +93,7 @@ impl Jams {
     }
 
     /// A jam at one station is felt at the others.
-    pub fn worst(stations: impl IntoIterator<Item = Self>) -> Self {
+    pub(super) fn worst(stations: impl IntoIterator<Item = Self>) -> Self {
         stations.into_iter().fold(Self::NONE, |a, b| Self {
             tail: Check::all([a.tail, b.tail]),
             work: a.work.max(b.work),
@@ -104,7 +104,7 @@ impl Jams {
     }
 
     /// For a mean of which this share is waiting, and the rest service.
-    pub fn on_mean(&self, mean: Estimate, waiting: f64) -> Estimate {
+    pub(super) fn on_mean(&self, mean: Estimate, waiting: f64) -> Estimate {
         // It is NaN where nobody stayed at all.
         let waiting = if waiting > 0.0 { waiting.min(1.0) } else { 0.0 };
         let unseen = waiting * odds(self.waiting) + (1.0 - waiting) * odds(self.work);
@@ -112,23 +112,23 @@ impl Jams {
     }
 
     /// For a measure of the work done.
-    pub fn on_work(&self, work: Estimate) -> Estimate {
+    pub(super) fn on_work(&self, work: Estimate) -> Estimate {
         allowing(work, work.value, odds(self.work) * work.value)
     }
 
     /// For the chance of something that jams bring about, such as a long wait.
-    pub fn on_chance(&self, chance: Estimate) -> Estimate {
+    pub(super) fn on_chance(&self, chance: Estimate) -> Estimate {
         allowing(chance, chance.value, self.rise(chance.value)).within(0.0, 1.0)
     }
 
     /// For the chance of something that jams prevent, such as prompt service.
-    pub fn on_ease(&self, chance: Estimate) -> Estimate {
+    pub(super) fn on_ease(&self, chance: Estimate) -> Estimate {
         let failing = 1.0 - chance.value;
         allowing(chance, failing, -self.rise(failing)).within(0.0, 1.0)
     }
 
     /// For the share of time with some number present, which jams may raise or lower.
-    pub fn on_occupancy(&self, share: Estimate) -> Estimate {
+    pub(super) fn on_occupancy(&self, share: Estimate) -> Estimate {
         let change = odds(self.congestion) * share.value;
         allowing(allowing(share, share.value, change), share.value, -change).within(0.0, 1.0)
     }

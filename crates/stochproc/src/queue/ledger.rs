@@ -51,7 +51,7 @@ pub(super) struct Waits {
 
 impl Waits {
     #[inline(always)]
-    pub fn record(&mut self, bins: Bins, wait: f64) {
+    pub(super) fn record(&mut self, bins: Bins, wait: f64) {
         if self.listed.len() < LISTED_WAITS && wait > 0.0 {
             self.listed.push(wait);
         } else {
@@ -60,17 +60,17 @@ impl Waits {
     }
 
     /// How many are longer than `time`.
-    pub fn above(&self, bins: Bins, time: f64) -> f64 {
+    pub(super) fn above(&self, bins: Bins, time: f64) -> f64 {
         let listed = self.listed.iter().filter(|&&wait| wait > time);
         listed.count() as f64 + bins.above(&self.counts, time)
     }
 
-    pub fn absorb(&mut self, other: &Self) {
+    pub(super) fn absorb(&mut self, other: &Self) {
         self.listed.extend(&other.listed);
         add_all(&mut self.counts, &other.counts);
     }
 
-    pub fn into_histogram(mut self, bins: Bins) -> Vec<f64> {
+    pub(super) fn into_histogram(mut self, bins: Bins) -> Vec<f64> {
         self.listed
             .iter()
             .for_each(|&wait| bins.count(&mut self.counts, wait));
@@ -82,7 +82,7 @@ impl Waits {
 pub(super) type Packed = Vec<Vec<f64>>;
 
 impl Ledger {
-    pub fn pack(self) -> Packed {
+    pub(super) fn pack(self) -> Packed {
         vec![
             self.sums.into(),
             self.occupancy,
@@ -93,7 +93,7 @@ impl Ledger {
         ]
     }
 
-    pub fn unpack(packed: &Packed) -> Self {
+    pub(super) fn unpack(packed: &Packed) -> Self {
         let part = |index: usize| packed.get(index).cloned().unwrap_or_default();
         let waits = |index| Waits {
             listed: part(index),
@@ -107,7 +107,7 @@ impl Ledger {
         }
     }
 
-    pub fn joined<'a>(ledgers: impl IntoIterator<Item = &'a Self>) -> Self {
+    pub(super) fn joined<'a>(ledgers: impl IntoIterator<Item = &'a Self>) -> Self {
         let mut whole = Self::default();
         for ledger in ledgers {
             whole.sums = std::array::from_fn(|sum| whole.sums[sum] + ledger.sums[sum]);
@@ -119,7 +119,7 @@ impl Ledger {
     }
 
     /// The integral over time of `function` of the number present.
-    pub fn integral(&self, function: impl Fn(f64) -> f64) -> f64 {
+    pub(super) fn integral(&self, function: impl Fn(f64) -> f64) -> f64 {
         let part = |(present, time): (usize, &f64)| function(present as f64) * time;
         self.occupancy.iter().enumerate().map(part).sum()
     }

@@ -45,7 +45,7 @@ pub(super) struct Lines<R, W> {
 }
 
 impl<R: Real, W: Watch<R>> Lines<R, W> {
-    pub fn new(gaps: &Timing, services: &[Timing], stream: Stream, watch: W) -> Self {
+    pub(super) fn new(gaps: &Timing, services: &[Timing], stream: Stream, watch: W) -> Self {
         Self {
             stream,
             gaps: gaps.supply(),

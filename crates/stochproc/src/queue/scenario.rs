@@ -104,7 +104,7 @@ impl Day {
 
     /// The ledgers of each period. The budget counts days, and a target error applies to `figure`
     /// of the whole day.
-    pub fn simulate(
+    pub(super) fn simulate(
         &self,
         station: &Station,
         figure: impl Fn(&Groups) -> Estimate,

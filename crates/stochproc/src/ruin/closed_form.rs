@@ -23,7 +23,7 @@ pub(super) enum ClosedForm {
 }
 
 impl ClosedForm {
-    pub fn of(insurer: &Insurer) -> Option<Self> {
+    pub(super) fn of(insurer: &Insurer) -> Option<Self> {
         if let Some(phases) = insurer.amounts().phases() {
             let term = |index| lundberg_term(insurer, &phases, index);
             return Some(Self::Exponentials((0..phases.len()).map(term).collect()));
@@ -37,7 +37,7 @@ impl ClosedForm {
     }
 
     /// The chance of ruin, unless it would take too many terms.
-    pub fn ruin(&self, surplus: f64) -> Option<f64> {
+    pub(super) fn ruin(&self, surplus: f64) -> Option<f64> {
         match *self {
             Self::Exponentials(ref terms) => {
                 let at_surplus = |term: &Phase| term.weight * libm::exp(-term.rate * surplus);

@@ -31,7 +31,7 @@ struct Cell {
 
 impl<'a> Ladder<'a> {
     /// `mass` is the integral of exp(`tilt` y) P(claim > y).
-    pub fn new(amounts: &'a Amount, tilt: f64, mass: f64) -> Result<Self> {
+    pub(super) fn new(amounts: &'a Amount, tilt: f64, mass: f64) -> Result<Self> {
         let point = |y: f64| (y, amounts.ln_survival(y));
         let edges = amounts.edges(tilt);
         let mut pending: Vec<_> = edges

@@ -33,10 +33,10 @@ pub(super) struct Lattice {
 
 impl Lattice {
     /// The size of the first lattice, which shows how fine the next must be.
-    pub const FIRST_CELLS: usize = 1024;
+    pub(super) const FIRST_CELLS: usize = 1024;
 
     /// For an insurer with a net profit.
-    pub fn new(insurer: &Insurer, mesh: f64, cells: usize) -> Self {
+    pub(super) fn new(insurer: &Insurer, mesh: f64, cells: usize) -> Self {
         let (ruin, safety) = insurer.first_ruin();
         let tail = ladder_tail(insurer, mesh, cells);
         // Tilting makes ψ about level, so that rounding is small beside it however far it falls.
@@ -57,17 +57,17 @@ impl Lattice {
         Self { mesh, lower, upper }
     }
 
-    pub fn cells(&self) -> usize {
+    pub(super) fn cells(&self) -> usize {
         self.upper.len() - 1
     }
 
     /// The largest surplus that it covers.
-    pub fn reach(&self) -> f64 {
+    pub(super) fn reach(&self) -> f64 {
         self.mesh * self.cells() as f64
     }
 
     /// The errors of the two bounds are opposite, so on a fine mesh their mean is far closer.
-    pub fn node(&self, index: usize) -> Bounded {
+    pub(super) fn node(&self, index: usize) -> Bounded {
         let (lower, upper) = (self.lower[index], self.upper[index]);
         let value = match lower {
             0.0 => upper / 2.0,
@@ -76,7 +76,7 @@ impl Lattice {
         Bounded::from_lattice(lower, value, upper)
     }
 
-    pub fn at(&self, surplus: f64) -> Bounded {
+    pub(super) fn at(&self, surplus: f64) -> Bounded {
         let position = (surplus / self.mesh).min(self.cells() as f64);
         let (left, right) = (
             self.node(position.floor() as usize),

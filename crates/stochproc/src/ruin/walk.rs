@@ -30,7 +30,7 @@ pub(super) struct Step {
 }
 
 impl<'a> Walk<'a> {
-    pub fn new(
+    pub(super) fn new(
         claims: &'a CompoundPoisson,
         premium_rate: f64,
         surplus: f64,
@@ -48,7 +48,7 @@ impl<'a> Walk<'a> {
     /// Follows the block's paths to their ends. A lane whose path ends starts its next at once.
     /// Each lane has a fixed number of paths, because taking the first to finish would favour ruin.
     #[inline(always)]
-    pub fn follow(&self, block: &mut Block, mut observe: impl FnMut(&Step)) -> Result<()> {
+    pub(super) fn follow(&self, block: &mut Block, mut observe: impl FnMut(&Step)) -> Result<()> {
         let mut claims = Supply::new(self.amounts.drawn());
         let (premium, surplus, horizon) = (self.premium, self.surplus, self.horizon);
         vectorize(formula!(|| {
@@ -80,7 +80,7 @@ impl<'a> Walk<'a> {
     }
 
     /// The chance of ruin, or else of survival.
-    pub fn chance(&self, of_ruin: bool, run: &Run) -> Result<Estimate> {
+    pub(super) fn chance(&self, of_ruin: bool, run: &Run) -> Result<Estimate> {
         let count = |block: &mut Block| {
             let mut ruins = Lanes::default();
             self.follow(

@@ -10,7 +10,7 @@ use crate::output::json::{number, set, to_text};
 const MOST_LAWS: usize = 10;
 const MOST_ENTRIES: usize = 100_000;
 
-pub fn of<T: Shown>(analysis: &Analysis<T>) -> String {
+pub(super) fn of<T: Shown>(analysis: &Analysis<T>) -> String {
     let Analysis { file, cycle, .. } = analysis;
     let names = |states| analysis.names(states).collect::<Value>();
     let list = |values: &[T]| values.iter().map(T::json).collect::<Value>();

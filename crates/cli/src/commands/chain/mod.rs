@@ -26,7 +26,7 @@ Examples:
   ergodic chain prices.csv --dot | dot -Tsvg > prices.svg
 
 A full matrix may have 10,000 states. A list may have millions.")]
-pub struct Options {
+pub(crate) struct Options {
     /// A matrix, with or without labels, or a list headed from,to,probability
     file: PathBuf,
     /// Give the chance of reaching these states, and the mean time
@@ -56,7 +56,7 @@ pub struct Options {
     format: Format,
 }
 
-pub fn run(options: &Options, json: bool) -> Result<String> {
+pub(crate) fn run(options: &Options, json: bool) -> Result<String> {
     if options.exact {
         run_in::<Fraction>(options, json)
     } else {

@@ -8,7 +8,7 @@ use crate::output::{aligned, counted, listed, printable, rounded};
 /// So many classes, and so many states of a cycle, are shown. JSON has them all.
 const MOST_SHOWN: usize = 30;
 
-pub fn of<T: Shown>(analysis: &Analysis<T>) -> String {
+pub(super) fn of<T: Shown>(analysis: &Analysis<T>) -> String {
     let mut parts = vec![classes(analysis), reversibility(analysis), states(analysis)];
     let from_start = analysis.hitting.iter().filter_map(|answer| {
         Some(format!(

@@ -21,7 +21,7 @@ Examples:
   ergodic draws output_*.csv
   ergodic draws emcee.csv --chains 32
   ergodic draws samples.csv --burn-in 500 --parameters mu,theta --report draws.html")]
-pub struct Options {
+pub(crate) struct Options {
     /// One file a chain, or one with several chains
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
@@ -34,7 +34,7 @@ pub struct Options {
     format: Format,
 }
 
-pub fn run(options: &Options, json: bool) -> Result<String> {
+pub(crate) fn run(options: &Options, json: bool) -> Result<String> {
     if let Some(path) = &options.report {
         check_report_path(path)?;
     }

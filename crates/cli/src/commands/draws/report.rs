@@ -12,7 +12,7 @@ const MOST_PLOTTED: usize = 24;
 const MOST_PAIRED: usize = 4;
 const MOST_LAGS: usize = 50;
 
-pub fn page(draws: &Draws, summary: &Summary, warnings: &[String]) -> Result<String> {
+pub(super) fn page(draws: &Draws, summary: &Summary, warnings: &[String]) -> Result<String> {
     let rows = summary.parameters();
     let mut plotted: Vec<usize> = (0..rows.len())
         .filter(|&index| !rows[index].mean.is_nan())

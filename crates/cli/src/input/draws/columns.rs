@@ -27,7 +27,7 @@ const SAMPLER: &[&str] = &[
 ];
 
 /// What each column is for.
-pub struct Roles {
+pub(super) struct Roles {
     pub chain: Vec<usize>,
     pub counter: Option<usize>,
     pub divergent: Option<usize>,
@@ -47,7 +47,7 @@ enum Role {
 }
 
 /// Finds the roles, and gives ArviZ's columns their plain names.
-pub fn find(table: &mut Table, selection: &Selection, is_stan: bool) -> Result<Roles> {
+pub(super) fn find(table: &mut Table, selection: &Selection, is_stan: bool) -> Result<Roles> {
     let (mut groups, mut keys) = (Vec::new(), Vec::new());
     for heading in &mut table.names {
         let (group, name) = name::untupled(heading);

@@ -15,7 +15,7 @@ const USUAL_MAX_DEPTH: usize = 10;
 /// So many columns are read together, as their ends stay in the cache.
 const BLOCK: usize = 256;
 
-pub struct DrawsFile {
+pub(super) struct DrawsFile {
     pub sheet: Sheet,
     /// Each chain's label, which is empty if it has none, and its rows in order.
     pub chains: Vec<(String, Vec<Span>)>,
@@ -28,7 +28,7 @@ pub struct DrawsFile {
 
 impl DrawsFile {
     /// Fills `values`, as chain × parameter × draw, with the first `length` draws of each chain.
-    pub fn fill(self, values: &mut [f64], length: usize) -> Result<()> {
+    pub(super) fn fill(self, values: &mut [f64], length: usize) -> Result<()> {
         let columns: Vec<_> = self.parameters.iter().map(|&(_, column)| column).collect();
         let fill_chain = |(values, (_, spans)): (&mut [f64], &(String, Vec<Span>))| {
             let rows: Vec<_> = spans[..length]
@@ -47,7 +47,7 @@ impl DrawsFile {
     }
 }
 
-pub fn open(path: &Path, selection: &Selection, format: &Format) -> Result<DrawsFile> {
+pub(super) fn open(path: &Path, selection: &Selection, format: &Format) -> Result<DrawsFile> {
     let mut sheet = Sheet::read(path, format, Holds::Numbers, &["lp__", "chain"])?;
     let run = stan::run(&sheet)?;
     let written = (sheet.rows().len() - 1).saturating_sub(run.warm_up);

@@ -19,7 +19,7 @@ use crate::table::Format;
 
 /// Which of the files' rows and columns are which draws.
 #[derive(clap::Args)]
-pub struct Selection {
+pub(crate) struct Selection {
     /// Read only these parameters; `theta` includes `theta.1` and `theta[1]`
     #[arg(long, value_name = "NAME,..")]
     parameters: Vec<String>,
@@ -39,7 +39,7 @@ pub struct Selection {
 
 /// What the sampler said of its own draws.
 #[derive(Default)]
-pub struct Flags {
+pub(crate) struct Flags {
     pub divergences: usize,
     /// The trees that were cut off at the greatest depth.
     pub deepest_trees: usize,
@@ -47,14 +47,14 @@ pub struct Flags {
     pub unfinished: Vec<String>,
 }
 
-pub struct Sample {
+pub(crate) struct Sample {
     pub draws: Draws,
     /// Each column left out of `draws`: its place, its name, and how many draws are not finite.
     pub not_finite: Vec<(usize, String, usize)>,
     pub flags: Flags,
 }
 
-pub fn read(paths: &[PathBuf], selection: &Selection, format: &Format) -> Result<Sample> {
+pub(crate) fn read(paths: &[PathBuf], selection: &Selection, format: &Format) -> Result<Sample> {
     if let Some(twice) = (1..paths.len()).find(|&i| paths[..i].contains(&paths[i])) {
         bail!(
             "{} is given twice, and would count as two chains",

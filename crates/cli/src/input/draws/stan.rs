@@ -7,7 +7,7 @@ use crate::table::Sheet;
 
 /// A run's settings. A file that is not Stan's has none.
 #[derive(Default)]
-pub struct Run {
+pub(super) struct Run {
     pub is_stan: bool,
     /// The rows at the top that are saved warm-up.
     pub warm_up: usize,
@@ -16,7 +16,7 @@ pub struct Run {
     pub max_depth: Option<usize>,
 }
 
-pub fn run(sheet: &Sheet) -> Result<Run> {
+pub(super) fn run(sheet: &Sheet) -> Result<Run> {
     let line_of = |text: &str| {
         sheet
             .comments

@@ -9,7 +9,7 @@ use crate::table::{Row, Sheet};
 
 /// Reads a decimal, a percentage or a fraction. An empty cell or a dash is 0, which the row's sum
 /// then confirms. With `in_percent`, a bare number is a percentage.
-pub fn read<T: Scalar>(
+pub(super) fn read<T: Scalar>(
     row: Row,
     column: usize,
     in_percent: bool,
@@ -51,18 +51,18 @@ pub fn read<T: Scalar>(
     }
 }
 
-pub fn is_blank(cell: &str) -> bool {
+pub(super) fn is_blank(cell: &str) -> bool {
     matches!(cell, "" | "-" | "–" | "—")
 }
 
 /// The sum of those cells that can be read.
-pub fn rough_sum<'a>(cells: impl Iterator<Item = (Row<'a>, usize)>) -> f64 {
+pub(super) fn rough_sum<'a>(cells: impl Iterator<Item = (Row<'a>, usize)>) -> f64 {
     let entry = |(row, column)| read::<f64>(row, column, false, &mut Precision::default()).ok();
     cells.filter_map(entry).sum()
 }
 
 /// Whether the entries of the first state are bare numbers that sum to about 100.
-pub fn sum_to_100<'a>(sheet: &Sheet, cells: impl Iterator<Item = (Row<'a>, usize)>) -> bool {
+pub(super) fn sum_to_100<'a>(sheet: &Sheet, cells: impl Iterator<Item = (Row<'a>, usize)>) -> bool {
     let in_percent = (98.0..=102.0).contains(&rough_sum(cells));
     if in_percent {
         sheet.note("the first row sums to 100, so entries are read as percentages");
@@ -73,7 +73,7 @@ pub fn sum_to_100<'a>(sheet: &Sheet, cells: impl Iterator<Item = (Row<'a>, usize
 /// The digits that a row was printed with. Spreadsheets drop trailing zeros, so beside 0.0963 the
 /// entry 0.5 is taken for 0.500, and not for anything from 0.45 to 0.55.
 #[derive(Clone, Default)]
-pub struct Precision {
+pub(super) struct Precision {
     /// The least power of ten of any last digit.
     finest: i32,
     /// The most significant digits of any entry.
@@ -105,7 +105,7 @@ impl Precision {
 
     /// Half a unit in each entry's last place, whether the row was rounded to a number of decimals
     /// or of significant digits. A row with no decimals is exact.
-    pub fn slack(&self) -> f64 {
+    pub(super) fn slack(&self) -> f64 {
         if self.finest == 0 {
             return 0.0;
         }

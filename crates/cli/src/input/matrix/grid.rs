@@ -15,7 +15,7 @@ const MOST_STATES: usize = 10_000;
 const AS_A_LIST: &str = "a list of moves needs the header from,to,probability";
 const TOTALS: [&str; 4] = ["total", "grand total", "sum", "all"];
 
-pub fn read<T: Scalar>(sheet: &Sheet) -> Result<Unchecked<T>> {
+pub(super) fn read<T: Scalar>(sheet: &Sheet) -> Result<Unchecked<T>> {
     let mut rows: Vec<Row> = sheet.rows().collect();
     // With room for labels and totals.
     let fits = rows.len().max(rows[0].extent()) <= MOST_STATES + 10;

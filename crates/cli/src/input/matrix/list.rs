@@ -15,13 +15,13 @@ const HEADINGS: [&[&str]; 3] = [
     &["probability", "prob", "p"],
 ];
 
-pub fn is_list(sheet: &Sheet) -> bool {
+pub(super) fn is_list(sheet: &Sheet) -> bool {
     let is_there = |known: &&[&str]| sheet.top().cells().any(|cell| name::is_one_of(cell, known));
     HEADINGS.iter().all(is_there)
 }
 
 /// The states are in the order of `from`.
-pub fn read<T: Scalar>(sheet: &Sheet) -> Result<Unchecked<T>> {
+pub(super) fn read<T: Scalar>(sheet: &Sheet) -> Result<Unchecked<T>> {
     let table = Table::with_header(sheet, true)?;
     let [from, to, probability] = HEADINGS.map(|known| {
         let is_named = |column: usize| name::is_one_of(&table.names[column], known);

@@ -20,7 +20,7 @@ const FLOAT_ROUNDING: f64 = 1e-12;
 const MOST_SLACK: f64 = 0.02;
 
 /// A chain as read from a file.
-pub struct ChainFile<T> {
+pub(crate) struct ChainFile<T> {
     pub chain: Chain<T>,
     pub labels: Labels,
     /// The states whose rows were rescaled, and what they summed to.
@@ -35,7 +35,7 @@ struct Unchecked<T> {
     rows: Vec<(u32, Precision)>,
 }
 
-pub fn read<T: Scalar>(path: &Path, format: &Format) -> Result<ChainFile<T>> {
+pub(crate) fn read<T: Scalar>(path: &Path, format: &Format) -> Result<ChainFile<T>> {
     let sheet = Sheet::read(path, format, Holds::Matrix, &["from"])?;
     let Unchecked::<T> {
         matrix,

@@ -12,14 +12,14 @@ const SUBJECTS: &[&str] = &[
     "subject", "patient", "person", "user", "visitor", "session", "name",
 ];
 
-pub struct Roles {
+pub(super) struct Roles {
     pub state: usize,
     pub id: Option<usize>,
     pub time: Vec<usize>,
 }
 
 /// The columns of a table with one state a row.
-pub fn of_panel(table: &Table, selection: &Selection) -> Result<Roles> {
+pub(super) fn of_panel(table: &Table, selection: &Selection) -> Result<Roles> {
     let id = selection
         .by
         .as_deref()
@@ -86,7 +86,7 @@ fn may_be_ids(table: &Table, column: usize, has_times: bool) -> bool {
 }
 
 /// The columns of states in a table with one sequence a row, and the times that head them.
-pub fn of_rows(table: &Table, selection: &Selection) -> Result<(Vec<usize>, Option<Times>)> {
+pub(super) fn of_rows(table: &Table, selection: &Selection) -> Result<(Vec<usize>, Option<Times>)> {
     let by = selection
         .by
         .as_deref()

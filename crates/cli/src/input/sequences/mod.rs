@@ -15,7 +15,7 @@ use crate::table::{Format, Holds, Row, Sheet, Table};
 
 /// Where in a table its sequences are.
 #[derive(clap::Args)]
-pub struct Selection {
+pub(crate) struct Selection {
     /// The column of states, by name or by number from 1
     #[arg(long, value_name = "C")]
     column: Option<String>,
@@ -46,7 +46,7 @@ pub struct Selection {
 }
 
 #[derive(Default)]
-pub struct Sequences {
+pub(crate) struct Sequences {
     labels: Labels,
     /// Sequence after sequence, each in order of time.
     visits: Vec<Visit>,
@@ -64,7 +64,7 @@ struct Visit {
 }
 
 impl Selection {
-    pub fn open(&self, path: &Path, format: &Format) -> Result<Sheet> {
+    pub(crate) fn open(&self, path: &Path, format: &Format) -> Result<Sheet> {
         let given = self
             .column
             .iter()
@@ -82,7 +82,7 @@ impl Selection {
         Sheet::read(path, format, holds, &headings)
     }
 
-    pub fn read(&self, sheet: &Sheet) -> Result<Sequences> {
+    pub(crate) fn read(&self, sheet: &Sheet) -> Result<Sequences> {
         let is_one_row = sheet.rows().len() == 1 && self.column.is_none() && self.by.is_none();
         let sequences = if is_one_row {
             self.read_rows(&Table::with_header(sheet, sheet.is_headed() == Some(true))?)?
@@ -193,7 +193,7 @@ fn number(labels: &mut Labels, label: &str, ignore_case: bool) -> usize {
 
 impl Sequences {
     /// Each unbroken run of states.
-    pub fn runs(&self) -> impl Iterator<Item = impl Iterator<Item = &String>> {
+    pub(crate) fn runs(&self) -> impl Iterator<Item = impl Iterator<Item = &String>> {
         let is_move = |from: &Visit, to: &Visit| {
             from.sequence == to.sequence && to.follows && from.state.and(to.state).is_some()
         };

@@ -7,19 +7,19 @@ use crate::output::{counted, note, quoted};
 use crate::table::{Row, Times};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub enum Uneven {
+pub(super) enum Uneven {
     /// Count no move across it
     Skip,
     /// Count it as one step
     Count,
 }
 
-pub fn or_in_order(error: Error) -> Error {
+pub(super) fn or_in_order(error: Error) -> Error {
     anyhow!("{error}; --in-order does without times")
 }
 
 /// `place` gives the row and the text of a time.
-pub fn arrange<'a>(
+pub(super) fn arrange<'a>(
     visits: &mut [Visit],
     times: &Times,
     uneven: Option<Uneven>,

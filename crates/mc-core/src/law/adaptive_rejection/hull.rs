@@ -57,7 +57,7 @@ impl Piece {
         }
     }
 
-    pub fn ln_envelope(&self, x: f64) -> f64 {
+    pub(super) fn ln_envelope(&self, x: f64) -> f64 {
         self.ln_top + (x - self.top) / self.reciprocal_slope
     }
 }

@@ -78,7 +78,7 @@ fn from_shape_one_up<R: Real>(shape: f64, stream: &mut Stream) -> R {
 
 /// Gamma with rate 1, as `(g, e)` for the draw `g exp(e)`, because a small shape underflows.
 #[inline(always)]
-pub fn in_parts<R: Real>(shape: f64, stream: &mut Stream) -> (R, Option<R>) {
+pub(super) fn in_parts<R: Real>(shape: f64, stream: &mut Stream) -> (R, Option<R>) {
     if shape >= 1.0 {
         return (from_shape_one_up(shape, stream), None);
     }

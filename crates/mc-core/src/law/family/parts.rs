@@ -4,7 +4,7 @@ use crate::law::Tail;
 use crate::{Number, Truth, formula};
 
 /// Large, but not so large that its product with a logarithm overflows.
-pub const HUGE: f64 = 1e300;
+pub(crate) const HUGE: f64 = 1e300;
 
 /// A parameter of a density over `N`: an `N`, or an `f64`, which is worked on as one number.
 pub trait Parameter<N>: Number + Into<N> {}
@@ -39,27 +39,27 @@ impl<N: Number, C: Fn() -> N + Copy, K: Fn(N) -> N + Copy> LnDensity<N> for (C, 
 
 /// `ln_density`, but minus infinity where the point is `outside` the support.
 #[inline(always)]
-pub fn unless<N: Number>(outside: N::Mask, ln_density: N) -> N {
+pub(crate) fn unless<N: Number>(outside: N::Mask, ln_density: N) -> N {
     outside.select(f64::NEG_INFINITY, ln_density)
 }
 
 /// A positive parameter that may have underflowed to 0 or overflowed, as the nearest number that
 /// has not. The density is then vanishingly small, where ∞ − ∞ would make it NaN.
 #[inline(always)]
-pub fn in_range<N: Number>(parameter: N) -> N {
+pub(crate) fn in_range<N: Number>(parameter: N) -> N {
     let nearest = parameter.max(f64::MIN_POSITIVE).min(f64::MAX);
     parameter.lt(0.0).select(f64::NAN, nearest)
 }
 
 /// `top / bottom`, for which a generic number has no operator.
 #[inline(always)]
-pub fn over<N: Number>(top: f64, bottom: N) -> N {
+pub(crate) fn over<N: Number>(top: f64, bottom: N) -> N {
     N::from(top) / bottom
 }
 
 /// The law of `location + scale · z`, where z has the `standard` law.
 #[inline(always)]
-pub fn shifted<N: Number>(
+pub(crate) fn shifted<N: Number>(
     location: impl Parameter<N>,
     scale: impl Parameter<N>,
     standard: impl LnDensity<N>,
@@ -75,14 +75,14 @@ pub fn shifted<N: Number>(
 
 /// `power · ln_base`, which is 0 for a power of 0 even if the base is 0.
 #[inline(always)]
-pub fn times<N: Number>(power: N, ln_base: N) -> N {
+pub(crate) fn times<N: Number>(power: N, ln_base: N) -> N {
     // Replacing only the infinity keeps the derivative in the power.
     let is_void = power.equals(0.0) & ln_base.equals(f64::NEG_INFINITY);
     power * is_void.select(0.0, ln_base)
 }
 
 /// [`Tail::area`], given the `shares` of the mean that come from below and from above a point.
-pub fn area_by_parts(
+pub(crate) fn area_by_parts(
     law: &dyn Tail,
     (from, to): (f64, f64),
     mean: f64,

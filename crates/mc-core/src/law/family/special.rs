@@ -8,14 +8,18 @@ use super::parts::Parameter;
 use crate::lanes::fuse;
 use crate::{Number, Truth, formula};
 
-pub const HALF_LN_TAU: f64 = 0.918_938_533_204_672_8;
+pub(super) const HALF_LN_TAU: f64 = 0.918_938_533_204_672_8;
 
 /// With counts and shapes below this, the usual formulas are right to about 1e-12.
 const LARGE: usize = 1024;
 
 /// The `usual` formula, unless `size` is large and it is finite.
 #[inline(always)]
-pub fn unless_large<N: Number>(size: impl Parameter<N>, usual: N, large: impl FnOnce() -> N) -> N {
+pub(super) fn unless_large<N: Number>(
+    size: impl Parameter<N>,
+    usual: N,
+    large: impl FnOnce() -> N,
+) -> N {
     if size.lt(LARGE as f64).is_sure() {
         return usual;
     }
@@ -32,7 +36,7 @@ fn apart<N>(work: impl FnOnce() -> N) -> N {
 
 /// `ln(over / under)`, even if the ratio is beyond the range of `f64`.
 #[inline(always)]
-pub fn ln_ratio<N: Number>(over: N, under: N) -> N {
+pub(super) fn ln_ratio<N: Number>(over: N, under: N) -> N {
     let ratio = over / under;
     let (usual, is_normal) = (ratio.ln(), ratio.ge(f64::MIN_POSITIVE) & ratio.le(f64::MAX));
     match is_normal.is_sure() {
@@ -43,7 +47,7 @@ pub fn ln_ratio<N: Number>(over: N, under: N) -> N {
 
 /// `ln k!`, which is NaN unless k is a count.
 #[inline(always)]
-pub fn ln_factorial<N: Number>(k: N) -> N {
+pub(super) fn ln_factorial<N: Number>(k: N) -> N {
     match k.as_constant() {
         Some(k) => ln_factorial_of_one(k).into(),
         None => ln_factorial_of_any(k),
@@ -69,7 +73,7 @@ fn ln_factorial_of_any<N: Number>(k: N) -> N {
 }
 
 /// `ln x! − x ln x + x`, for any x from 0 up. It is about ½ ln 2πx.
-pub fn stirling_rest<N: Number>(x: N) -> N {
+pub(super) fn stirling_rest<N: Number>(x: N) -> N {
     match x.as_constant() {
         Some(x) => stirling_rest_of_any(x).into(),
         None => stirling_rest_of_any(x),
@@ -101,7 +105,7 @@ fn stirling_rest_of_any<N: Number>(x: N) -> N {
 
 /// `k ln(k / mean) − (k − mean)`, given the `excess` of k over the mean to its own precision.
 #[inline(never)]
-pub fn deviance<N: Number>(k: N, excess: N, ln_mean: N) -> N {
+pub(super) fn deviance<N: Number>(k: N, excess: N, ln_mean: N) -> N {
     fuse(formula!(|| {
         // The logarithm is 2 atanh(v), whose first term cancels against the excess.
         let (v, mut series) = (excess / (k * 2.0 - excess), N::from(0.0));
@@ -120,11 +124,11 @@ pub fn deviance<N: Number>(k: N, excess: N, ln_mean: N) -> N {
 
 /// The log chance of so many successes and failures, which need not be whole, less
 /// [`binomial_rest`]. `excess` is that of the successes over their mean.
-pub fn binomial_saddle<N: Number>([k, l]: [N; 2], excess: N, [ln_p, ln_q]: [N; 2]) -> N {
+pub(super) fn binomial_saddle<N: Number>([k, l]: [N; 2], excess: N, [ln_p, ln_q]: [N; 2]) -> N {
     let ln_trials = (k + l).ln();
     -deviance(k, excess, ln_trials + ln_p) - deviance(l, -excess, ln_trials + ln_q)
 }
 
-pub fn binomial_rest<N: Number>([k, l]: [N; 2]) -> N {
+pub(super) fn binomial_rest<N: Number>([k, l]: [N; 2]) -> N {
     stirling_rest(k + l) - stirling_rest(k) - stirling_rest(l)
 }

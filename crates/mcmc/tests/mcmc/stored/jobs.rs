@@ -8,7 +8,7 @@ fn ln_posterior(rate: Lanes, extra: f64) -> Lanes {
     poisson(rate).sum([3.0, 7.0, 4.0, 2.0, 7.0 + extra]) - rate
 }
 
-pub fn poisson_model(extra: f64) -> Result<Model<'static>> {
+pub(super) fn poisson_model(extra: f64) -> Result<Model<'static>> {
     Model::new(scalar("rate").positive(), move |rate| {
         ln_posterior(rate, extra)
     })?
@@ -16,13 +16,13 @@ pub fn poisson_model(extra: f64) -> Result<Model<'static>> {
 }
 
 /// The share is beta(2, 7).
-pub fn plain_model(extra: f64) -> Result<Model<'static>> {
+pub(super) fn plain_model(extra: f64) -> Result<Model<'static>> {
     let ln_density = move |p: f64| p.ln() + (6.0 + extra) * (1.0 - p).ln();
     Model::plain(scalar("p").between(0.0, 1.0), ln_density)?.with_chains(3)
 }
 
 /// The means are 1/3, 6, −2, and 2 for each `x`.
-pub fn wide_model(extra: f64) -> Result<Model<'static>> {
+pub(super) fn wide_model(extra: f64) -> Result<Model<'static>> {
     let parameters = (
         scalar("p").between(0.0, 1.0),
         scalar("above").between(5.0, f64::INFINITY),
@@ -39,12 +39,12 @@ pub fn wide_model(extra: f64) -> Result<Model<'static>> {
     Model::new(parameters, ln_density)?.with_chains(4)
 }
 
-pub fn poisson_target(extra: f64) -> impl LogDensity<Real = Lanes, State = Lanes> + Clone {
+pub(super) fn poisson_target(extra: f64) -> impl LogDensity<Real = Lanes, State = Lanes> + Clone {
     Target::new(POSITIVE, move |rate| ln_posterior(rate, extra)).unwrap()
 }
 
 /// A kernel on one number whose memory can be stored.
-pub trait Stored<R: Real>:
+pub(super) trait Stored<R: Real>:
     Kernel<Real = R, State = R, Memory: serde::Serialize + serde::de::DeserializeOwned>
 {
 }
@@ -54,12 +54,12 @@ impl<R: Real, K> Stored<R> for K where
 {
 }
 
-pub fn poisson_walk(extra: f64, step: f64) -> Sampler<impl Stored<Lanes>> {
+pub(super) fn poisson_walk(extra: f64, step: f64) -> Sampler<impl Stored<Lanes>> {
     let walk = RandomWalk::normal(step).unwrap();
     Sampler::new(Metropolis::new(poisson_target(extra), walk), 1.0).with_chains(34)
 }
 
-pub fn tempered_scan(extra: f64, step: f64) -> Sampler<impl Stored<Lanes>> {
+pub(super) fn tempered_scan(extra: f64, step: f64) -> Sampler<impl Stored<Lanes>> {
     let kernel = Tempered::new(poisson_target(extra), [1.0, 0.4], |flat, _| {
         let walk = Metropolis::new(flat.clone(), RandomWalk::normal(step)?);
         Ok(Scan::in_order((walk, Slice::new(flat, 2.0)?)))
@@ -68,7 +68,7 @@ pub fn tempered_scan(extra: f64, step: f64) -> Sampler<impl Stored<Lanes>> {
 }
 
 /// The state is beta(2, 7).
-pub fn plain_walk(extra: f64, step: f64) -> Sampler<impl Stored<f64>> {
+pub(super) fn plain_walk(extra: f64, step: f64) -> Sampler<impl Stored<f64>> {
     let target = Target::plain((0.0, 1.0), move |&p| {
         Number::ln(p) + (6.0 + extra) * Number::ln(1.0 - p)
     });
@@ -77,7 +77,7 @@ pub fn plain_walk(extra: f64, step: f64) -> Sampler<impl Stored<f64>> {
 }
 
 /// The state is normal, with mean `2 + 2 extra`.
-pub fn gibbs(extra: f64) -> Sampler<impl Stored<Lanes>> {
+pub(super) fn gibbs(extra: f64) -> Sampler<impl Stored<Lanes>> {
     let update = Gibbs::new(move |x: &mut Lanes, stream| {
         *x = 1.0 + extra + 0.5 * *x + stream.normal::<Lanes>();
     });
@@ -85,7 +85,7 @@ pub fn gibbs(extra: f64) -> Sampler<impl Stored<Lanes>> {
 }
 
 /// The rate, and a normal number about it.
-pub fn within_gibbs(
+pub(super) fn within_gibbs(
     extra: f64,
 ) -> Sampler<
     impl Kernel<

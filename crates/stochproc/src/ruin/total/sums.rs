@@ -36,13 +36,18 @@ impl Sums {
     }
 
     /// The total of no claims.
-    pub fn zero() -> Self {
+    pub(super) fn zero() -> Self {
         Self::new(vec![(0.0, 1.0)])
     }
 
     /// Adds the claims of up to `count` amounts, which it takes off the end of `rates`, as long as
     /// that leaves at most `most` atoms.
-    pub fn with_some(self, rates: &mut Vec<Atom>, count: usize, most: usize) -> Result<Self> {
+    pub(super) fn with_some(
+        self,
+        rates: &mut Vec<Atom>,
+        count: usize,
+        most: usize,
+    ) -> Result<Self> {
         let mut atoms = self.atoms;
         for _ in 0..count {
             let Some(&(amount, rate)) = rates.last() else {
@@ -63,7 +68,7 @@ impl Sums {
 
     /// The part of a total's law in which fewer than some number of claims come, and that number.
     /// Without the `rates` of single amounts, only the case of no claim is an atom.
-    pub fn of_few(count: f64, rates: Option<&[Atom]>) -> (Self, usize) {
+    pub(super) fn of_few(count: f64, rates: Option<&[Atom]>) -> (Self, usize) {
         let mut terms = Vec::from_iter((count < MANY_CLAIMS).then(|| vec![(0.0, 1.0)]));
         while let Some((last, rates)) = terms.last().zip(rates)
             && terms.len() <= FEW_CLAIMS
@@ -78,18 +83,18 @@ impl Sums {
         (Self::new(atoms), terms.len())
     }
 
-    pub fn mean_of(&self, function: impl Fn(f64) -> f64) -> f64 {
+    pub(super) fn mean_of(&self, function: impl Fn(f64) -> f64) -> f64 {
         let terms = self.atoms.iter().rev();
         terms.map(|&(total, chance)| chance * function(total)).sum()
     }
 
     /// The chance of exceeding `total`.
-    pub fn tail(&self, total: f64) -> f64 {
+    pub(super) fn tail(&self, total: f64) -> f64 {
         self.past(total)[0]
     }
 
     /// The mean of the smaller of the total and `cap`.
-    pub fn mean_up_to(&self, cap: f64) -> f64 {
+    pub(super) fn mean_up_to(&self, cap: f64) -> f64 {
         let [tail, below] = self.past(cap);
         below + cap * tail
     }

@@ -29,7 +29,7 @@ pub(super) struct Claims {
 }
 
 impl Claims {
-    pub fn all(count: f64, amounts: Amount) -> Self {
+    pub(super) fn all(count: f64, amounts: Amount) -> Self {
         Self {
             count,
             amounts,
@@ -37,7 +37,7 @@ impl Claims {
         }
     }
 
-    pub fn below_limit(count: f64, amounts: Amount) -> Self {
+    pub(super) fn below_limit(count: f64, amounts: Amount) -> Self {
         Self {
             full: amounts.chance_of_limit(),
             ..Self::all(count, amounts)
@@ -45,12 +45,12 @@ impl Claims {
     }
 
     /// The amount that is set apart, if any, with its rate.
-    pub fn at_limit(&self) -> Vec<(f64, f64)> {
+    pub(super) fn at_limit(&self) -> Vec<(f64, f64)> {
         Vec::from_iter((self.full > 0.0).then(|| (self.amounts.largest(), self.count * self.full)))
     }
 
     /// How many claims above 0 are expected.
-    pub fn paid(&self) -> f64 {
+    pub(super) fn paid(&self) -> f64 {
         self.count * self.survival(0.0)
     }
 
@@ -75,7 +75,7 @@ impl Claims {
 
     /// The law of the total, less the cases of fewer than `terms` claims above 0. A heavy tail needs
     /// a coarser lattice than the body, so each window serves where the last ends.
-    pub fn windows(&self, terms: usize) -> Result<Vec<Window>> {
+    pub(super) fn windows(&self, terms: usize) -> Result<Vec<Window>> {
         if self.paid() < 1e-3 * LAST_TAIL {
             return Ok(Vec::new());
         }
@@ -197,7 +197,7 @@ impl Window {
         Ok(Self { mesh, first, nodes })
     }
 
-    pub fn end(&self) -> f64 {
+    pub(super) fn end(&self) -> f64 {
         (self.first + (self.nodes.len() - 1) as f64) * self.mesh
     }
 
@@ -207,7 +207,7 @@ impl Window {
     }
 
     /// The chance of exceeding `total`, or the end of the window if that is less.
-    pub fn tail(&self, total: f64) -> f64 {
+    pub(super) fn tail(&self, total: f64) -> f64 {
         let position = self.position(total);
         if position < 0.0 {
             return 1.0;
@@ -217,7 +217,7 @@ impl Window {
     }
 
     /// The area under the tail up to `cap`.
-    pub fn mean_up_to(&self, cap: f64) -> f64 {
+    pub(super) fn mean_up_to(&self, cap: f64) -> f64 {
         let position = self.position(cap);
         if position < 0.0 {
             return cap;
