@@ -7,10 +7,10 @@ use statrs::function::gamma::digamma;
 
 /// A value, and its slope.
 #[derive(Clone, Copy, Debug)]
-pub struct Dual(pub f64, pub f64);
+pub(crate) struct Dual(pub f64, pub f64);
 
 #[derive(Clone, Copy, Debug)]
-pub struct Choice(bool);
+pub(crate) struct Choice(bool);
 
 impl From<f64> for Dual {
     fn from(value: f64) -> Self {

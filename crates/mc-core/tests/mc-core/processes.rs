@@ -36,7 +36,12 @@ impl Process for Autoregression {
     }
 }
 
-pub fn autoregression(correlation: f64, start: f64, rows: u64, run: &Run) -> Result<Estimate> {
+pub(crate) fn autoregression(
+    correlation: f64,
+    start: f64,
+    rows: u64,
+    run: &Run,
+) -> Result<Estimate> {
     let row = |index| Autoregression {
         correlation,
         state: Lanes::splat(start),

@@ -16,7 +16,7 @@ use crate::judge::{LINE, UNIT, on_threads};
 use crate::processes::autoregression;
 
 /// One of every kind of simulation, printed to the last bit.
-pub fn everything(run: &Run) -> Result<Vec<String>> {
+pub(crate) fn everything(run: &Run) -> Result<Vec<String>> {
     let wave =
         formula!(|[x, y]: [Lanes; 2]| (x * y).sin() * (-x * x).exp()
             + (y + 1.0).ln_gamma() / (1.0 + x * x));
