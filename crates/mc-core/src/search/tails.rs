@@ -27,6 +27,8 @@ pub struct Tail {
     pub is_upper: bool,
     /// The logarithm of the mass there, roughly.
     pub ln_mass: f64,
+    /// The same for the part that is over twice as far from the centre.
+    pub ln_far_mass: f64,
     /// Whether it falls fast enough for that mass to be finite.
     pub falls_off: bool,
 }
@@ -174,20 +176,26 @@ impl Ladder {
         !(earlier.is_finite() && last > (2.0 * earlier.min(0.0)).max(-1.0) - POWER_TOLERANCE)
     }
 
-    fn tail(&self) -> Tail {
-        // Between rungs, the log density is taken to be straight.
+    /// The log mass beyond a distance from the centre. Between rungs, the log density is taken to
+    /// be straight.
+    fn ln_mass_beyond(&self, distance: f64) -> f64 {
         let ln_mass = |pair: &[(f64, f64)]| {
-            let (top, fall) = (
-                pair[0].1.max(pair[1].1),
-                (pair[0].1 - pair[1].1).abs().max(1e-9),
-            );
-            top + libm::log((pair[1].0 - pair[0].0) * -libm::expm1(-fall) / fall)
+            let ((near, first), (far, last)) = (pair[0], pair[1]);
+            let start = near.max(distance);
+            let first = first + (last - first) * ((start - near) / (far - near));
+            let fall = (first - last).abs().max(1e-9);
+            first.max(last) + libm::log((far - start) * -libm::expm1(-fall) / fall)
         };
-        let masses: Vec<f64> = self.known().windows(2).map(ln_mass).collect();
+        let masses = self.known().windows(2).map(ln_mass);
+        ln_sum(&Vec::from_iter(masses.filter(|mass| mass.is_finite())))
+    }
+
+    fn tail(&self) -> Tail {
         Tail {
             axis: self.axis,
             is_upper: self.is_upper,
-            ln_mass: ln_sum(&masses),
+            ln_mass: self.ln_mass_beyond(0.0),
+            ln_far_mass: self.ln_mass_beyond(2.0 * self.rungs[0].0),
             falls_off: self.falls_off(),
         }
     }

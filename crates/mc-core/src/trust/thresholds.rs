@@ -85,5 +85,6 @@ pub const UNMIXED_RHAT: f64 = 1.03;
 pub const NEGLIGIBLE_SHIFT: f64 = 0.5;
 /// Any other is unseen if its share of the mass is this many times its share of the draws.
 pub const UNDERWEIGHT: f64 = 4.0;
-/// A tail is unseen if this many independent draws should have been further out than any was.
-pub const TAIL_DRAWS: f64 = 12.0;
+/// A tail is unseen if so many independent draws should have been further out than any was, or the
+/// second number twice as far out.
+pub const TAIL_DRAWS: (f64, f64) = (12.0, 3.0);

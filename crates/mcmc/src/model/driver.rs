@@ -6,7 +6,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use diag::{Problem, Summary, Thresholds};
+use diag::{ParameterSummary, Problem, Summary, Thresholds};
 use mc_core::engine::trust::thresholds::UNMIXED_RHAT;
 use mc_core::{Progress, Run, Stop, Verdict};
 
@@ -16,6 +16,7 @@ use super::draws::{check_reach, check_resolution, draws};
 use super::explore::{Exploration, Scout};
 use super::unconstrained::Unconstrained;
 use super::{Fit, Posterior};
+use crate::trust::Survey;
 use crate::{Error, Result, Unseen};
 
 /// Split R-hat needs about this many draws a chain, even of a well-tuned chain, to fall to 1.01.
@@ -188,98 +189,92 @@ impl Driver<'_> {
         }
         let posterior = self.posterior(Verdict::Trusted)?;
         let (summary, snapshots) = (&posterior.summary, chains.snapshots());
-        let settling = snapshots.settling();
+        let (rows, settling) = (summary.parameters(), snapshots.settling());
         let transient = settling.transient.max(transient_in(summary, length));
-        let moves = !summary
-            .parameters()
-            .iter()
-            .any(diag::ParameterSummary::is_constant);
-        let has_converged = summary.is_converged() && moves && transient == 0.0;
-        let is_unmixed =
-            |row: &diag::ParameterSummary| !row.rhat.is_ok_and(|rhat| rhat < UNMIXED_RHAT);
-        let is_stuck =
-            !self.stage.exploration.has_looked && summary.parameters().iter().any(is_unmixed);
+        let looks_converged = summary.is_converged()
+            && transient == 0.0
+            && !rows.iter().any(ParameterSummary::is_constant);
+        let is_mixed = |row: &ParameterSummary| row.rhat.is_ok_and(|rhat| rhat < UNMIXED_RHAT);
+        let is_stuck = !self.stage.exploration.has_looked && !rows.iter().all(is_mixed);
 
-        let mut unseen = None;
-        if has_converged || is_stuck || self.stop.is_some() {
-            let worth = |row: &diag::ParameterSummary| row.ess_bulk.map_or(1.0, |ess| ess.value);
-            let samples = summary
-                .parameters()
-                .iter()
-                .map(worth)
-                .fold(self.thresholds.min_ess(), f64::max);
+        let mut unseen = self.stage.exploration.outstanding(chains);
+        if is_stuck || unseen.is_none() && (looks_converged || self.stop.is_some()) {
+            let worth = |row: &ParameterSummary| row.ess_bulk.map_or(1.0, |ess| ess.value);
+            let least = self.thresholds.min_ess() * f64::from(looks_converged);
+            let samples = (least, rows.iter().map(worth).fold(least, f64::max));
             let scout = Scout::new(self.density, self.run, self.progress());
             let Some(survey) = scout.survey(&self.stage.exploration, chains, &snapshots, samples)
             else {
-                return Ok(Some(Fit::NotConverged(Posterior {
-                    stop: Stop::Cancelled,
-                    ..posterior
-                })));
+                self.stop = Some(Stop::Cancelled);
+                return self.not_converged(posterior, transient, unseen).map(Some);
             };
-            unseen = survey.unseen.clone();
+            unseen = survey.unseen.clone().or(unseen);
             match unseen {
-                None if has_converged => {
+                None if looks_converged => {
                     return Ok(Some(Fit::Converged(Posterior {
                         stop: Stop::TargetReached,
                         ..posterior
                     })));
                 }
-                Some(Unseen::Endless { axis }) if has_converged => {
+                Some(Unseen::Endless { axis }) if looks_converged => {
                     return Err(Error::Improper {
                         name: self.density.names[axis].clone(),
                     });
                 }
-                _ if self.stop.is_some() => {}
-                _ if self.stage.exploration.follow(
-                    survey,
-                    is_stuck,
-                    self.density,
-                    &mut self.stage.chains,
-                )? =>
-                {
-                    match self.stage.chains.modes.is_empty() {
-                        true => self.stage.warm_up(),
-                        false => self.stage.sample_afresh(),
-                    }
-                    return Ok(None);
-                }
-                _ if is_stuck && self.rescue()? => return Ok(None),
+                _ if self.stop.is_none() && self.act_on(survey, is_stuck)? => return Ok(None),
                 _ => {}
             }
         }
         if self.stop.is_some() {
-            let drift = if transient > 0.0 {
-                Verdict::Drifting
-            } else {
-                Verdict::Trusted
-            };
-            let posterior = match unseen.as_ref().map_or(drift, Unseen::verdict) {
-                Verdict::Trusted => Posterior {
-                    stop: self.stop.unwrap_or(posterior.stop),
-                    ..posterior
-                },
-                doubt => self.posterior(doubt)?,
-            };
-            let unseen = unseen.map(|unseen| unseen.constrained(&self.density.transforms));
-            return Ok(Some(Fit::NotConverged(Posterior {
-                unseen,
-                ..posterior
-            })));
+            return self.not_converged(posterior, transient, unseen).map(Some);
         }
+        let chains = &mut self.stage.chains;
         if transient == 0.0 {
             self.plan_round(summary.more_draws_needed().filter(|_| unseen.is_none()));
-        } else if settling.verdict(transient) == Verdict::Drifting
-            && self.stage.chains.modes.is_empty()
-        {
+        } else if settling.verdict(transient) == Verdict::Drifting && chains.modes.is_empty() {
             self.stage.warm_up();
         } else {
             // The round is made up to its length again.
             let dropped = (transient * length as f64).ceil() as usize;
-            self.stage
-                .chains
-                .each_series(|series| drop(series.drain(..dropped)));
+            chains.each_series(|series| drop(series.drain(..dropped)));
         }
         Ok(None)
+    }
+
+    /// The outcome of a run that has stopped, with the doubts that its draws do not show.
+    fn not_converged(
+        &self,
+        posterior: Posterior,
+        transient: f64,
+        unseen: Option<Unseen>,
+    ) -> Result<Fit> {
+        let posterior = match &unseen {
+            Some(unseen) => self.posterior(unseen.verdict())?,
+            None if transient > 0.0 => self.posterior(Verdict::Drifting)?,
+            None => posterior,
+        };
+        Ok(Fit::NotConverged(Posterior {
+            stop: self.stop.unwrap_or(posterior.stop),
+            unseen: unseen.map(|unseen| unseen.constrained(&self.density.transforms)),
+            ..posterior
+        }))
+    }
+
+    /// Takes the chains to what a search has found, if that helps, and says whether it did.
+    fn act_on(&mut self, survey: Survey, is_stuck: bool) -> Result<bool> {
+        let Stage {
+            chains,
+            exploration,
+            ..
+        } = &mut *self.stage;
+        if !exploration.follow(survey, is_stuck, self.density, chains)? {
+            return Ok(is_stuck && self.rescue()?);
+        }
+        match chains.modes.is_empty() {
+            true => self.stage.warm_up(),
+            false => self.stage.sample_afresh(),
+        }
+        Ok(true)
     }
 
     /// Warms up afresh at a far better place than the chains have found, if there is one.
@@ -335,7 +330,7 @@ impl Driver<'_> {
 
 /// The share of so many draws that a summary takes for a transient.
 fn transient_in(summary: &Summary, length: usize) -> f64 {
-    let share = |row: &diag::ParameterSummary| match row.problem {
+    let share = |row: &ParameterSummary| match row.problem {
         Some(Problem::Drifting) => 0.5,
         Some(Problem::Transient { draws, .. }) => (2.0 * draws as f64 / length as f64).min(0.5),
         _ => 0.0,

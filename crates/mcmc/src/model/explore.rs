@@ -3,12 +3,14 @@
 use std::cell::Cell;
 use std::time::{Duration, Instant};
 
-use mc_core::engine::{Ellipsoid, Extent, search};
+use mc_core::engine::trust::thresholds::UNDERWEIGHT;
+use mc_core::engine::{Ellipsoid, Extent, Peak, search};
 use mc_core::{LANES, Lanes, Mask, Number, Progress, Run, Stream};
 
 use super::chains::Chains;
 use super::jump::modes;
 use super::unconstrained::Unconstrained;
+use crate::transform::Transform;
 use crate::trust::{Snapshots, Survey, extent, ln_most_mass};
 use crate::{Result, Unseen};
 
@@ -29,6 +31,8 @@ pub(super) struct Exploration {
     moves: u32,
     /// The last places from which chains were taken away. They may be modes.
     abandoned: Vec<Vec<f64>>,
+    /// The last tail that was found unseen: its axis, where it begins, and its share.
+    missed: Option<(usize, f64, f64)>,
 }
 
 impl Exploration {
@@ -37,6 +41,20 @@ impl Exploration {
         self.abandoned
             .splice(..0, places.into_iter().step_by(spacing));
         self.abandoned.truncate(HINTS);
+    }
+
+    /// A tail that was found, until the draws give it its due. Searching again would only wait for
+    /// a search that misses it.
+    pub fn outstanding(&self, chains: &Chains) -> Option<Unseen> {
+        let (axis, beyond, share) = self.missed?;
+        let draws = chains.all.iter().flat_map(|chain| &chain.draws[axis]);
+        let below = draws.filter(|&&x| x < beyond).count() as f64;
+        let below = below / (chains.all.len() * chains.length()) as f64;
+        (below.min(1.0 - below) * UNDERWEIGHT < share).then_some(Unseen::Tail {
+            axis,
+            beyond,
+            share,
+        })
     }
 
     /// Takes the chains to the one mode that matters, or lets them jump between several, if they have
@@ -49,6 +67,14 @@ impl Exploration {
         chains: &mut Chains,
     ) -> Result<bool> {
         self.has_looked = true;
+        if let Some(Unseen::Tail {
+            axis,
+            beyond,
+            share,
+        }) = survey.unseen.clone().filter(|_| !is_stuck)
+        {
+            self.missed = Some((axis, beyond, share));
+        }
         let is_split = is_stuck
             && survey
                 .peaks
@@ -108,7 +134,7 @@ impl Exploration {
             .iter()
             .map(|draws| extent(draws))
             .collect();
-        let bounded = |(seen, transform): (&Extent, &crate::transform::Transform)| {
+        let bounded = |(seen, transform): (&Extent, &Transform)| {
             let (centre, ln_slope) = transform.constrain(seen.centre);
             Extent::around(centre, seen.scale * Number::exp(ln_slope))
         };
@@ -125,7 +151,7 @@ impl Exploration {
         let ln_density = |points: &[Lanes]| scout.unless_cancelled(&|| within_bounds(points));
         let found = search(&ln_density, &extents, &[], scout.budget(), &mut stream);
         let ln_seen = ln_most_mass(&seen, best.ln_density);
-        let is_better = |peak: &&mc_core::engine::Peak| peak.ln_mass > ln_seen + RESCUE_GAIN;
+        let is_better = |peak: &&Peak| peak.ln_mass > ln_seen + RESCUE_GAIN;
         let peak = found.peaks.first().filter(is_better);
         let Some(peak) = peak.filter(|_| self.moves < MOST_MOVES && !scout.is_cancelled()) else {
             return Ok(false);
@@ -169,7 +195,7 @@ impl Exploration {
         self.remember(chains.all.iter().map(|chain| chain.place.clone()).collect());
         chains.start_at(density, &points, chains.all.len())?;
         (chains.shape, chains.modes) = (shape, Vec::new());
-        (self.moves, self.has_looked) = (self.moves + 1, false);
+        (self.moves, self.has_looked, self.missed) = (self.moves + 1, false, None);
         Ok(true)
     }
 }
@@ -212,13 +238,13 @@ impl<'a> Scout<'a> {
         self.last_report.get().is_none()
     }
 
-    /// Searches about the snapshots of a run that is worth so many `samples`, unless cancelled.
-    pub(super) fn survey(
+    /// Searches about the snapshots of a run that is worth from so many to so many `samples`, unless cancelled.
+    pub fn survey(
         &self,
         past: &Exploration,
         chains: &Chains,
         seen: &Snapshots,
-        samples: f64,
+        samples: (f64, f64),
     ) -> Option<Survey> {
         let mut ranked: Vec<_> = chains.all.iter().collect();
         ranked.sort_by(|a, b| a.ln_density.total_cmp(&b.ln_density));

@@ -103,7 +103,7 @@ impl<'a> Searchable<'a> {
             0
         };
         let budget = (steps / STEPS_AN_EVALUATION.0).clamp(least, 8 * climbs);
-        let unseen = Survey::new(&ln_density, &seen, &[], worth, budget).unseen;
+        let unseen = Survey::new(&ln_density, &seen, &[], (0.0, worth), budget).unseen;
         unseen.map(|unseen| match unseen.constrained(&moving) {
             Unseen::Mode {
                 place: found,

@@ -63,7 +63,7 @@ pub(crate) struct Weighed {
     pub peak: Peak,
     pub share: f64,
     pub visited: f64,
-    /// Whether leaving it out would move a mean by a good part of its error.
+    /// Whether leaving it out would move a mean by a good part of its error, or cut a tail short.
     pub matters: bool,
 }
 
@@ -76,12 +76,13 @@ pub(crate) struct Survey {
 }
 
 impl Survey {
-    /// For a run that is worth `samples` independent ones, in so many `evaluations`.
-    pub(crate) fn new(
+    /// In so many `evaluations`, for a run that claims to be worth from `least` to `most` independent
+    /// draws, depending on the figure.
+    pub fn new(
         ln_density: &dyn Fn(&[Lanes]) -> Lanes,
         seen: &Snapshots,
         hints: &[Vec<f64>],
-        samples: f64,
+        (least, most): (f64, f64),
         evaluations: u64,
     ) -> Self {
         let points: Vec<Vec<f64>> = seen.coordinates.iter().map(|axis| axis.concat()).collect();
@@ -95,16 +96,22 @@ impl Survey {
         let mut stream = Stream::new(extents[0].centre.to_bits(), u64::MAX);
         let found = search(ln_density, &extents, hints, evaluations, &mut stream);
 
-        let visits: Vec<_> = found
+        let at_peaks: Vec<_> = found
             .peaks
             .iter()
-            .map(|peak| visits(peak, &points, &heights))
+            .map(|peak| visits(&peak.shape, &points, &heights))
             .collect();
-        let most_visited = visits.iter().max_by(|a, b| a.0.total_cmp(&b.0));
-        let ln_seen = most_visited
-            .filter(|visits| visits.0 > 0.1)
-            .map_or(f64::INFINITY, |visits| visits.1);
-        let ln_seen = ln_seen.min(ln_most_mass(&extents, mean(&heights)));
+        let (centre, scales): (Vec<_>, Vec<_>) =
+            extents.iter().map(|seen| (seen.centre, seen.scale)).unzip();
+        let overall = visits(&Ellipsoid::upright(centre, &scales), &points, &heights);
+        let most_visited = at_peaks.iter().max_by(|a, b| a.0.total_cmp(&b.0));
+        let bounds = most_visited
+            .into_iter()
+            .chain([&overall])
+            .filter(|visits| visits.0 > 0.1);
+        let ln_seen = bounds.fold(ln_most_mass(&extents, mean(&heights)), |least, visits| {
+            least.min(visits.1)
+        });
         let top = found
             .peaks
             .first()
@@ -122,7 +129,8 @@ impl Survey {
             let axes = extents.iter().zip(shape.centre()).zip(shape.widths());
             let distances =
                 axes.map(|((seen, x), width)| ((x - seen.centre).abs() + width) / seen.scale);
-            let matters = share * distances.fold(1.0, f64::max) * samples.sqrt() > NEGLIGIBLE_SHIFT;
+            let shift = share * distances.fold(1.0, f64::max) * most.sqrt();
+            let matters = shift > NEGLIGIBLE_SHIFT || share * heights.len() as f64 > TAIL_DRAWS.1;
             Weighed {
                 peak,
                 share,
@@ -130,7 +138,7 @@ impl Survey {
                 matters,
             }
         };
-        let peaks: Vec<Weighed> = found.peaks.into_iter().zip(&visits).map(weigh).collect();
+        let peaks: Vec<Weighed> = found.peaks.into_iter().zip(&at_peaks).map(weigh).collect();
         let is_explained = peaks.iter().map(|peak| peak.visited).sum::<f64>() > 0.5;
 
         let endless = found.tails.iter().find(|tail| !tail.falls_off);
@@ -145,17 +153,21 @@ impl Survey {
                           axis,
                           is_upper,
                           ln_mass,
+                          ln_far_mass,
                           ..
                       }: &Tail| {
             let (share, (low, high)) = (share_of(ln_mass), extents[axis].range);
             let beyond = if is_upper { high } else { low };
-            let is_missed = |draws: f64| share * draws > TAIL_DRAWS;
-            (is_missed(heights.len() as f64) && is_missed(worth(&seen.coordinates[axis])))
-                .then_some(Unseen::Tail {
-                    axis,
-                    beyond,
-                    share,
-                })
+            let far_share = share_of(ln_far_mass);
+            let is_missed =
+                |draws: f64| share * draws > TAIL_DRAWS.0 || far_share * draws > TAIL_DRAWS.1;
+            (is_missed(heights.len() as f64)
+                && is_missed(worth(&seen.coordinates[axis]).max(least)))
+            .then_some(Unseen::Tail {
+                axis,
+                beyond,
+                share,
+            })
         };
         let unseen = endless.map(|tail| Unseen::Endless { axis: tail.axis });
         Self {
@@ -192,26 +204,27 @@ pub(crate) fn ln_most_mass(extents: &[Extent], height: f64) -> f64 {
     height + Ellipsoid::upright(scales.clone(), &scales).ln_volume() + scales.len() as f64 / 2.0
 }
 
-/// The share of the points that lie about a peak, and the log mass of all that they cover, by the
+/// The share of the points that lie within a shape, and the log mass of all that they cover, by the
 /// reciprocal importance sampling of Gelfand and Dey (1994). That is seldom too low.
-fn visits(peak: &Peak, points: &[Vec<f64>], heights: &[f64]) -> (f64, f64) {
+fn visits(shape: &Ellipsoid, points: &[Vec<f64>], heights: &[f64]) -> (f64, f64) {
     let (mut count, mut ratios, mut row) = (0.0, 0.0, vec![Lanes::default(); points.len()]);
+    let level = mean(heights);
     for first in (0..heights.len()).step_by(LANES) {
         let live = LANES.min(heights.len() - first);
         let gather = |values: &[f64]| Lanes::from_fn(|lane| values[first + lane.min(live - 1)]);
         row.iter_mut()
             .zip(points)
             .for_each(|(x, axis)| *x = gather(axis));
-        let squares = peak.shape.whiten(&mut row);
-        let ratio = (peak.ln_density - gather(heights) - 0.5 * squares).exp();
-        for lane in (0..live).filter(|&lane| peak.shape.holds(squares[lane])) {
+        let squares = shape.whiten(&mut row);
+        let ratio = (level - gather(heights) - 0.5 * squares).exp();
+        for lane in (0..live).filter(|&lane| shape.holds(squares[lane])) {
             (count, ratios) = (count + 1.0, ratios + ratio[lane]);
         }
     }
     let total = heights.len() as f64;
     (
         count / total,
-        peak.ln_density + peak.shape.ln_volume() - Number::ln(ratios / total),
+        level + shape.ln_volume() - Number::ln(ratios / total),
     )
 }
 
