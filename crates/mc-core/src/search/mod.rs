@@ -71,6 +71,7 @@ pub struct Findings {
 /// - The tails of two coordinates cost 400 (d + 1), the most lopsided first. They are followed for
 ///   4000 scales, and for 10¹³ if they have not fallen off by then.
 ///
+/// Nothing counts that lies beyond a stretch where the density is rounding noise.
 /// No search finds a narrow mode that attracts nothing from afar.
 ///
 /// ```

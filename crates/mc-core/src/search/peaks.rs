@@ -2,7 +2,8 @@
 
 use super::climb::visible_bend;
 use super::ellipsoid::dot;
-use super::{Climbers, Ellipsoid, Foothold, Terrain, is_resolved, ln_mean_weight};
+use super::rays::horizon;
+use super::{Climbers, Ellipsoid, Extent, Foothold, Terrain, is_resolved, ln_mean_weight};
 use crate::{LANES, Lanes, Stream};
 
 const MOST_PEAKS: usize = 32;
@@ -53,6 +54,12 @@ pub(super) fn distinct(
             break;
         }
         let shape = refine(terrain, &mut summit, highest);
+        let is_within =
+            |(x, extent): (&f64, &Extent)| (extent.range.0..=extent.range.1).contains(x);
+        let is_seen = summit.place.iter().zip(terrain.extents).all(is_within);
+        if !is_seen && summit.height + HOPELESS > highest && horizon(terrain, &summit.place) < 1.0 {
+            continue;
+        }
         summits = beyond_a_valley(terrain, summits, &summit.place);
         let Some(shape) = shape else { continue };
         let is_known = |peak: &Peak| peak.shape.whiten(&mut summit.place.clone()) < 1.0;

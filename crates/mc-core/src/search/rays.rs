@@ -111,3 +111,27 @@ pub(super) fn far_points(terrain: &Terrain, count: usize, stream: &mut Stream) -
     points.truncate(count);
     points
 }
+
+/// How much of the straight way from the centre to a place comes before the density turns to
+/// rounding noise, as it does where huge terms cancel. What lies beyond may look smooth again, but
+/// is not the density that its author meant.
+pub(super) fn horizon(terrain: &Terrain, place: &[f64]) -> f64 {
+    const POINTS: usize = 2 * LANES;
+    let offset = |axis: usize| place[axis] - terrain.extents[axis].centre;
+    let distances = (0..place.len()).map(|axis| offset(axis).abs() / terrain.extents[axis].scale);
+    let gap = libm::log(distances.fold(2.0, f64::max)) / POINTS as f64;
+    let ways: Vec<f64> = (0..POINTS)
+        .map(|point| libm::exp(-gap * (POINTS - point) as f64))
+        .collect();
+    let heights = terrain.at_each(3 * POINTS, &|point, axis| {
+        let way = ways[point / 3] * (1.0 + 1e-9 * (point % 3) as f64);
+        terrain.extents[axis].centre + way * offset(axis)
+    });
+    let is_noisy = |(_, three): &(&f64, &[f64])| {
+        let bend = (three[0] - 2.0 * three[1] + three[2]).abs();
+        bend.is_finite() && bend > 1e-3 + 1e-6 * three[1].abs()
+    };
+    // One may be a true jump.
+    let second = ways.iter().zip(heights.chunks(3)).filter(is_noisy).nth(1);
+    second.map_or(f64::INFINITY, |(&way, _)| way)
+}

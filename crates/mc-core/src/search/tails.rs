@@ -5,6 +5,7 @@
 
 use std::f64::consts::TAU;
 
+use super::rays::horizon;
 use super::{Climbers, Foothold, Terrain, is_resolved, ln_mean_weight, ln_sum};
 use crate::{LANES, Lanes, Stream};
 
@@ -73,6 +74,9 @@ pub(super) fn follow(terrain: &Terrain, rows: u64, stream: &mut Stream) -> Vec<T
             extend(terrain, ladders, &normals);
         }
     }
+    ladders
+        .iter_mut()
+        .for_each(|ladder| ladder.end_at_noise(terrain));
     ladders.iter().map(Ladder::tail).collect()
 }
 
@@ -159,6 +163,22 @@ impl Ladder {
     fn known(&self) -> &[(f64, f64)] {
         let end = self.rungs.iter().position(|rung| rung.1.is_nan());
         &self.rungs[..end.unwrap_or(self.rungs.len())]
+    }
+
+    /// Drops the rungs of a suspect tail that are beyond the horizon.
+    fn end_at_noise(&mut self, terrain: &Terrain) {
+        let rungs = self.known();
+        let last = rungs.iter().rfind(|rung| rung.1.is_finite());
+        let is_suspect = !self.falls_off() || rungs.windows(2).any(|pair| pair[1].1 > pair[0].1);
+        if let Some(&(furthest, _)) = last.filter(|_| is_suspect) {
+            let mut place = terrain.centre();
+            place[self.axis] += if self.is_upper { furthest } else { -furthest };
+            let horizon = horizon(terrain, &place) * furthest;
+            self.rungs
+                .iter_mut()
+                .filter(|rung| rung.0 > horizon)
+                .for_each(|rung| rung.1 = f64::NAN);
+        }
     }
 
     fn is_open(&self) -> bool {

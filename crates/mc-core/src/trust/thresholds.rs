@@ -88,3 +88,7 @@ pub const UNDERWEIGHT: f64 = 4.0;
 /// A tail is unseen if so many independent draws should have been further out than any was, or the
 /// second number twice as far out.
 pub const TAIL_DRAWS: (f64, f64) = (12.0, 3.0);
+/// A tail is plainly heavy if a draw is this many times as far out as the middle 80% are wide.
+pub const HEAVY_REACH: f64 = 12.0;
+/// It is then unseen only if so many draws should have been further out.
+pub const HEAVY_TAIL_DRAWS: f64 = 20.0;

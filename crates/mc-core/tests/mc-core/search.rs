@@ -122,3 +122,22 @@ fn nothing_is_found_in_nothing() {
         }
     }
 }
+
+#[test]
+fn nothing_counts_beyond_rounding_noise() {
+    // The second term is meant to be −60. Far out it is noise, and then exactly 0.
+    let cancelling = |x: &[Lanes]| {
+        let huge = x[0].min(300.0).exp();
+        -0.5 * x[0].abs() - x[1].square() - ((huge + 60.0) - huge)
+    };
+    for seed in 0..10 {
+        let found = look(2, 10_000, seed, &cancelling);
+        assert!(found.peaks[0].shape.centre()[0].abs() < 1.0, "{found:?}");
+        assert!(
+            found
+                .tails
+                .iter()
+                .all(|tail| tail.falls_off && tail.ln_mass < -59.0)
+        );
+    }
+}

@@ -1,10 +1,12 @@
 //! Holding what a search finds against where the chains have been.
 
-use mc_core::engine::trust::thresholds::{NEGLIGIBLE_SHIFT, TAIL_DRAWS, UNDERWEIGHT};
+use mc_core::engine::trust::thresholds::{
+    HEAVY_REACH, HEAVY_TAIL_DRAWS, NEGLIGIBLE_SHIFT, TAIL_DRAWS, UNDERWEIGHT,
+};
 use mc_core::engine::{Ellipsoid, Extent, Peak, Tail, WarmUp, search};
 use mc_core::{LANES, Lanes, Number, Stream, Verdict};
 
-use super::{Column, Snapshots, series};
+use super::{Column, Snapshots, quantiles, series};
 use crate::transform::Transform;
 
 /// Mass that a search found where the chains have not been, or far too seldom.
@@ -149,21 +151,27 @@ impl Survey {
             place: mode.peak.shape.centre().to_vec(),
             share: mode.share,
         });
-        let missed = |&Tail {
-                          axis,
-                          is_upper,
-                          ln_mass,
-                          ln_far_mass,
-                          ..
-                      }: &Tail| {
-            let (share, (low, high)) = (share_of(ln_mass), extents[axis].range);
-            let beyond = if is_upper { high } else { low };
-            let far_share = share_of(ln_far_mass);
-            let is_missed =
-                |draws: f64| share * draws > TAIL_DRAWS.0 || far_share * draws > TAIL_DRAWS.1;
-            (is_missed(heights.len() as f64)
-                && is_missed(worth(&seen.coordinates[axis]).max(least)))
-            .then_some(Unseen::Tail {
+        let missed = |tail: &Tail| {
+            let (axis, share) = (tail.axis, share_of(tail.ln_mass));
+            let (low, high) = extents[axis].range;
+            let beyond = if tail.is_upper { high } else { low };
+            let excess = (share / TAIL_DRAWS.0).max(share_of(tail.ln_far_mass) / TAIL_DRAWS.1);
+            if excess * heights.len() as f64 <= 1.0 {
+                return None;
+            }
+            // A tail that the draws show to be heavy already costs the mean its trust. What is left
+            // to guard is the quantiles, which need less of it.
+            let (low, high) = quantiles(&mut points[axis].clone(), 10);
+            let is_heavy = (beyond - extents[axis].centre).abs() > HEAVY_REACH * (high - low);
+            let excess = if is_heavy {
+                share / HEAVY_TAIL_DRAWS
+            } else {
+                excess
+            };
+            let draws = worth(&seen.coordinates[axis])
+                .max(least)
+                .min(heights.len() as f64);
+            (excess * draws > 1.0).then_some(Unseen::Tail {
                 axis,
                 beyond,
                 share,

@@ -157,6 +157,16 @@ fn a_funnel_whose_neck_is_never_entered_has_not_converged() -> Result<()> {
 }
 
 #[test]
+fn a_cauchy_tail_costs_the_mean_but_not_the_quantiles() -> Result<()> {
+    let posterior = Model::new(scalar("x"), |x| cauchy(0.0, 1.0).at(x))?
+        .sample()?
+        .converged()?;
+    assert!(!posterior.mean("x")?.is_trusted());
+    assert!(posterior.summary.parameters()[0].median.abs() < 0.1);
+    Ok(())
+}
+
+#[test]
 fn an_improper_posterior_is_an_error_however_low_its_plateau() -> Result<()> {
     let mut model = Model::plain(scalar("tau").positive(), |tau: f64| {
         let variance = 1.0 + tau * tau;
