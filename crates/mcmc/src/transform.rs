@@ -91,7 +91,10 @@ impl Transform {
             .map(|(bound, inwards)| (self.unconstrain(edge(bound, inwards)).0, bound));
         ends.sort_by(|a, b| a.0.total_cmp(&b.0));
         let [(least, below), (most, above)] = ends;
-        move |y| (y < least).then_some(below).or((y > most).then_some(above))
+        move |y| match y < least || y > most {
+            true => Some(if y < least { below } else { above }),
+            false => None,
+        }
     }
 
     #[inline(always)]

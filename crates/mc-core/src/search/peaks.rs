@@ -138,7 +138,8 @@ impl Quadratic {
             .flat_map(|i| (0..=i).map(move |j| [i, j]))
             .collect();
         let heights = terrain.at_each(2 * pairs.len(), &|point, axis| {
-            let side = [1.0, -1.0][point % 2] * f64::from(pairs[point / 2].contains(&axis));
+            let [i, j] = pairs[point / 2];
+            let side = [1.0, -1.0][point % 2] * f64::from(i == axis || j == axis);
             summit.place[axis] + side * units[axis]
         });
         let around = |i: usize, j: usize| &heights[i * (i + 1) + 2 * j..][..2];

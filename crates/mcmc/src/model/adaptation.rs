@@ -7,6 +7,7 @@ use mc_core::numerics::{add_product, rows_mut};
 use mc_core::{LANES, Lanes, Number, Real, Truth, formula};
 
 use super::chains::{Chain, Chains};
+use super::sweep::keep_rows_whole;
 
 /// What a step length is multiplied by after an acceptance and after a rejection. They balance when
 /// 40% of the steps are accepted, where means and variances both mix well.
@@ -34,6 +35,7 @@ pub(super) fn adapt_lengths<R: Real>(lengths: &mut [R], accepted: &[R]) {
     for (length, accepted) in lengths.iter_mut().zip(accepted) {
         let factor = accepted.gt(0.0).select(LENGTH_FACTORS.0, LENGTH_FACTORS.1);
         *length = (*length * factor).max(1e-30).min(1e30);
+        keep_rows_whole::<R>();
     }
 }
 

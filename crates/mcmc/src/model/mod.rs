@@ -111,6 +111,7 @@ impl<'a> Model<'a> {
     ) -> Result<Self> {
         Ok(Self {
             density: Unconstrained {
+                is_bounded: !transforms.iter().all(|transform| transform.is_identity()),
                 formula,
                 names,
                 transforms,

@@ -32,7 +32,9 @@ impl<R: Real> Walkers<'_, R> {
         let accepted = step.accept(proposed - self.ln_density + ln_hastings);
         self.ln_density = accepted.select(proposed, self.ln_density);
         for (x, &y) in self.place[first..].iter_mut().zip(&self.candidate[first..]) {
-            *x = accepted.select(y, *x);
+            let merged = accepted.select(y, *x);
+            keep_rows_whole::<R>();
+            *x = merged;
         }
         Ok(accepted)
     }
@@ -74,12 +76,22 @@ impl Sweep {
                 .zip(&walkers.place[axis..]);
             for ((y, &x), &slope) in moved.zip(direction) {
                 *y = x + distance * slope;
+                keep_rows_whole::<R>();
             }
             accepted[axis] = walkers.consider(axis, R::from(0.0), step)?.select(1.0, 0.0);
             // Later directions leave this coordinate alone.
             walkers.candidate[axis] = walkers.place[axis];
         }
         Ok(())
+    }
+}
+
+/// In a loop over coordinates, this keeps the compiler from gathering one lane of each into a vector,
+/// and from using a masked store, which is slow to read back.
+#[inline(always)]
+pub(super) fn keep_rows_whole<R: Real>() {
+    if R::WIDTH > 1 {
+        std::hint::black_box(());
     }
 }
 

@@ -29,6 +29,8 @@ pub(super) struct Unconstrained<'a> {
     pub formula: Formula<'a>,
     pub names: Vec<String>,
     pub transforms: Vec<Transform>,
+    /// Whether any of them is not the identity.
+    pub is_bounded: bool,
 }
 
 /// Appends the name and the range of each number.
@@ -77,7 +79,10 @@ impl Unconstrained<'_> {
         point: &[R],
         bounded: &mut [R],
     ) -> Result<R> {
-        let ln_jacobian = constrain(&self.transforms, point, bounded);
+        let (ln_jacobian, bounded) = match self.is_bounded {
+            true => (constrain(&self.transforms, point, bounded), &*bounded),
+            false => (R::from(0.0), point),
+        };
         let ln_density = formula(bounded) + ln_jacobian;
         let ln_density = ln_jacobian.is_nan().select(f64::NEG_INFINITY, ln_density);
         match (!ln_density.lt(f64::INFINITY)).first() {
@@ -101,7 +106,10 @@ impl Unconstrained<'_> {
     }
 
     /// The log density of points that only a search visits, which may be NaN.
-    pub(super) fn explore(&self, points: &[Lanes]) -> Lanes {
+    pub fn explore(&self, points: &[Lanes]) -> Lanes {
+        if !self.is_bounded {
+            return self.bounded_at(points, Lanes::WIDTH);
+        }
         let mut bounded = points.to_vec();
         constrain(&self.transforms, points, &mut bounded) + self.bounded_at(&bounded, Lanes::WIDTH)
     }
