@@ -45,7 +45,7 @@ impl Exploration {
 
     /// A tail that was found, until the draws give it its due. Searching again would only wait for
     /// a search that misses it.
-    pub fn outstanding(&self, chains: &Chains) -> Option<Unseen> {
+    pub(super) fn outstanding(&self, chains: &Chains) -> Option<Unseen> {
         let (axis, beyond, share) = self.missed?;
         let draws = chains.all.iter().flat_map(|chain| &chain.draws[axis]);
         let below = draws.filter(|&&x| x < beyond).count() as f64;
@@ -239,7 +239,7 @@ impl<'a> Scout<'a> {
     }
 
     /// Searches about the snapshots of a run that is worth from so many to so many `samples`, unless cancelled.
-    pub fn survey(
+    pub(super) fn survey(
         &self,
         past: &Exploration,
         chains: &Chains,

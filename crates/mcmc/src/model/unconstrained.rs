@@ -106,7 +106,7 @@ impl Unconstrained<'_> {
     }
 
     /// The log density of points that only a search visits, which may be NaN.
-    pub fn explore(&self, points: &[Lanes]) -> Lanes {
+    pub(super) fn explore(&self, points: &[Lanes]) -> Lanes {
         if !self.is_bounded {
             return self.bounded_at(points, Lanes::WIDTH);
         }

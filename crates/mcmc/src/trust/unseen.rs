@@ -80,7 +80,7 @@ pub(crate) struct Survey {
 impl Survey {
     /// In so many `evaluations`, for a run that claims to be worth from `least` to `most` independent
     /// draws, depending on the figure.
-    pub fn new(
+    pub(crate) fn new(
         ln_density: &dyn Fn(&[Lanes]) -> Lanes,
         seen: &Snapshots,
         hints: &[Vec<f64>],
