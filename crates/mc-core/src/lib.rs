@@ -71,7 +71,7 @@ pub mod engine {
         allocate, require, require_length, require_non_negative, require_positive, require_scale,
         require_size, require_some, require_within,
     };
-    pub use crate::run::{Block, Extended, Flat, Kept, Outcome, Process, Standing, Tally};
+    pub use crate::run::{Block, Extended, Flat, Kept, Lockstep, Outcome, Standing, Tally};
     pub use crate::search::{Ellipsoid, Extent, Findings, Peak, Tail, search};
     pub use crate::threads::Threads;
 

@@ -1,6 +1,6 @@
 //! Time averages along simulated paths.
 
-use mc_core::engine::{Process, Series, TimeAverage, WarmUp, trust, vectorize};
+use mc_core::engine::{Lockstep, Series, TimeAverage, WarmUp, trust, vectorize};
 use mc_core::{Estimate, LANES, Lanes, Run, Stop, Stream, Verdict, formula};
 
 use super::Sampler;
@@ -130,7 +130,7 @@ struct Row<'a> {
     average: TimeAverage<Lanes>,
 }
 
-impl Process for Row<'_> {
+impl Lockstep for Row<'_> {
     type Tally = Series;
     type Error = Error;
 

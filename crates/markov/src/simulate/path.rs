@@ -5,7 +5,7 @@
 //! two versions meet, which usually takes a few steps. The result is exactly the sequential path.
 
 use mc_core::engine::Threads;
-use mc_core::engine::{Process, allocate};
+use mc_core::engine::{Lockstep, allocate};
 use mc_core::{Run, Stream};
 
 use super::Sampler;
@@ -68,7 +68,7 @@ struct Path<'a> {
     redrawn: usize,
 }
 
-impl Process for Path<'_> {
+impl Lockstep for Path<'_> {
     type Tally = ();
     type Error = Error;
 

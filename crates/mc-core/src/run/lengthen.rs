@@ -12,7 +12,7 @@ const FIRST_TEST: u64 = 1024;
 const SHORTEST_PROBE: u64 = 256;
 
 /// A row of chains or queues that advance in lock step, with its own stream.
-pub trait Process: Send {
+pub trait Lockstep: Send {
     /// What it has observed.
     type Tally: Tally;
     /// How a step can fail.
@@ -31,7 +31,7 @@ pub trait Process: Send {
     fn tally(&self) -> Self::Tally;
 }
 
-type Row<'a, T, E> = &'a mut dyn Process<Tally = T, Error = E>;
+type Row<'a, T, E> = &'a mut dyn Lockstep<Tally = T, Error = E>;
 
 impl Run<'_> {
     /// Advances all `rows` by the same number of steps, and merges their tallies in order.
@@ -45,7 +45,7 @@ impl Run<'_> {
     ///
     /// # Errors
     /// An invalid budget, no chains, or the error of a row that fails.
-    pub fn lengthen<P: Process, S: Into<Standing>>(
+    pub fn lengthen<P: Lockstep, S: Into<Standing>>(
         &self,
         rows: &mut [P],
         judge: impl Fn(&P::Tally) -> S,

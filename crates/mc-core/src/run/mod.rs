@@ -18,7 +18,7 @@ pub use blocks::Block;
 pub(crate) use blocks::{FIRST_TEST, rows_of};
 pub use flat::Flat;
 pub(crate) use flat::flat_fields;
-pub use lengthen::Process;
+pub use lengthen::Lockstep;
 pub use share::Share;
 use sharing::Sharing;
 pub use tally::{Extended, Kept, Tally};

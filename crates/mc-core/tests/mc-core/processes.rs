@@ -1,7 +1,7 @@
 //! Averages along chains, on an autoregression whose every figure is known.
 
 use approx::assert_relative_eq;
-use mc_core::engine::{Process, Series, TimeAverage, vectorize};
+use mc_core::engine::{Lockstep, Series, TimeAverage, vectorize};
 use mc_core::{Error, Estimate, LANES, Lanes, Result, Run, Stop, Stream, formula};
 
 use crate::judge::{assert_agrees, is_honest};
@@ -14,7 +14,7 @@ struct Autoregression {
     average: TimeAverage<Lanes>,
 }
 
-impl Process for Autoregression {
+impl Lockstep for Autoregression {
     type Tally = Series;
     type Error = Error;
 

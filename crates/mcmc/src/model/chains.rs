@@ -1,6 +1,6 @@
 //! A model's chains and their draws, as plain numbers, and the loop that moves them.
 
-use mc_core::engine::{Ellipsoid, Process, fuse};
+use mc_core::engine::{Ellipsoid, Lockstep, fuse};
 use mc_core::{Real, Run, Stop, Stream, formula};
 
 use super::adaptation::{SUITABLE_LENGTH, adapt_lengths};
@@ -179,7 +179,7 @@ struct Row<'a> {
     stream: &'a mut Stream,
 }
 
-impl Process for Row<'_> {
+impl Lockstep for Row<'_> {
     type Tally = ();
     type Error = Error;
 

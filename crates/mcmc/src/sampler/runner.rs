@@ -1,6 +1,6 @@
 //! Making a run and judging it: all of a sampler that is the same for every kernel.
 
-use mc_core::engine::{Extended, Process, Series, Standing, WarmUp, require, require_some};
+use mc_core::engine::{Extended, Lockstep, Series, Standing, WarmUp, require, require_some};
 use mc_core::{Estimate, Run, Stop, Verdict};
 
 use super::Sample;
@@ -37,7 +37,7 @@ struct Traced<'a, 'b>(&'b mut (dyn Moving + 'a), &'b mut Trace);
 /// The averages and the acceptance rates, and the snapshots.
 type Tally = Extended<(Vec<Series>, Vec<Series>), Columns>;
 
-impl Process for Traced<'_, '_> {
+impl Lockstep for Traced<'_, '_> {
     type Tally = Tally;
     type Error = Error;
 

@@ -1,6 +1,6 @@
 //! Lindley's recursion for a row of lines of single servers.
 
-use mc_core::engine::{Process, Tally, vectorize};
+use mc_core::engine::{Lockstep, Tally, vectorize};
 use mc_core::{Real, Stream, formula};
 
 use super::Timing;
@@ -90,7 +90,7 @@ impl<R: Real, W: Watch<R>> Lines<R, W> {
     }
 }
 
-impl<R: Real, W: Watch<R>> Process for Lines<R, W> {
+impl<R: Real, W: Watch<R>> Lockstep for Lines<R, W> {
     type Tally = W::Tally;
     type Error = Error;
 

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::sync::Arc;
 
-use mc_core::engine::{Kept, Process};
+use mc_core::engine::{Kept, Lockstep};
 use mc_core::{Estimate, Run, Stream};
 
 use super::events::{Floor, Station};
@@ -147,7 +147,7 @@ struct Days<'a> {
     floor: Floor<'a>,
 }
 
-impl Process for Days<'_> {
+impl Lockstep for Days<'_> {
     type Tally = Kept<Packed>;
     type Error = Error;
 
@@ -219,7 +219,7 @@ impl<'a> Steady<'a> {
     }
 }
 
-impl Process for Steady<'_> {
+impl Lockstep for Steady<'_> {
     type Tally = Kept<Packed>;
     type Error = Error;
 
