@@ -116,7 +116,7 @@ pub(super) fn far_points(terrain: &Terrain, count: usize, stream: &mut Stream) -
 /// rounding noise, as it does where huge terms cancel. What lies beyond may look smooth again, but
 /// is not the density that its author meant.
 pub(super) fn horizon(terrain: &Terrain, place: &[f64]) -> f64 {
-    const POINTS: usize = 2 * LANES;
+    const POINTS: usize = 4 * LANES;
     let offset = |axis: usize| place[axis] - terrain.extents[axis].centre;
     let distances = (0..place.len()).map(|axis| offset(axis).abs() / terrain.extents[axis].scale);
     let gap = libm::log(distances.fold(2.0, f64::max)) / POINTS as f64;
@@ -131,7 +131,7 @@ pub(super) fn horizon(terrain: &Terrain, place: &[f64]) -> f64 {
         let bend = (three[0] - 2.0 * three[1] + three[2]).abs();
         bend.is_finite() && bend > 1e-3 + 1e-6 * three[1].abs()
     };
-    // One may be a true jump.
-    let second = ways.iter().zip(heights.chunks(3)).filter(is_noisy).nth(1);
-    second.map_or(f64::INFINITY, |(&way, _)| way)
+    // The three points are so close that a true jump does not fall between them.
+    let first = ways.iter().zip(heights.chunks(3)).find(is_noisy);
+    first.map_or(f64::INFINITY, |(&way, _)| way)
 }

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::f64::consts::TAU;
 
-use mc_core::engine::{Extent, Findings, search};
+use mc_core::engine::{Extent, Findings, Tail, search};
 use mc_core::{Lanes, Stream};
 
 fn look(dimension: usize, budget: u64, seed: u64, density: &dyn Fn(&[Lanes]) -> Lanes) -> Findings {
@@ -125,19 +125,16 @@ fn nothing_is_found_in_nothing() {
 
 #[test]
 fn nothing_counts_beyond_rounding_noise() {
-    // The second term is meant to be −60. Far out it is noise, and then exactly 0.
+    // The last term is meant to vanish far out. Instead it turns to noise, and then rises for ever.
     let cancelling = |x: &[Lanes]| {
-        let huge = x[0].min(300.0).exp();
-        -0.5 * x[0].abs() - x[1].square() - ((huge + 60.0) - huge)
+        let huge = x[0].exp();
+        let vanishing = (huge + 3.0).ln_gamma() - huge.ln_gamma() - 3.0 * x[0];
+        -x[0].abs() - x[1].square() - vanishing
     };
     for seed in 0..10 {
         let found = look(2, 10_000, seed, &cancelling);
-        assert!(found.peaks[0].shape.centre()[0].abs() < 1.0, "{found:?}");
-        assert!(
-            found
-                .tails
-                .iter()
-                .all(|tail| tail.falls_off && tail.ln_mass < -59.0)
-        );
+        assert!(found.peaks[0].shape.centre()[0].abs() < 2.0, "{found:?}");
+        let is_light = |tail: &Tail| tail.falls_off && tail.ln_mass < -2.0;
+        assert!(found.tails.iter().all(is_light), "{:?}", found.tails);
     }
 }
