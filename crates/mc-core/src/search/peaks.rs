@@ -43,10 +43,10 @@ pub(super) fn distinct(
 ) -> Vec<Peak> {
     summits.sort_by(|a, b| a.height.total_cmp(&b.height));
     let mut peaks: Vec<Peak> = Vec::new();
-    for _ in 0..MOST_PEAKS {
-        let Some(mut summit) = summits.pop() else {
-            break;
-        };
+    let mut tries = 0;
+    while tries < MOST_PEAKS
+        && let Some(mut summit) = summits.pop()
+    {
         let highest = peaks
             .first()
             .map_or(f64::NEG_INFINITY, |peak| peak.ln_density);
@@ -60,6 +60,7 @@ pub(super) fn distinct(
         if !is_seen && summit.height + HOPELESS > highest && horizon(terrain, &summit.place) < 1.0 {
             continue;
         }
+        tries += 1;
         summits = beyond_a_valley(terrain, summits, &summit.place);
         let Some(shape) = shape else { continue };
         let is_known = |peak: &Peak| peak.shape.whiten(&mut summit.place.clone()) < 1.0;

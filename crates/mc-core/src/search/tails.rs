@@ -15,6 +15,8 @@ const RUNGS: usize = 8;
 const MOST_LADDERS: usize = 3;
 const SWEEPS: u64 = 4;
 const WEIGHING_ROWS: usize = 6;
+/// The fall of the log density between two rungs, past which the mass between is counted for less.
+const STEEP_FALL: f64 = 4.0;
 /// A tail that falls no faster than the distance to the power −1 − this has infinite mass.
 const POWER_TOLERANCE: f64 = 0.01;
 
@@ -204,7 +206,10 @@ impl Ladder {
             let start = near.max(distance);
             let first = first + (last - first) * ((start - near) / (far - near));
             let fall = (first - last).abs().max(1e-9);
-            first.max(last) + libm::log((far - start) * -libm::expm1(-fall) / fall)
+            // A steep fall may all be at one end, as at the edge of a narrow mode beside a wide one.
+            let caution = (STEEP_FALL / fall).min(1.0);
+            first.max(last)
+                + libm::log((far - start) * caution * caution * -libm::expm1(-fall) / fall)
         };
         let masses = self.known().windows(2).map(ln_mass);
         ln_sum(&Vec::from_iter(masses.filter(|mass| mass.is_finite())))

@@ -108,6 +108,20 @@ fn the_neck_of_a_funnel_is_weighed_by_its_mass() {
 }
 
 #[test]
+fn a_coarse_scale_does_not_inflate_a_tail() {
+    // Beyond −3 lies 0.0034 of mass, nearly all of it from the narrow mode.
+    let ln_density =
+        |x: &[Lanes]| (-0.5 * x[0].square()).max(-3.4 - 0.5 * ((x[0] - 200.0) / 30.0).square());
+    let extent = Extent {
+        centre: 100.0,
+        scale: 100.0,
+        range: (-3.0, 300.0),
+    };
+    let found = search(&ln_density, &[extent], &[], 64, &mut Stream::new(0, 0));
+    assert!(!found.tails[0].is_upper && found.tails[0].ln_mass < 0.0034f64.ln());
+}
+
+#[test]
 fn nothing_is_found_in_nothing() {
     for value in [f64::NAN, f64::NEG_INFINITY, f64::INFINITY] {
         for (dimension, budget) in [(0, 100), (1, 0), (1, 5000), (3, 0), (3, 20_000)] {
