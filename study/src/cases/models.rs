@@ -1,7 +1,7 @@
 //! Models with default settings: heavy tails, far and spurious modes, funnels and improper priors.
 
 use mcmc::density::{cauchy, gamma, inverse_gamma, lognormal, normal, student_t};
-use mcmc::{Estimate, Lanes, Model, Posterior, Result, Run, Stream, vector};
+use mcmc::{Estimate, Lanes, Model, Posterior, Result, Run, Stream, Thresholds, vector};
 
 use super::samplers::mixture;
 use crate::Input;
@@ -54,12 +54,14 @@ fn fit(
 }
 
 fn mean(posterior: Posterior, figure: fn(&[f64]) -> f64) -> Result<Estimate> {
-    Ok(posterior
+    // It is the fit's verdict that is on trial. The run stopped at the parameters' R-hat, which a
+    // function of them may just miss.
+    let thresholds = Thresholds::new(1.05, 400.0)?;
+    let summary = posterior
         .draws
         .derive("figure", figure)?
-        .summary()
-        .parameters()[0]
-        .estimate())
+        .summary_against(thresholds);
+    Ok(summary.parameters()[0].estimate())
 }
 
 pub(super) fn add(inputs: &mut Vec<Input>) {

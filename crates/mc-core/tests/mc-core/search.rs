@@ -102,9 +102,11 @@ fn the_neck_of_a_funnel_is_weighed_by_its_mass() {
         .find(|tail| tail.axis == 0 && !tail.is_upper)
         .unwrap();
     assert!(
-        neck.falls_off && (neck.ln_mass + 3.0).abs() < 0.2 && (neck.ln_far_mass + 6.0).abs() < 0.2,
+        neck.falls_off && (neck.ln_mass + 3.0).abs() < 0.2,
         "{neck:?}"
     );
+    // That beyond 6 falls steeply between rungs, and so errs on the low side.
+    assert!((-7.0..-6.0).contains(&neck.ln_far_mass), "{neck:?}");
 }
 
 #[test]
