@@ -63,7 +63,7 @@ pub(crate) struct Graph {
     pub(crate) tables: Vec<Vec<Id>>,
     pub(crate) calls: Vec<Call>,
     /// What each node, or each operation on columns, came to.
-    known: HashMap<Node, Id>,
+    pub(crate) known: HashMap<Node, Id>,
     /// The first error.
     error: Option<Error>,
 }
@@ -223,7 +223,7 @@ impl Graph {
         self.nodes.len() as Id - 1
     }
 
-    fn operation(&mut self, operation: Operation, mut operands: [Id; 3]) -> Id {
+    pub(crate) fn operation(&mut self, operation: Operation, mut operands: [Id; 3]) -> Id {
         let mut scope = Scope::Whole;
         for own in operands.map(|id| self.scope(id)) {
             match own {
@@ -281,7 +281,7 @@ impl Graph {
             (Operation::Select, Some(0.0), _) => Some(c),
             (Operation::Select, Some(_), _) => Some(b),
             (Operation::Select, ..) if b == c => Some(b),
-            _ => None,
+            _ => self.by_identity(operation, [a, b, c]),
         }
     }
 

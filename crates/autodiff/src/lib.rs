@@ -30,6 +30,7 @@
 mod error;
 mod expr;
 mod graph;
+mod identities;
 mod matrix;
 mod ode;
 mod operation;
@@ -40,6 +41,7 @@ mod rows;
 pub use error::{Error, Result};
 pub use expr::{Condition, Expr};
 pub use graph::{input, trace};
+pub use identities::check_trace;
 pub use matrix::{Matrix, dot};
 pub use mc_core::{Number, Truth};
 pub use ode::Ode;

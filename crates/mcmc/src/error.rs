@@ -17,6 +17,14 @@ pub enum Error {
     /// The draws or their names are invalid, or a diagnostic is undefined.
     #[error(transparent)]
     Diag(#[from] diag::Error),
+    /// A statement of a model that is being [built](crate::build) is wrong, or its data are.
+    #[error("in {name}: {fault}")]
+    InModel {
+        /// The parameter, observation or other quantity, with its index.
+        name: String,
+        /// What is wrong with it.
+        fault: String,
+    },
     /// A log density, a Hastings term or an observed function is NaN or infinite where it may not be.
     #[error("the {what} is {value} at {state}{}", hint(what))]
     NotFinite {
@@ -121,6 +129,12 @@ impl Error {
             cause: Box::new(self),
             draws: Box::new(draws),
         }
+    }
+
+    #[cold]
+    pub(crate) fn in_model(name: &str, fault: impl std::fmt::Display) -> Self {
+        let (name, fault) = (name.into(), fault.to_string());
+        Self::InModel { name, fault }
     }
 
     #[cold]

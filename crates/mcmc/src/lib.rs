@@ -30,6 +30,7 @@
 
 #![cfg_attr(not(test), warn(clippy::disallowed_methods))]
 
+pub mod build;
 mod check;
 #[cfg(feature = "serde")]
 mod checkpoint;

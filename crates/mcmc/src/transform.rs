@@ -14,45 +14,32 @@ const NEAR_BOUND: f64 = 16.0 * f64::EPSILON;
 
 /// A one-to-one map between a coordinate's range and the whole line.
 ///
-/// Both directions also give the log of the Jacobian `dx/dy`, where x is the bounded number.
+/// Both directions also give the log of the Jacobian `dx/dy`, where x is the bounded number. The
+/// bounds are traced numbers where they depend on other parameters.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Transform {
-    pub low: f64,
-    pub high: f64,
-    kind: Kind,
+pub(crate) struct Transform<B = f64> {
+    pub low: B,
+    pub high: B,
+    kind: Kind<B>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Kind {
+enum Kind<B> {
     Identity,
     /// The logarithm of the distance from the bound, on the side given by the sign.
     Log {
-        bound: f64,
+        bound: B,
         sign: f64,
     },
     Logit {
-        ln_length: f64,
+        ln_length: B,
     },
 }
 
 impl Transform {
     pub(crate) fn new(name: &dyn std::fmt::Display, (low, high): (f64, f64)) -> Result<Self> {
         let length = high - low;
-        let kind = match (low.is_finite(), high.is_finite()) {
-            (false, false) => Kind::Identity,
-            (true, false) => Kind::Log {
-                bound: low,
-                sign: 1.0,
-            },
-            (false, true) => Kind::Log {
-                bound: high,
-                sign: -1.0,
-            },
-            (true, true) => Kind::Logit {
-                ln_length: Number::ln(length),
-            },
-        };
-        let transform = Self { low, high, kind };
+        let transform = Self::between(low, high);
         require(
             length > 0.0 && low < transform.centre() && transform.centre() < high,
             format_args!("the length of the range of {name}"),
@@ -96,33 +83,56 @@ impl Transform {
             false => None,
         }
     }
+}
+
+impl<B: Number> Transform<B> {
+    /// For any range. An end is open if it is known to be infinite.
+    pub(crate) fn between(low: B, high: B) -> Self {
+        let is_open = |end: B| end.as_constant().is_some_and(|end| !end.is_finite());
+        let log = |bound, sign| Kind::Log { bound, sign };
+        let kind = match (is_open(low), is_open(high)) {
+            (true, true) => Kind::Identity,
+            (false, true) => log(low, 1.0),
+            (true, false) => log(high, -1.0),
+            (false, false) => Kind::Logit {
+                ln_length: (high - low).ln(),
+            },
+        };
+        Self { low, high, kind }
+    }
 
     #[inline(always)]
-    pub(crate) fn unconstrain<R: Real>(self, x: R) -> (R, R) {
+    pub(crate) fn unconstrain<N: Number>(self, x: N) -> (N, N)
+    where
+        B: Into<N>,
+    {
         match self.kind {
-            Kind::Identity => (x, R::from(0.0)),
+            Kind::Identity => (x, N::from(0.0)),
             Kind::Log { bound, sign } => {
-                let y = ((x - bound) * sign).ln();
+                let y = ((x - bound.into()) * sign).ln();
                 (y, y)
             }
             Kind::Logit { ln_length } => {
-                let (above, below) = ((x - self.low).ln(), (-x + self.high).ln());
-                (above - below, above + below - ln_length)
+                let (above, below) = ((x - self.low.into()).ln(), (-x + self.high.into()).ln());
+                (above - below, above + below - ln_length.into())
             }
         }
     }
 
     #[inline(always)]
-    pub(crate) fn constrain<R: Real>(self, y: R) -> (R, R) {
+    pub(crate) fn constrain<N: Number>(self, y: N) -> (N, N)
+    where
+        B: Into<N>,
+    {
         match self.kind {
-            Kind::Identity => (y, R::from(0.0)),
-            Kind::Log { bound, sign } => (y.exp() * sign + bound, y),
+            Kind::Identity => (y, N::from(0.0)),
+            Kind::Log { bound, sign } => (y.exp() * sign + bound.into(), y),
             Kind::Logit { ln_length } => {
                 // Measuring from the nearer bound keeps the digits of a point close to it.
                 let odds = (-y.abs()).exp();
-                let gap = odds / (odds + 1.0) * (self.high - self.low);
-                let x = y.lt(0.0).select(gap + self.low, -gap + self.high);
-                (x, -y.abs() - (odds + 1.0).ln() * 2.0 + ln_length)
+                let gap = odds / (odds + 1.0) * (self.high - self.low).into();
+                let x = (y.lt(0.0)).select(gap + self.low.into(), -gap + self.high.into());
+                (x, -y.abs() - (odds + 1.0).ln() * 2.0 + ln_length.into())
             }
         }
     }

@@ -1,0 +1,164 @@
+//! The forms in which a model takes numbers, vectors and tables.
+
+use std::ops::Index;
+
+use ergodic_autodiff::{Expr, Matrix};
+
+/// One number: an [`Expr`], a float, an integer or a `bool`, or a reference to one.
+pub trait Value {
+    /// It as a traced number.
+    fn to_expr(&self) -> Expr;
+}
+
+macro_rules! values {
+    ($($Number:ty),+) => {$(
+        impl Value for $Number {
+            fn to_expr(&self) -> Expr {
+                Expr::from(*self as f64)
+            }
+        }
+    )+};
+}
+
+values!(f64, f32, i8, i16, i32, i64, isize, u8, u16, u32, u64, usize);
+
+impl Value for bool {
+    fn to_expr(&self) -> Expr {
+        f64::from(*self).into()
+    }
+}
+
+impl Value for Expr {
+    fn to_expr(&self) -> Expr {
+        *self
+    }
+}
+
+impl<T: Value> Value for &T {
+    fn to_expr(&self) -> Expr {
+        T::to_expr(self)
+    }
+}
+
+pub(super) fn collect(values: impl IntoIterator<Item: Value>) -> Vec<Expr> {
+    values.into_iter().map(|value| value.to_expr()).collect()
+}
+
+/// Tells apart the implementations of [`Data`] and [`Table`]. It is always inferred.
+#[derive(Debug)]
+pub struct Form<const FORM: char>;
+
+/// A [`Value`], anything that iterates over values, or a [`Matrix`].
+pub trait Data<F> {
+    /// Its length along each axis, and its numbers row by row.
+    fn into_parts(self) -> (Vec<usize>, Vec<Expr>);
+}
+
+impl<T: Value> Data<Form<'0'>> for T {
+    fn into_parts(self) -> (Vec<usize>, Vec<Expr>) {
+        (Vec::new(), vec![self.to_expr()])
+    }
+}
+
+impl<T: IntoIterator<Item: Value>> Data<Form<'1'>> for T {
+    fn into_parts(self) -> (Vec<usize>, Vec<Expr>) {
+        let values = collect(self);
+        (vec![values.len()], values)
+    }
+}
+
+impl<T: std::borrow::Borrow<Matrix>> Data<Form<'2'>> for T {
+    fn into_parts(self) -> (Vec<usize>, Vec<Expr>) {
+        let (rows, columns) = self.borrow().shape();
+        (vec![rows, columns], entries(self.borrow()))
+    }
+}
+
+/// Row by row.
+pub(super) fn entries(matrix: &Matrix) -> Vec<Expr> {
+    let rows = (0..matrix.shape().0).map(|row| matrix.row(row));
+    rows.flatten().copied().collect()
+}
+
+/// A table of [`Value`]s, owned or borrowed: a [`Matrix`], an ndarray or nalgebra matrix, or anything
+/// that iterates over rows.
+pub trait Table<F> {
+    /// It as a matrix with so many `columns`, or else as a square one.
+    ///
+    /// # Errors
+    /// What is wrong with its shape.
+    fn into_matrix(self, columns: Option<usize>) -> Result<Matrix, String>;
+}
+
+impl<T: IntoIterator<Item: IntoIterator<Item: Value>>> Table<Form<'r'>> for T {
+    fn into_matrix(self, columns: Option<usize>) -> Result<Matrix, String> {
+        let (mut values, mut lengths) = (Vec::new(), Vec::new());
+        for row in self {
+            let before = values.len();
+            values.extend(row.into_iter().map(|value| value.to_expr()));
+            lengths.push(values.len() - before);
+        }
+        let columns = columns.unwrap_or(lengths.len());
+        match lengths.iter().position(|&length| length != columns) {
+            Some(row) => Err(format!(
+                "row {row} has {} entries, but needs {columns}",
+                lengths[row]
+            )),
+            None => Ok(Matrix::from_fn(lengths.len(), columns, |row, column| {
+                values[row * columns + column]
+            })),
+        }
+    }
+}
+
+impl<T: std::borrow::Borrow<Matrix>> Table<Form<'m'>> for T {
+    fn into_matrix(self, columns: Option<usize>) -> Result<Matrix, String> {
+        let (rows, found) = self.borrow().shape();
+        match columns.unwrap_or(rows) {
+            columns if columns == found => Ok(self.borrow().clone()),
+            columns => Err(format!(
+                "the matrix has {found} columns, but needs {columns}"
+            )),
+        }
+    }
+}
+
+impl<T: Index<(usize, usize), Output: Value + Sized>> Table<Form<'i'>> for T
+where
+    for<'a> &'a T: IntoIterator<Item = &'a T::Output>,
+{
+    fn into_matrix(self, columns: Option<usize>) -> Result<Matrix, String> {
+        <&T as Table<Form<'&'>>>::into_matrix(&self, columns)
+    }
+}
+
+/// Such a table does not tell its shape. But its entries come row by row or column by column, so the
+/// place of an entry's neighbour gives it away.
+impl<'a, T: Index<(usize, usize), Output: Value + Sized>> Table<Form<'&'>> for &'a T
+where
+    &'a T: IntoIterator<Item = &'a T::Output>,
+{
+    fn into_matrix(self, columns: Option<usize>) -> Result<Matrix, String> {
+        let count = self.into_iter().count();
+        let columns = columns.unwrap_or(count.isqrt());
+        let rows = count.checked_div(columns).unwrap_or(0);
+        let place = |at| {
+            self.into_iter()
+                .position(|entry| std::ptr::eq(entry, &self[at]))
+        };
+        let fits = rows * columns == count
+            && (rows < 2 || columns < 2 || {
+                // A broadcast row or column is its own neighbour.
+                let (below, beside) = (place((1, 0)), place((0, 1)));
+                below == Some(columns) || beside == Some(rows) || [below, beside].contains(&Some(0))
+            });
+        match fits {
+            true => Ok(Matrix::from_fn(rows, columns, |row, column| {
+                self[(row, column)].to_expr()
+            })),
+            false => Err(format!(
+                "the matrix of {count} entries needs {columns} columns"
+            )),
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! The laws of one number, as one table over those of `mc_core`.
+
+use ergodic_autodiff::Expr;
+use mc_core::law::ln_density::{self, LnDensity};
+
+use super::check::Domain;
+use super::data::Value;
+use super::univariate::Univariate;
+
+/// Those past the family's own are 0.
+pub(super) type Arguments = [Expr; 3];
+
+#[derive(Debug)]
+pub(super) struct Family {
+    pub name: &'static str,
+    pub arguments: &'static [(&'static str, Domain)],
+    pub support: Domain,
+    /// Further bounds on the support, which the arguments set.
+    pub limits: fn(Arguments) -> [Expr; 2],
+    pub form: Form,
+    pub ln_density: fn(Arguments, Expr) -> Expr,
+    /// The log chance of a value above the first bound, and not above the second.
+    pub ln_between: fn(Arguments, Expr, Expr) -> Expr,
+}
+
+/// Whether a family has a location and then a scale among its arguments, and at which position.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Form {
+    Plain,
+    Symmetric(usize),
+    Skewed(usize),
+    Lognormal,
+    Flat,
+}
+
+const INFINITY: f64 = f64::INFINITY;
+
+macro_rules! families {
+    ($(
+        $(#[$doc:meta])*
+        $name:ident($($argument:ident: $domain:ident),+) -> $support:ident
+        $(in [$low:expr, $high:expr])?, $form:expr;
+    )+) => {$(
+        $(#[$doc])*
+        pub fn $name($($argument: impl Value),+) -> Univariate {
+            static FAMILY: Family = Family {
+                name: stringify!($name),
+                arguments: &[$((stringify!($argument), Domain::$domain)),+],
+                support: Domain::$support,
+                limits: |[$($argument),+, ..]| {
+                    let _ = ($($argument),+);
+                    let limits = [$([$low.into(), $high.into()],)? [-INFINITY, INFINITY].map(Expr::from)];
+                    limits[0]
+                },
+                form: { use Form::*; $form },
+                ln_density: |[$($argument),+, ..], x| ln_density::$name::<Expr>($($argument),+).at(x),
+                ln_between: |_, _, _| f64::NAN.into(),
+            };
+            Univariate::new(&FAMILY, &[$($argument.to_expr()),+])
+        }
+    )+};
+}
+
+families! {
+    /// The normal law.
+    normal(mean: Real, deviation: Positive) -> Real, Symmetric(0);
+    /// Student's t law, with so many degrees of `freedom`.
+    student_t(freedom: Positive, location: Real, scale: Positive) -> Real, Symmetric(1);
+    /// The Cauchy law.
+    cauchy(location: Real, scale: Positive) -> Real, Symmetric(0);
+    /// The Laplace, or double exponential, law.
+    laplace(location: Real, scale: Positive) -> Real, Symmetric(0);
+    /// The law of a number whose logarithm is normal with this mean and deviation.
+    lognormal(mean: Real, deviation: Positive) -> Positive, Lognormal;
+    /// The exponential law, whose mean is 1 / `rate`.
+    exponential(rate: Positive) -> NonNegative, Plain;
+    /// The gamma law, whose mean is `shape` / `rate`.
+    gamma(shape: Positive, rate: Positive) -> Positive, Plain;
+    /// The law of `scale` over a gamma number of rate 1.
+    inverse_gamma(shape: Positive, scale: Positive) -> Positive, Plain;
+    /// The Weibull law.
+    weibull(shape: Positive, scale: Positive) -> NonNegative, Plain;
+    /// The Pareto law, from `scale` up.
+    pareto(scale: Positive, shape: Positive) -> Real in [scale, INFINITY], Plain;
+    /// The Pareto law, moved to begin at 0.
+    lomax(shape: Positive, scale: Positive) -> NonNegative, Plain;
+    /// The beta law, whose mean is a / (a + b).
+    beta(a: Positive, b: Positive) -> Fraction, Plain;
+    /// The uniform law.
+    uniform(min: Real, max: Real) -> Real in [min, max], Plain;
+    /// 1 with these log odds, and else 0.
+    bernoulli_logit(log_odds: Number) -> Binary, Plain;
+    /// The number of successes in so many `trials`.
+    binomial(trials: Count, probability: Chance) -> Count in [0.0, trials], Plain;
+    /// [`binomial`], by the log odds of a success.
+    binomial_logit(trials: Count, log_odds: Number) -> Count in [0.0, trials], Plain;
+    /// The Poisson law.
+    poisson(mean: NonNegative) -> Count, Plain;
+    /// [`poisson`], by the logarithm of its mean.
+    poisson_log(ln_mean: Number) -> Count, Plain;
+    /// The negative binomial law, whose variance is `mean` + `mean`² / `size`.
+    negative_binomial(mean: NonNegative, size: Positive) -> Count, Plain;
+}
+
+/// A constant density. It is improper, and with bounds it is still not normalised, unlike [`uniform`].
+pub fn flat() -> Univariate {
+    static FAMILY: Family = Family {
+        name: "flat",
+        arguments: &[],
+        support: Domain::Real,
+        limits: |_| [-INFINITY, INFINITY].map(Expr::from),
+        form: Form::Flat,
+        ln_density: |_, _| 0.0.into(),
+        ln_between: |_, _, _| 0.0.into(),
+    };
+    Univariate::new(&FAMILY, &[])
+}

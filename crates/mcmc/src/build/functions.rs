@@ -1,0 +1,43 @@
+//! Functions of vectors of traced numbers.
+
+use ergodic_autodiff::{Expr, Number, Truth};
+
+use super::data::{Value, collect};
+
+/// The sum.
+pub fn sum(values: impl IntoIterator<Item: Value>) -> Expr {
+    collect(values).into_iter().sum()
+}
+
+/// The greatest, or minus infinity if there are none.
+pub fn max(values: impl IntoIterator<Item: Value>) -> Expr {
+    let greatest = collect(values).into_iter().reduce(Number::max);
+    greatest.unwrap_or(f64::NEG_INFINITY.into())
+}
+
+/// The least, or infinity if there are none.
+pub fn min(values: impl IntoIterator<Item: Value>) -> Expr {
+    let least = collect(values).into_iter().reduce(Number::min);
+    least.unwrap_or(f64::INFINITY.into())
+}
+
+/// The logarithm of the sum of their exponentials, which does not overflow.
+pub fn ln_sum_exp(values: impl IntoIterator<Item: Value>) -> Expr {
+    match collect(values)[..] {
+        [only] => only,
+        [a, b] => a.ln_add_exp(b),
+        ref values => {
+            // Any shift gives the same value, and a whole one has no derivative to compute.
+            let top = max(values).floor();
+            let shift = top.is_finite().select(top, 0.0);
+            shift + sum(values.iter().map(|&value| (value - shift).exp())).ln()
+        }
+    }
+}
+
+/// Chances in proportion to their exponentials.
+pub fn softmax(values: impl IntoIterator<Item: Value>) -> Vec<Expr> {
+    let values = collect(values);
+    let total = ln_sum_exp(&values);
+    values.iter().map(|&value| (value - total).exp()).collect()
+}

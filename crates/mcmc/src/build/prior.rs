@@ -1,0 +1,124 @@
+//! A law of one number as a prior: the parameter's coordinate, and how far it is centred.
+
+use ergodic_autodiff::{Expr, Number, input};
+
+use super::builder::{Declare, Prior};
+use super::check::{Domain, Site};
+use super::univariate::Univariate;
+use crate::transform::Transform;
+
+impl Prior for Univariate {
+    type Value = Expr;
+}
+
+impl Declare<Expr> for Univariate {
+    fn size(&self) -> usize {
+        1
+    }
+
+    fn placeholder(&self) -> Expr {
+        f64::NAN.into()
+    }
+
+    fn declare(&self, site: &Site) -> Expr {
+        let x = self.draw(site, site.builder.given(1)[0]);
+        site.report(&[], &[x]);
+        x
+    }
+}
+
+impl Univariate {
+    /// A number that follows this law, with its coordinate and its term. `given` stands for its value
+    /// in the inverse.
+    pub(super) fn draw(&self, site: &Site, given: Expr) -> Expr {
+        self.check_prior(site);
+        if self.affine.is_none() {
+            if let Some(normal) = self.of_logarithm() {
+                return normal.draw(site, given.ln()).exp();
+            }
+            match self.standardised() {
+                Some((location, scale, standard)) if !self.is_cut() => {
+                    return standard.shift(site, location, scale, given).0;
+                }
+                // A scale multiplies a half law, and so is the location of its logarithm.
+                Some((location, scale, standard)) if self.is_half() && !scale.is_data() => {
+                    let y = partly_centred(
+                        site,
+                        scale.ln(),
+                        0.0.into(),
+                        ((given - location) / scale).ln(),
+                    )
+                    .0;
+                    site.add(standard.positive().ln_within(y.exp()) + y);
+                    return location + scale * y.exp();
+                }
+                _ => {}
+            }
+        }
+        self.draw_within(site, self.range(), given)
+    }
+
+    /// `location` + `scale` η, and η itself, which follows this standard law.
+    pub(super) fn shift(
+        &self,
+        site: &Site,
+        location: Expr,
+        scale: Expr,
+        given: Expr,
+    ) -> (Expr, Expr) {
+        if location.is_data() && scale.is_data() {
+            let x = site.coordinate(given);
+            let eta = (x - location) / scale;
+            site.add(self.ln_within(eta) - scale.ln());
+            return (x, eta);
+        }
+        // The density is that of η. One computed from x − μ would have no digits in a funnel's neck.
+        let (eta, ln_jacobian) =
+            partly_centred(site, location, scale.ln(), (given - location) / scale);
+        site.add(self.ln_within(eta) + ln_jacobian);
+        (location + scale * eta, eta)
+    }
+
+    /// A number with this law's density, whose coordinate covers the range from `low` to `high`.
+    pub(super) fn draw_within(&self, site: &Site, [low, high]: [Expr; 2], given: Expr) -> Expr {
+        let transform = Transform::between(low, high);
+        let [offset, multiplier] = self.affine.unwrap_or([0.0.into(), 1.0.into()]);
+        let inverse = (transform.unconstrain(given).0 - offset) / multiplier;
+        let y = offset + multiplier * site.coordinate(inverse);
+        let (x, ln_jacobian) = transform.constrain(y);
+        if low.is_same(0.0.into()) && high.is_same(1.0.into()) {
+            // A chance rounds to 1 long before its log odds are extreme.
+            x.ln().prefer(-(-y).ln_1p_exp());
+            (-x).ln_1p().prefer(-y.ln_1p_exp());
+            (1.0 - x).ln().prefer(-y.ln_1p_exp());
+        }
+        site.add(self.ln_within(x) + ln_jacobian + multiplier.ln());
+        x
+    }
+
+    pub(super) fn check_prior(&self, site: &Site) {
+        if self.family.support.is_discrete() {
+            let name = self.family.name;
+            site.fail(format_args!("a parameter cannot follow {name}, which is discrete; sum over its values, as `mixture` does"));
+        }
+        if let Some([offset, multiplier]) = self.affine {
+            site.require_in("the offset", offset, Domain::Real);
+            site.require_in("the multiplier", multiplier, Domain::Positive);
+        }
+        self.check(site);
+    }
+}
+
+/// A new hierarchical coordinate z, as η = (z − a μ) / σᶜ, with the logarithm of dη/dz. `given` stands
+/// for η in the inverse.
+fn partly_centred(site: &Site, location: Expr, ln_scale: Expr, given: Expr) -> (Expr, Expr) {
+    let (a, c) = (input(), input());
+    let (centre, ln_slope) = (a * location, -(c * ln_scale));
+    let z = site.coordinate(given / ln_slope.exp() + centre);
+    let mut record = site.builder.record();
+    let coordinate = record.coordinates.values.len() - 1;
+    record.hierarchical.push(coordinate);
+    record.settings.extend([a, c]);
+    record.priors.extend([location, ln_scale]);
+    ((z - centre) * ln_slope.exp(), ln_slope)
+}

@@ -1,0 +1,355 @@
+//! A law of one number, which bounds may cut, and its use for data.
+
+use std::f64::consts::LN_2;
+use std::fmt::Display;
+
+use ergodic_autodiff::{Expr, Number, Truth};
+
+use super::builder::{Builder, Likelihood, Weigh};
+use super::check::{Domain, Site};
+use super::data::{Data, Value};
+use super::family::{Arguments, Family, Form};
+
+const INFINITY: f64 = f64::INFINITY;
+
+/// A law of one number, such as [`normal`](super::normal).
+///
+/// Bounds truncate it, for a parameter and for data alike: the density is divided by the chance of
+/// lying within them. They may depend on earlier parameters.
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct Univariate {
+    pub(super) family: &'static Family,
+    arguments: Arguments,
+    /// The user's own bounds.
+    pub(super) cuts: [Expr; 2],
+    /// The offset and the multiplier of its coordinate.
+    pub(super) affine: Option<[Expr; 2]>,
+}
+
+impl Univariate {
+    pub(super) fn new(family: &'static Family, given: &[Expr]) -> Self {
+        Self {
+            family,
+            arguments: std::array::from_fn(|index| given.get(index).copied().unwrap_or(0.0.into())),
+            cuts: [-INFINITY, INFINITY].map(Expr::from),
+            affine: None,
+        }
+    }
+
+    /// Cuts off what is below 0.
+    pub fn positive(self) -> Self {
+        self.at_least(0.0)
+    }
+
+    /// Cuts off what is below `low`.
+    pub fn at_least(mut self, low: impl Value) -> Self {
+        self.cuts[0] = higher(self.cuts[0], low.to_expr());
+        self
+    }
+
+    /// Cuts off what is above `high`.
+    pub fn at_most(mut self, high: impl Value) -> Self {
+        self.cuts[1] = -higher(-self.cuts[1], -high.to_expr());
+        self
+    }
+
+    /// Cuts off what is below `low` or above `high`.
+    pub fn between(self, low: impl Value, high: impl Value) -> Self {
+        self.at_least(low).at_most(high)
+    }
+
+    /// Has the sampler move (x − `offset`) / `multiplier`, in place of its own choice. The law stays
+    /// the same. If there are bounds, x is the logarithm or the logit that removes them.
+    pub fn offset_multiplier(self, offset: impl Value, multiplier: impl Value) -> Self {
+        let affine = Some([offset.to_expr(), multiplier.to_expr()]);
+        Self { affine, ..self }
+    }
+
+    /// The normalised log density at `x`, or the log chance of `x` for a law of counts.
+    pub fn ln_density(&self, x: impl Value) -> Expr {
+        let (x, [low, high]) = (x.to_expr(), self.cuts);
+        let is_outside = |gap: Expr, bound| match is_open(bound) {
+            true => false.into(),
+            false => gap.lt(0.0),
+        };
+        (is_outside(x - low, low) | is_outside(high - x, high)).select(-INFINITY, self.ln_within(x))
+    }
+
+    /// The log chance of a value from `low` to `high`, both included. Either may be infinite.
+    pub fn ln_chance(&self, low: impl Value, high: impl Value) -> Expr {
+        let [low, high] = self.between(low, high).cuts;
+        self.ln_uncut_chance(low, high) - self.ln_kept()
+    }
+
+    /// The log density of a value that is known to be within the cuts.
+    pub(super) fn ln_within(&self, x: Expr) -> Expr {
+        let uncut = match self.standardised() {
+            Some((location, scale, standard)) => {
+                (self.family.ln_density)(standard.arguments, (x - location) / scale) - scale.ln()
+            }
+            None => (self.family.ln_density)(self.arguments, x),
+        };
+        uncut - self.ln_kept()
+    }
+
+    /// Its location, its scale, and the uncut law that has 0 and 1 for them.
+    pub(super) fn standardised(&self) -> Option<(Expr, Expr, Self)> {
+        let (Form::Symmetric(at) | Form::Skewed(at)) = self.family.form else {
+            return None;
+        };
+        let mut standard = Self::new(self.family, &self.arguments);
+        standard.arguments[at..at + 2].copy_from_slice(&[0.0.into(), 1.0.into()]);
+        Some((self.arguments[at], self.arguments[at + 1], standard))
+    }
+
+    /// The law of the logarithm, if this is an uncut lognormal law.
+    pub(super) fn of_logarithm(&self) -> Option<Self> {
+        let [mean, deviation, _] = self.arguments;
+        (self.family.form == Form::Lognormal && !self.is_cut())
+            .then(|| super::normal(mean, deviation))
+    }
+
+    /// Whether it is cut to the values above its own location.
+    pub(super) fn is_half(&self) -> bool {
+        let is_at = |(location, ..): (Expr, _, _)| self.cuts[0].is_same(location);
+        is_open(self.cuts[1]) && self.standardised().is_some_and(is_at)
+    }
+
+    pub(super) fn is_cut(&self) -> bool {
+        (self.range().iter().zip(self.support())).any(|(end, own)| !end.is_same(own))
+    }
+
+    fn support(&self) -> [Expr; 2] {
+        let (low, high) = self.family.support.range();
+        overlap(
+            [low.into(), high.into()],
+            (self.family.limits)(self.arguments),
+        )
+    }
+
+    /// What is left of the support.
+    pub(super) fn range(&self) -> [Expr; 2] {
+        overlap(self.support(), self.cuts)
+    }
+
+    /// The log chance that the uncut law gives to what is kept.
+    fn ln_kept(&self) -> Expr {
+        match self.family.form {
+            _ if !self.is_cut() => 0.0.into(),
+            Form::Symmetric(_) if self.is_half() => (-LN_2).into(),
+            _ => self.ln_uncut_chance(self.cuts[0], self.cuts[1]),
+        }
+    }
+
+    fn ln_uncut_chance(&self, low: Expr, high: Expr) -> Expr {
+        let below = match self.family.support.is_discrete() {
+            true => -(-low).floor() - 1.0,
+            false => low,
+        };
+        (self.family.ln_between)(self.arguments, below, high)
+    }
+
+    /// Checks those of its arguments and bounds that are data.
+    pub(super) fn check(&self, site: &Site) {
+        let family = self.family;
+        for (&value, &(name, domain)) in self.arguments.iter().zip(family.arguments) {
+            site.require_in(
+                format_args!("the argument `{name}` of {}", family.name),
+                value,
+                domain,
+            );
+        }
+        for cut in self.cuts {
+            site.require_in("a bound", cut, Domain::Number);
+        }
+        if let [low, high] = self.range()
+            && low.is_data()
+            && high.is_data()
+        {
+            let holds = if family.support.is_discrete() {
+                low.le(high)
+            } else {
+                low.lt(high)
+            };
+            site.require(holds, "the upper bound", high, "above the lower bound");
+        }
+        if self.is_cut() {
+            site.require_in(
+                "the log chance of lying within the bounds",
+                self.ln_kept(),
+                Domain::Real,
+            );
+        }
+        if family.form == Form::Flat {
+            site.unnormalised();
+        }
+    }
+
+    fn check_value(&self, site: &Site, x: Expr) {
+        let name = self.family.name;
+        site.require_in(
+            format_args!("the value given to {name}"),
+            x,
+            self.family.support,
+        );
+        let [low, high] = overlap((self.family.limits)(self.arguments), self.cuts);
+        if x.is_data() && !is_open(low) {
+            site.require(
+                x.ge(low),
+                "the value",
+                x,
+                format_args!("at least the lower bound of {name}"),
+            );
+        }
+        if x.is_data() && !is_open(high) {
+            site.require(
+                x.le(high),
+                "the value",
+                x,
+                format_args!("at most the upper bound of {name}"),
+            );
+        }
+    }
+
+    /// The log likelihood of a value that is known to be from `low` to `high`.
+    fn weigh_range(&self, site: &Site, low: Expr, high: Expr) -> Expr {
+        self.check(site);
+        site.require_in("the lower end", low, Domain::Number);
+        site.require_in("the upper end", high, Domain::Number);
+        site.require(
+            low.le(high),
+            "the upper end",
+            high,
+            "at least the lower end",
+        );
+        let is_exact = low.equals(high);
+        let [least, most] = self.range();
+        if least.is_data() && most.is_data() {
+            let reach = match self.family.support.is_discrete() {
+                true => [high.ge(least), low.le(most)],
+                false => [high.gt(least), low.lt(most)],
+            };
+            site.require(
+                reach[0] | is_exact,
+                "the upper end",
+                high,
+                "above the law's lower bound",
+            );
+            site.require(
+                reach[1] | is_exact,
+                "the lower end",
+                low,
+                "below the law's upper bound",
+            );
+        }
+        // Rows of each kind borrow the other kind's ends from a row that has them, so that an end
+        // which is infinite wherever it matters is a constant, and costs nothing.
+        let exact = site.where_only(is_exact, low).map_or(0.0.into(), |x| {
+            self.check_value(site, x);
+            self.ln_density(x)
+        });
+        let ends = site
+            .where_only(!is_exact, low)
+            .zip(site.where_only(!is_exact, high));
+        is_exact.select(
+            exact,
+            ends.map_or(0.0.into(), |(low, high)| self.ln_chance(low, high)),
+        )
+    }
+}
+
+impl Likelihood for Univariate {}
+
+impl Weigh for Univariate {
+    fn weigh(&self, site: &Site, observation: &[Expr]) -> Expr {
+        self.check(site);
+        self.check_value(site, observation[0]);
+        self.ln_density(observation[0])
+    }
+}
+
+impl Builder {
+    /// As [`observe`](Self::observe), but where a flag `is_censored`, the true value is only known to
+    /// be at least the one in `data`: the time at which a unit still worked, say.
+    pub fn observe_censored<F, G>(
+        &self,
+        name: impl Display,
+        data: impl Data<F>,
+        is_censored: impl Data<G>,
+        law: Univariate,
+    ) {
+        self.observe_pairs(
+            &name.to_string(),
+            [data.into_parts(), is_censored.into_parts()],
+            &|site, row| {
+                site.require_in("the value", row[0], Domain::Real);
+                site.require_in("the flag", row[1], Domain::Binary);
+                law.weigh_range(site, row[0], row[1].equals(1.0).select(INFINITY, row[0]))
+            },
+        );
+    }
+
+    /// As [`observe`](Self::observe), for values that are only known to be from `low` to `high`. An end
+    /// may be infinite, and equal ends are an exact value.
+    pub fn observe_between<F, G>(
+        &self,
+        name: impl Display,
+        low: impl Data<F>,
+        high: impl Data<G>,
+        law: Univariate,
+    ) {
+        let weigh = |site: &Site, row: &[Expr]| law.weigh_range(site, row[0], row[1]);
+        self.observe_pairs(
+            &name.to_string(),
+            [low.into_parts(), high.into_parts()],
+            &weigh,
+        );
+    }
+
+    /// One number on either side serves every row.
+    fn observe_pairs(
+        &self,
+        name: &str,
+        sides: [(Vec<usize>, Vec<Expr>); 2],
+        weigh: &dyn Fn(&Site, &[Expr]) -> Expr,
+    ) {
+        let counts =
+            (sides.each_ref()).map(|(shape, values)| (!shape.is_empty()).then_some(values.len()));
+        if let [Some(first), Some(second)] = counts
+            && first != second
+        {
+            return self.fail(
+                name,
+                format_args!("the two lists have {first} and {second} entries"),
+            );
+        }
+        let count = counts[0].or(counts[1]);
+        let column = |(_, values): (_, Vec<Expr>)| {
+            values
+                .into_iter()
+                .cycle()
+                .take(count.unwrap_or(1))
+                .collect()
+        };
+        self.observe_columns(name, count, &mut sides.into_iter().map(column), weigh);
+    }
+}
+
+pub(super) fn is_open(end: Expr) -> bool {
+    end.as_constant().is_some_and(f64::is_infinite)
+}
+
+/// The greater of two lower bounds. NaN stays, to be refused.
+fn higher(a: Expr, b: Expr) -> Expr {
+    match (a.as_constant(), b.as_constant()) {
+        (Some(f64::NEG_INFINITY), _) => b,
+        (_, Some(f64::NEG_INFINITY)) => a,
+        (_, Some(b)) if b.is_nan() => b.into(),
+        _ => a.max(b),
+    }
+}
+
+fn overlap([a, b]: [Expr; 2], [c, d]: [Expr; 2]) -> [Expr; 2] {
+    [higher(a, c), -higher(-b, -d)]
+}
