@@ -214,7 +214,7 @@ impl<K: Kernel> Sampler<K> {
     /// What the last run's search found that the chains had missed, which is why it is not trusted.
     ///
     /// The search needs the whole log density, so it is skipped for kernels that have none or only
-    /// a part of it, as in a Gibbs sampler. It takes 1 to 2.5% as many evaluations as the run has
+    /// a part of it, as in a Gibbs sampler. It takes up to 2.5% as many evaluations as the run has
     /// steps, and [reaches](mc_core::engine::search) accordingly.
     pub fn unseen(&self) -> Option<&Unseen> {
         self.runner.unseen.as_ref()

@@ -1,5 +1,7 @@
 //! Searching a sampler's target for mass that its chains have not seen.
 
+use std::cell::RefCell;
+
 use mc_core::{Lanes, Real};
 
 use crate::transform::{Transform, constrain, map_series};
@@ -7,7 +9,7 @@ use crate::trust::{Snapshots, Survey};
 use crate::{Kernel, LogDensity, State, Unseen};
 
 /// The search takes one evaluation for this many steps, or for the second if that buys it climbs.
-const STEPS_AN_EVALUATION: (u64, u64) = (100, 40);
+const STEPS_AN_EVALUATION: (u64, u64) = (200, 40);
 /// What climbs cost, in evaluations for each coordinate.
 const CLIMBS: u64 = 1200;
 
@@ -85,16 +87,15 @@ impl<'a> Searchable<'a> {
                 map_series(path, &|x| transform.unconstrain(x), Some(heights));
             }
         }
+        let whole = Vec::from_iter(place.iter().map(|&x| Lanes::splat(x)));
+        let scratch = RefCell::new((whole.clone(), whole));
         let ln_density = |points: &[Lanes]| {
-            let (mut bounded, mut whole) = (
-                points.to_vec(),
-                Vec::from_iter(place.iter().map(|&x| x.into())),
-            );
-            let ln_jacobian = constrain(&moving, points, &mut bounded);
+            let (bounded, whole) = &mut *scratch.borrow_mut();
+            let ln_jacobian = constrain(&moving, points, bounded);
             axes.iter()
                 .zip(bounded)
-                .for_each(|(&axis, x)| whole[axis] = x);
-            (self.ln_density)(&whole) + ln_jacobian
+                .for_each(|(&axis, x)| whole[axis] = *x);
+            (self.ln_density)(whole) + ln_jacobian
         };
         let climbs = CLIMBS * (axes.len() as u64 + 1);
         let least = if climbs <= steps / STEPS_AN_EVALUATION.1 {
@@ -102,7 +103,7 @@ impl<'a> Searchable<'a> {
         } else {
             0
         };
-        let budget = (steps / STEPS_AN_EVALUATION.0).clamp(least, 8 * climbs);
+        let budget = (steps / STEPS_AN_EVALUATION.0).clamp(least, 4 * climbs);
         let unseen = Survey::new(&ln_density, &seen, &[], (0.0, worth), budget).unseen;
         unseen.map(|unseen| match unseen.constrained(&moving) {
             Unseen::Mode {

@@ -120,11 +120,7 @@ fn is_drifting(figure: &Series, warm_up: WarmUp, figures: usize) -> bool {
 /// outliers are drawn in, so that a heavy tail is not taken for drift.
 fn series(column: &Column, is_clipped: bool) -> Option<Series> {
     let half = column[0].len() / 2;
-    let mut later: Vec<f64> = column
-        .iter()
-        .flat_map(|path| &path[half..])
-        .copied()
-        .collect();
+    let mut later = Vec::from_iter(column.iter().map(|path| &path[half..])).concat();
     if half < 2 || later.len() < 16 || !column.iter().flatten().all(|x| x.is_finite()) {
         return None;
     }
