@@ -4,7 +4,8 @@ use std::ops::{
     Add, AddAssign, BitAnd, BitOr, Div, DivAssign, Mul, MulAssign, Neg, Not, Sub, SubAssign,
 };
 
-use mc_core::{Number, Truth};
+use mc_core::numerics::Integral;
+use mc_core::{Number, Special, Truth};
 
 use crate::graph::{self, Id};
 use crate::operation::{Function, Operation};
@@ -68,15 +69,12 @@ impl Expr {
 
     /// ln(1 + eˣ), which neither overflows nor loses a small value.
     pub fn ln_1p_exp(self) -> Self {
-        let is_low = self.lt(0.0);
-        is_low.select(0.0, self) + is_low.select(self, -self).exp().ln_1p()
+        self.softplus_by_sign()(1.0.into())
     }
 
     /// 1 / (1 + e⁻ˣ), the inverse of the logit.
     pub fn logistic(self) -> Self {
-        let is_low = self.lt(0.0);
-        let small = is_low.select(self, -self).exp();
-        is_low.select(small, 1.0) / (1.0 + small)
+        self.binary(Operation::Logistic, self.apply(Function::Decay))
     }
 
     /// The hyperbolic tangent.
@@ -106,7 +104,7 @@ impl Expr {
         graph::record(operation, [self; 3])
     }
 
-    fn binary(self, operation: Operation, other: impl Into<Self>) -> Self {
+    pub(crate) fn binary(self, operation: Operation, other: impl Into<Self>) -> Self {
         graph::record(operation, [self, other.into(), self])
     }
 }
@@ -146,11 +144,29 @@ impl Number for Expr {
         self.unary(Operation::Sqrt)
     }
 
+    fn saturate(self, low: impl Into<Self>, high: impl Into<Self>) -> Self {
+        graph::record(Operation::Saturate, [self, low.into(), high.into()])
+    }
+
+    fn softplus_by_sign(self) -> impl Fn(Self) -> Self + Copy {
+        let decay = self.apply(Function::Decay);
+        let rest = decay.ln_1p();
+        move |sign| graph::record(Operation::Softplus, [sign * self, decay, rest])
+    }
+
     fn as_constant(self) -> Option<f64> {
         match self.0 {
             Kind::Constant(value) => Some(value),
             Kind::Node { .. } => None,
         }
+    }
+}
+
+impl Special for Expr {
+    functions!(atan Atan, ln_normal_cdf LnNormalCdf,);
+
+    fn ln_integral(integral: Integral, arguments: [Self; 3]) -> Self {
+        graph::record(Operation::Integral(integral, None), arguments)
     }
 }
 

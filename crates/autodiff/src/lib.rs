@@ -43,7 +43,7 @@ pub use expr::{Condition, Expr};
 pub use graph::{input, trace};
 pub use identities::check_trace;
 pub use matrix::{Matrix, dot};
-pub use mc_core::{Number, Truth};
+pub use mc_core::{Number, Special, Truth};
 pub use ode::Ode;
 pub use program::{Program, Scratch};
 pub use rows::Rows;

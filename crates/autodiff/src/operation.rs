@@ -1,11 +1,12 @@
 //! The operations that a graph is made of: what each computes, and its derivative.
 
-use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
+use std::f64::consts::FRAC_2_SQRT_PI;
 
-use mc_core::numerics::{normal_quantile, normal_tail};
-use mc_core::{Lanes, Number, Truth};
+use mc_core::engine::fuse;
+use mc_core::numerics::{Integral, digamma, normal_quantile};
+use mc_core::{Lanes, Number, Real, Special, Truth, formula};
 
-use crate::Expr;
+use crate::{Expr, graph};
 
 /// The logarithm of the standard normal density at 0.
 const LN_NORMAL_PEAK: f64 = -0.918_938_533_204_672_8;
@@ -26,7 +27,15 @@ pub(crate) enum Operation {
     Abs,
     Floor,
     Sqrt,
+    /// The nearest number between two others, with a derivative of 1.
+    Saturate,
+    /// ln(1 + eˣ), of x, its [`Function::Decay`] and the `ln_1p` of that. These two only save work.
+    Softplus,
+    /// 1 / (1 + e⁻ˣ), of x and its [`Function::Decay`].
+    Logistic,
     Apply(Function),
+    /// The logarithm of an integral, or its derivative in one argument, which is not differentiated.
+    Integral(Integral, Option<u8>),
 }
 
 /// A function that costs enough to be a call.
@@ -36,6 +45,8 @@ pub(crate) enum Function {
     Ln1p,
     Exp,
     ExpM1,
+    /// exp(−|x|).
+    Decay,
     LnGamma,
     /// Only ever a derivative, and so never differentiated.
     Digamma,
@@ -50,8 +61,8 @@ pub(crate) enum Function {
 impl Operation {
     pub(crate) fn arity(self) -> usize {
         match self {
-            Self::Select => 3,
-            Self::Add | Self::Multiply | Self::Chain => 2,
+            Self::Select | Self::Saturate | Self::Softplus | Self::Integral(..) => 3,
+            Self::Add | Self::Multiply | Self::Chain | Self::Logistic => 2,
             Self::Less | Self::AtMost | Self::Equal => 2,
             _ => 1,
         }
@@ -72,7 +83,11 @@ impl Operation {
             Self::Abs => a.abs(),
             Self::Floor => a.floor(),
             Self::Sqrt => a.sqrt(),
+            Self::Saturate => a.saturate(*b, *c),
+            Self::Softplus => a.max(0.0) + *c,
+            Self::Logistic => a.lt(0.0).select(*b, 1.0) / (*b + 1.0),
             Self::Apply(function) => a.apply(function),
+            Self::Integral(integral, by) => integrate(integral, by, [a, b, c]),
         }
     }
 
@@ -80,12 +95,13 @@ impl Operation {
     pub(crate) fn pull_back(
         self,
         position: usize,
-        [a, b, _]: [Expr; 3],
+        [a, b, c]: [Expr; 3],
         result: Expr,
         adjoint: Expr,
     ) -> Expr {
         let partial = match (self, position) {
-            (Self::Add, _) => return adjoint,
+            (Self::Saturate | Self::Softplus | Self::Logistic, 1..) => return 0.0.into(),
+            (Self::Add | Self::Saturate, _) => return adjoint,
             (Self::Multiply | Self::Chain, _) => [b, a][position],
             (Self::Select, 1) => return a.chain(adjoint),
             (Self::Select, 2) => return (1.0 - a).chain(adjoint),
@@ -95,14 +111,31 @@ impl Operation {
             (Self::Reciprocal, _) => return -adjoint.chain(result).chain(result),
             (Self::Abs, _) => a.lt(0.0).select(-1.0, 1.0),
             (Self::Sqrt, _) => 0.5 / result,
+            (Self::Softplus, _) => a.binary(Self::Logistic, b),
+            (Self::Logistic, _) => b / (1.0 + b).square(),
             (Self::Apply(function), _) => function.derivative(a, result),
+            (Self::Integral(integral, None), _) => {
+                graph::record(Self::Integral(integral, Some(position as u8)), [a, b, c])
+            }
+            (Self::Integral(..), _) => f64::NAN.into(),
         };
         adjoint.chain(partial)
     }
 }
 
+#[inline(never)]
+fn integrate<N: Real>(integral: Integral, by: Option<u8>, arguments: [&N; 3]) -> N {
+    N::from_fn(|lane| {
+        let arguments = arguments.map(|argument| argument.lane(lane));
+        match by {
+            None => integral.ln(arguments),
+            Some(position) => integral.partial(position.into(), arguments),
+        }
+    })
+}
+
 /// `f64` or [`Lanes`].
-pub(crate) trait Evaluate: Number {
+pub(crate) trait Evaluate: Real {
     fn apply(&self, function: Function) -> Self;
 }
 
@@ -120,13 +153,14 @@ impl Evaluate for Lanes {
             Function::Ln1p => self.ln_1p(),
             Function::Exp => self.exp(),
             Function::ExpM1 => self.exp_m1(),
+            Function::Decay => fuse(formula!(|| (-self.abs()).exp())),
             Function::LnGamma => self.ln_gamma(),
-            Function::Digamma => digamma(self),
+            Function::Digamma => digamma(*self),
             Function::Sin => self.sin(),
             Function::Cos => self.cos(),
-            Function::Atan => self.map(libm::atan),
+            Function::Atan => self.atan(),
             Function::Erf => self.map(libm::erf),
-            Function::LnNormalCdf => self.map(ln_normal_cdf),
+            Function::LnNormalCdf => self.ln_normal_cdf(),
             Function::NormalQuantile => self.map(|level| match level {
                 0.0 => f64::NEG_INFINITY,
                 1.0 => f64::INFINITY,
@@ -145,6 +179,7 @@ impl Function {
             Self::Ln1p => 1.0 / (1.0 + x),
             Self::Exp => y,
             Self::ExpM1 => x.exp(),
+            Self::Decay => x.lt(0.0).select(y, -y),
             Self::LnGamma => x.apply(Self::Digamma),
             Self::Digamma => f64::NAN.into(),
             Self::Sin => x.cos(),
@@ -154,46 +189,6 @@ impl Function {
             // Far out, the two logarithms would cancel.
             Self::LnNormalCdf => x.lt(-1e4).select(-x - 1.0 / x, (ln_normal(x) - y).exp()),
             Self::NormalQuantile => (-ln_normal(y)).exp(),
-        }
-    }
-}
-
-/// The derivative of ln Γ at a positive number: the asymptotic series, ten steps up the recurrence.
-fn digamma(x: &Lanes) -> Lanes {
-    mc_core::engine::fuse(mc_core::formula!(|| {
-        let mut steps = Lanes::splat(0.0);
-        for step in 0..5 {
-            // Two terms share one division.
-            let (a, b) = (
-                x.min(1e150) + f64::from(2 * step),
-                x.min(1e150) + f64::from(2 * step + 1),
-            );
-            steps += (a + b) / (a * b);
-        }
-        let (far, mut series) = (*x + 10.0, Lanes::splat(0.0));
-        let inverse = 1.0 / far;
-        for term in [
-            -691.0 / 32760.0,
-            1.0 / 132.0,
-            -1.0 / 240.0,
-            1.0 / 252.0,
-            -1.0 / 120.0,
-            1.0 / 12.0,
-        ] {
-            series = (series + term) * inverse.square();
-        }
-        far.ln() - 0.5 * inverse - series - steps
-    }))
-}
-
-fn ln_normal_cdf(x: f64) -> f64 {
-    match x {
-        0.0.. => libm::log1p(-normal_tail(x)),
-        -30.0.. => libm::log(libm::erfc(-x * FRAC_1_SQRT_2) / 2.0),
-        _ => {
-            // Laplace's continued fraction for the density over the tail.
-            let ratio = (1..12).rev().fold(-x, |rest, k| f64::from(k) / rest - x);
-            LN_NORMAL_PEAK - 0.5 * x * x - libm::log(ratio)
         }
     }
 }

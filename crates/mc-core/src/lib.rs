@@ -53,6 +53,7 @@ pub use importance::{Importance, Reweighted, importance};
 pub use integration::{Method, Region, integrate, integrate_by, sobol_points, volume};
 pub use lanes::{LANES, Lanes, Mask, Number, Real, SimdLevel, Truth, sum_over};
 pub use law::{Density, JointDensity, JointLaw, Law};
+pub use numerics::Special;
 pub use point::{Observation, Point, View};
 pub use rejection::{Accepted, Rejection};
 pub use run::{Progress, Run, Share, Stop};

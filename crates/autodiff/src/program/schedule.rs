@@ -167,10 +167,10 @@ impl<'a> Plan<'a> {
                 }
                 &Action::Operation(operation) => {
                     let slots = [0, 1, 2].map(|position| read[position % read.len()]);
-                    let work = if let Operation::Apply(_) = operation {
-                        FUNCTION_WORK
-                    } else {
-                        2
+                    let work = match operation {
+                        Operation::Apply(_) => FUNCTION_WORK,
+                        Operation::Integral(..) => 100 * FUNCTION_WORK,
+                        _ => 2,
                     };
                     (
                         Instruction::Operation {

@@ -61,7 +61,7 @@ fn a_loop_gives_what_its_unrolled_rows_give() {
 
 #[test]
 fn threads_and_vector_levels_change_no_bit() {
-    let program = compile(5, &|p| looped(20_000, p) + predators(p)).unwrap();
+    let program = compile(5, &|p| looped(40_000, p) + predators(p)).unwrap();
     assert!(
         program.work() > 1 << 21,
         "the loop is large enough to be split"

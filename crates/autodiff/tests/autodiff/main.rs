@@ -1,5 +1,6 @@
 //! Programs against plain arithmetic, and their gradients against finite differences.
 
+mod laws;
 mod loops;
 mod operations;
 

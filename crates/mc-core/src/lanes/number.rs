@@ -113,6 +113,23 @@ pub trait Number:
         let is_one = ln_power.is_nan() & (exponent.equals(0.0) | self.equals(1.0));
         is_one.select(0.0, ln_power).exp()
     }
+
+    /// The nearest number from `low` to `high`, for a value that may have overflowed or underflowed.
+    /// A traced number may take the derivative as 1 everywhere, which costs nothing.
+    #[inline(always)]
+    fn saturate(self, low: impl Into<Self>, high: impl Into<Self>) -> Self {
+        self.max(low).min(high)
+    }
+
+    /// `ln(1 + exp(sign · self))` as a function of a `sign` of 1 or −1. Both share the costly part.
+    #[inline(always)]
+    fn softplus_by_sign(self) -> impl Fn(Self) -> Self + Copy {
+        // With one mask for every choice, the derivative is right at 0 too.
+        let own_sign = self.lt(0.0).select(-1.0, 1.0);
+        let size = own_sign * self;
+        let rest = (-size).exp().ln_1p();
+        formula!(move |sign: Self| sign.equals(own_sign).select(size, 0.0) + rest)
+    }
 }
 
 /// The outcome of comparing a [`Number`], such as `bool` or [`Mask`](super::Mask). Only that of a

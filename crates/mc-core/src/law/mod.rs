@@ -27,7 +27,8 @@
 //! | Space | [`MultivariateNormal`], [`Ball`], [`Sphere`], [`Simplex`] |
 //!
 //! An array, a vector or a pair of laws is the [`JointLaw`] of independent coordinates. For
-//! log densities whose parameters vary too, see [`density`] and [`ln_density`].
+//! log densities whose parameters vary too, see [`density`] and [`ln_density`], and for
+//! their distribution functions, [`ln_tails`].
 
 mod adapters;
 mod adaptive_rejection;

@@ -3,7 +3,16 @@
 //! statrs's call the platform's maths library, have no logarithm of a tail that underflows, and stop
 //! too soon for shapes in the millions.
 
+use std::f64::consts::LN_2;
+
 use super::crossing;
+use super::fraction::{Jet, continued_fraction};
+use super::saddle::{beta_rest, binomial_saddle, deviance, stirling_rest};
+use crate::lanes::fuse;
+use crate::{Number, formula};
+
+/// From here up, the logarithms of gamma functions would cancel.
+const LARGE_SHAPE: f64 = 30.0;
 
 /// The two sides of a point under the gamma law with rate 1.
 #[derive(Clone, Copy, Debug)]
@@ -15,21 +24,9 @@ pub struct IncompleteGamma {
 }
 
 impl IncompleteGamma {
-    /// Takes about √`shape` steps.
+    /// Takes about 10 ∛`shape` steps at the mean, and fewer elsewhere.
     pub fn new(shape: f64, x: f64) -> Self {
-        let ln_front = shape * libm::log(x) - x - libm::lgamma(shape);
-        if x < shape + 1.0 {
-            let below = (libm::exp(ln_front) * series(shape, x)).min(1.0);
-            let ln_above = libm::log1p(-below);
-            return Self { below, ln_above };
-        }
-        // Legendre's fraction.
-        let first = x + 1.0 - shape;
-        let terms = |n: f64| (n * (shape - n), first + 2.0 * n);
-        let ln_above = match x {
-            ..1e300 => ln_front - libm::log(continued_fraction(first, terms)),
-            _ => f64::NEG_INFINITY,
-        };
+        let ln_above = gamma(Jet(shape, []), x, libm::log(x)).side(true).ln_chance;
         let below = -libm::expm1(ln_above);
         Self { below, ln_above }
     }
@@ -42,25 +39,8 @@ impl IncompleteGamma {
 
 /// The chance that a beta number with these shapes is at most `x`, which is from 0 to 1.
 pub fn beta_cdf(a: f64, b: f64, x: f64) -> f64 {
-    let ln_beta = libm::lgamma(a) + libm::lgamma(b) - libm::lgamma(a + b);
-    let front = libm::exp(a * libm::log(x) + b * libm::log1p(-x) - ln_beta);
-    // The fraction of DLMF 8.17.22, which converges quickly below the mean.
-    let lower_tail = |a: f64, b: f64, x: f64| {
-        let terms = |n: f64| {
-            let m = (n / 2.0).floor();
-            let top = if n == 2.0 * m {
-                m * (b - m)
-            } else {
-                -(a + m) * (a + b + m)
-            };
-            (top * x / ((a + n - 1.0) * (a + n)), 1.0)
-        };
-        front / (a * continued_fraction(1.0, terms))
-    };
-    match x < (a + 1.0) / (a + b + 2.0) {
-        true => lower_tail(a, b, x),
-        false => 1.0 - lower_tail(b, a, 1.0 - x),
-    }
+    let log_odds = libm::log(x) - libm::log1p(-x);
+    libm::exp(beta(Jet(a, []), Jet(b, []), log_odds).side(false).ln_chance)
 }
 
 /// The inverse of [`beta_cdf`].
@@ -68,30 +48,133 @@ pub fn beta_quantile(a: f64, b: f64, level: f64) -> f64 {
     crossing(0.0, 1.0, |x| beta_cdf(a, b, x) - level)
 }
 
-/// The sum of xⁿ / (a (a + 1) … (a + n)).
-fn series(shape: f64, x: f64) -> f64 {
-    let (mut term, mut sum, mut divisor) = (1.0 / shape, 0.0, shape);
-    while term > sum * f64::EPSILON / 4.0 {
-        sum += term;
-        divisor += 1.0;
-        term *= x / divisor;
-    }
-    sum
+/// One side of a point under a law.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Piece<const D: usize> {
+    is_above: bool,
+    pub(super) ln_chance: f64,
+    /// The derivative of `ln_chance` in the logarithm, or the log odds, of the point.
+    pub(super) by_point: f64,
+    /// Its derivatives in the directions in which the shapes move.
+    pub(super) by_shapes: [f64; D],
 }
 
-/// `first + a₁/(b₁ + a₂/(b₂ + …))`, where `terms(n)` is `(aₙ, bₙ)`, by Lentz's method.
-fn continued_fraction(first: f64, terms: impl Fn(f64) -> (f64, f64)) -> f64 {
-    let (mut value, mut forward, mut backward) = (first, first, 0.0);
-    for n in (1..100_000).map(f64::from) {
-        let (numerator, denominator) = terms(n);
-        backward = 1.0 / (denominator + numerator * backward);
-        forward = denominator + numerator / forward;
-        value *= forward * backward;
-        if (forward * backward - 1.0).abs() <= f64::EPSILON {
-            break;
+impl<const D: usize> Piece<D> {
+    /// The side whose chance is `front / fraction`, where the front is the density of the logarithm
+    /// or the log odds.
+    fn new(is_above: bool, ln_front: Jet<D>, fraction: Jet<D>) -> Self {
+        let ln_chance = Number::min(ln_front.0 - libm::log(fraction.0), 0.0);
+        Self {
+            is_above,
+            ln_chance,
+            by_point: if is_above { -fraction.0 } else { fraction.0 },
+            by_shapes: std::array::from_fn(|d| ln_front.1[d] - fraction.1[d] / fraction.0),
         }
     }
-    value
+
+    /// The side above the point, or the one below.
+    pub(super) fn side(self, is_above: bool) -> Self {
+        if is_above == self.is_above {
+            return self;
+        }
+        let ln_chance = match self.ln_chance < -LN_2 {
+            true => libm::log1p(-libm::exp(self.ln_chance)),
+            false => libm::log(-libm::expm1(self.ln_chance)),
+        };
+        let odds = libm::exp(self.ln_chance - ln_chance);
+        let turn = |slope: f64| if odds == 0.0 { 0.0 } else { -odds * slope };
+        Self {
+            is_above,
+            ln_chance,
+            by_point: turn(self.by_point),
+            by_shapes: self.by_shapes.map(turn),
+        }
+    }
+}
+
+/// The side of `x` away from the mean of the gamma law with rate 1. `ln_x` serves where x underflows.
+pub(super) fn gamma<const D: usize>(shape: Jet<D>, x: f64, ln_x: f64) -> Piece<D> {
+    let a = shape.0;
+    if x == f64::INFINITY {
+        return Piece::new(true, f64::NEG_INFINITY.into(), 1.0.into());
+    }
+    let ln_front = match a {
+        ..=0.0 => return Piece::new(true, f64::NAN.into(), f64::NAN.into()),
+        ..LARGE_SHAPE => a * ln_x - x - libm::lgamma(a),
+        _ => libm::log(a) - stirling_rest(a) - deviance(a, a - x, ln_x),
+    };
+    let ln_front = Jet(ln_front, shape.1.map(|da| da * (ln_x - digamma(a))));
+    if x - a < 1.0 {
+        return Piece::new(false, ln_front, below_mean(shape, x.into(), [0.0, 1.0]));
+    }
+    // Legendre's fraction.
+    let first = Jet::from(x) - shape + 1.0;
+    let terms = |n: f64| [(shape - n) * n, first + 2.0 * n];
+    Piece::new(true, ln_front, continued_fraction(first, terms))
+}
+
+/// The side away from the mean of a beta law, of the point with these log odds.
+pub(super) fn beta<const D: usize>(a: Jet<D>, b: Jet<D>, log_odds: f64) -> Piece<D> {
+    if !(a.0 > 0.0 && b.0 > 0.0) {
+        return Piece::new(true, f64::NAN.into(), f64::NAN.into());
+    }
+    let odds = libm::exp(-log_odds.abs());
+    let mut pair = [odds / (1.0 + odds), 1.0 / (1.0 + odds)];
+    let mut logs = [-log_odds.abs(), 0.0].map(|ln| ln - libm::log1p(odds));
+    if log_odds > 0.0 {
+        pair.reverse();
+        logs.reverse();
+    }
+    let ([x, y], shapes, sum) = (pair, [a.0, b.0], a.0 + b.0);
+    let ln_front = if sum < LARGE_SHAPE {
+        a.0 * logs[0] + b.0 * logs[1] + libm::lgamma(sum) - libm::lgamma(a.0) - libm::lgamma(b.0)
+    } else {
+        binomial_saddle(shapes, a.0 * y - b.0 * x, logs) + beta_rest(shapes)
+    };
+    let by_shape = |k: usize| logs[k] + (digamma(sum) - digamma(shapes[k]));
+    let slopes = std::array::from_fn(|d| a.1[d] * by_shape(0) + b.1[d] * by_shape(1));
+    match (b.0 + 1.0) * x < (a.0 + 1.0) * y {
+        true => Piece::new(false, Jet(ln_front, slopes), below_mean(a, b * x, [x, y])),
+        false => Piece::new(true, Jet(ln_front, slopes), below_mean(b, a * y, [y, x])),
+    }
+}
+
+/// `xᵃ yᵇ / B(a, b)` over the chance of lying below x = 1 − y: the even part of DLMF 8.17.22, as
+/// DiDonato and Morris (1992) arrange it so that nothing cancels. At x = 0 it is the gamma law's.
+fn below_mean<const D: usize>(a: Jet<D>, bx: Jet<D>, [x, y]: [f64; 2]) -> Jet<D> {
+    let gap = a * y - bx + 1.0;
+    continued_fraction(a / (a + 1.0) * gap, |m| {
+        let (low, middle) = (a + (m - 1.0), a + (2.0 * m - 1.0));
+        let even = (bx - m * x) / middle * m;
+        let odd = (a + m) / (middle + 2.0) * (gap + m * (1.0 + y));
+        [low / middle * (low * x + bx) * even, even + odd + m]
+    })
+}
+
+/// The derivative of ln Γ at a positive number: the asymptotic series, ten steps up the recurrence.
+pub fn digamma<N: Number>(x: N) -> N {
+    fuse(formula!(|| {
+        let mut steps = N::from(0.0);
+        for step in 0..5 {
+            // Two terms share one division.
+            let a = x.min(1e150) + f64::from(2 * step);
+            let b = x.min(1e150) + f64::from(2 * step + 1);
+            steps += (a + b) / (a * b);
+        }
+        let (far, mut series) = (x + 10.0, N::from(0.0));
+        let inverse = N::from(1.0) / far;
+        for term in [
+            -691.0 / 32760.0,
+            1.0 / 132.0,
+            -1.0 / 240.0,
+            1.0 / 252.0,
+            -1.0 / 120.0,
+            1.0 / 12.0,
+        ] {
+            series = (series + term) * inverse.square();
+        }
+        far.ln() - inverse * 0.5 - series - steps
+    }))
 }
 
 #[cfg(test)]
@@ -115,6 +198,6 @@ mod tests {
             assert_relative_eq!(beta_cdf(0.5, 0.5, x), arcsine, max_relative = 1e-13);
             assert_relative_eq!(beta_quantile(7.0, 1.0, x).powi(7), x, max_relative = 1e-12);
         }
-        assert_relative_eq!(beta_cdf(3e6, 3e6, 0.5), 0.5, max_relative = 1e-7);
+        assert_relative_eq!(beta_cdf(3e6, 3e6, 0.5), 0.5, max_relative = 1e-13);
     }
 }

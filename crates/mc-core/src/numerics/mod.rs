@@ -3,17 +3,22 @@
 mod cholesky;
 #[cfg(feature = "fft")]
 mod fft;
+mod fraction;
 mod incomplete;
 mod normal;
 mod product;
 mod quadrature;
 mod root;
+pub(crate) mod saddle;
+mod skew_normal;
+mod special;
 
 pub use cholesky::Cholesky;
 #[cfg(feature = "fft")]
 pub use fft::{Complex64, Fft};
-pub use incomplete::{IncompleteGamma, beta_cdf, beta_quantile};
+pub use incomplete::{IncompleteGamma, beta_cdf, beta_quantile, digamma};
 pub use normal::{normal_quantile, normal_tail};
 pub use product::{add_product, rows, rows_mut};
 pub use quadrature::quadrature;
 pub use root::{crossing, least_integer};
+pub use special::{Integral, Special};

@@ -2,9 +2,28 @@
 
 use std::f64::consts::FRAC_1_SQRT_2;
 
+use super::saddle::HALF_LN_TAU;
+
 /// The chance that a standard normal number exceeds `z`.
 pub fn normal_tail(z: f64) -> f64 {
     libm::erfc(z * FRAC_1_SQRT_2) / 2.0
+}
+
+pub(super) fn ln_normal_cdf(z: f64) -> f64 {
+    match z {
+        0.0.. => libm::log1p(-normal_tail(z)),
+        -30.0.. => libm::log(normal_tail(-z)),
+        _ => ln_scaled_normal_cdf(z) - 0.5 * z * z,
+    }
+}
+
+/// [`ln_normal_cdf`] without the −z²/2 of its lower tail.
+pub(super) fn ln_scaled_normal_cdf(z: f64) -> f64 {
+    match z {
+        -30.0.. => ln_normal_cdf(z) + 0.5 * z.min(0.0) * z,
+        // Laplace's continued fraction for the density over the tail.
+        _ => -HALF_LN_TAU - libm::log((1..12).rev().fold(-z, |rest, k| f64::from(k) / rest - z)),
+    }
 }
 
 /// The standard normal quantile at a `level` inside (0, 1), by Wichura's algorithm AS 241.

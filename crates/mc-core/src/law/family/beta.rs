@@ -1,19 +1,19 @@
 //! The beta law.
 
 use super::gamma::in_parts;
-use super::parts::{HUGE, LnDensity, Parameter, density, in_range, times, unless};
-use super::special::{binomial_rest, binomial_saddle, unless_large};
+use super::parts::{LnDensity, Parameter, capped, density, in_range, times, unless};
+use super::special::{beta_rest, binomial_saddle, unless_large};
 use crate::law::{Beta, Law};
 use crate::{Number, Real, Stream, formula};
 
 /// The beta law.
 #[inline(always)]
 pub fn beta<N: Number>(a: impl Parameter<N>, b: impl Parameter<N>) -> impl LnDensity<N> {
-    let (a, b) = (in_range(a).min(HUGE), in_range(b).min(HUGE));
+    let (a, b) = (capped(in_range(a)), capped(in_range(b)));
     let ln_gammas = formula!(move || a.ln_gamma().into() + b.ln_gamma().into());
     let (a, b): (N, N) = (a.into(), b.into());
     let constant = formula!(move || {
-        let large = move || binomial_rest([a, b]) + a.ln() + b.ln() - (a + b).ln();
+        let large = move || beta_rest([a, b]);
         unless_large(a + b, (a + b).ln_gamma() - ln_gammas(), large)
     });
     let kernel = formula!(move |x: N| {
@@ -29,6 +29,21 @@ pub fn beta<N: Number>(a: impl Parameter<N>, b: impl Parameter<N>) -> impl LnDen
     (constant, kernel)
 }
 
+/// The beta law with this mean, whose shapes sum to `precision`.
+#[inline(always)]
+pub fn beta_proportion<N: Number>(
+    mean: impl Parameter<N>,
+    precision: impl Parameter<N>,
+) -> impl LnDensity<N> {
+    let [a, b] = shapes::<N>(mean.into(), in_range(precision).into());
+    beta(a, b)
+}
+
+#[inline(always)]
+fn shapes<N: Number>(mean: N, precision: N) -> [N; 2] {
+    [mean * precision, (-mean + 1.0) * precision]
+}
+
 density!(law: Beta => beta(law.shape_a(), law.shape_b()));
 
 impl Law for Beta {
@@ -42,5 +57,26 @@ impl Law for Beta {
         }
         // The sum of two draws could overflow where their ratio does not.
         R::from(1.0) / (b / a + 1.0)
+    }
+}
+
+pub(super) mod tails {
+    use crate::law::family::sides::*;
+
+    /// The tails of [`beta`](crate::law::ln_density::beta).
+    pub fn beta<N: Special>(a: impl Parameter<N>, b: impl Parameter<N>) -> impl LnTails<N> {
+        let (a, b): (N, N) = (capped(in_range(a)).into(), capped(in_range(b)).into());
+        within([0.0, 1.0], move |x: N, side| {
+            of_beta(a, b, x.ln() - (-x).ln_1p(), side)
+        })
+    }
+
+    /// The tails of [`beta_proportion`](crate::law::ln_density::beta_proportion).
+    pub fn beta_proportion<N: Special>(
+        mean: impl Parameter<N>,
+        precision: impl Parameter<N>,
+    ) -> impl LnTails<N> {
+        let [a, b] = super::shapes::<N>(mean.into(), in_range(precision).into());
+        beta(a, b)
     }
 }

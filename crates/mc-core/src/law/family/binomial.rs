@@ -1,7 +1,7 @@
-//! The binomial law, and the negative binomial.
+//! The binomial law, and Bernoulli's.
 
-use super::parts::{HUGE, LnDensity, Parameter, in_range, over, times, unless};
-use super::special::{binomial_rest, binomial_saddle, ln_factorial, ln_ratio, unless_large};
+use super::parts::{LnDensity, Parameter, times, unless};
+use super::special::{binomial_rest, binomial_saddle, ln_factorial, unless_large};
 use crate::{Number, Truth, formula};
 
 /// The number of successes in `trials`, each with this probability.
@@ -21,18 +21,42 @@ pub fn binomial_logit<N: Number>(
     trials: impl Parameter<N>,
     log_odds: impl Parameter<N>,
 ) -> impl LnDensity<N> {
-    // With one mask for every choice, the derivative is right at even odds too.
-    let is_low = log_odds.lt(0.0);
-    let ln_likelier = -is_low.select(log_odds, -log_odds).exp().ln_1p();
-    let ln_p: N = (ln_likelier + is_low.select(log_odds, 0.0)).into();
-    let ln_q: N = (ln_likelier - is_low.select(0.0, log_odds)).into();
+    let softplus = log_odds.softplus_by_sign();
+    let (ln_p, ln_q): (N, N) = (
+        (-softplus((-1.0).into())).into(),
+        (-softplus(1.0.into())).into(),
+    );
     with_chances(trials, [ln_p, ln_q], move || [ln_p.exp(), ln_q.exp()])
+}
+
+/// An outcome of 1 or 0, where 1 has this probability.
+#[inline(always)]
+pub fn bernoulli<N: Number>(probability: impl Parameter<N>) -> impl LnDensity<N> {
+    let [ln_q, ln_p] = ln_chances::<N>(probability);
+    let kernel = formula!(move |k: N| k.equals(1.0).select(ln_p, ln_q) + ln_ways_of_one(k));
+    (formula!(|| N::from(0.0)), kernel)
 }
 
 /// An outcome of 1 or 0, where 1 has these log odds.
 #[inline(always)]
 pub fn bernoulli_logit<N: Number>(log_odds: impl Parameter<N>) -> impl LnDensity<N> {
-    binomial_logit(1.0, log_odds)
+    let softplus = Into::<N>::into(log_odds).softplus_by_sign();
+    let kernel = formula!(move |k: N| ln_ways_of_one(k) - softplus(k * -2.0 + 1.0));
+    (formula!(|| N::from(0.0)), kernel)
+}
+
+/// Of 0 and of 1. Both are NaN unless `p` is a probability.
+#[inline(always)]
+fn ln_chances<N: Number>(p: impl Parameter<N>) -> [N; 2] {
+    let p = (p.ge(0.0) & p.le(1.0)).select(p, f64::NAN);
+    [(-p).ln_1p().into(), p.ln().into()]
+}
+
+/// Minus infinity below 0 and above 1, NaN between them, and 0 at them.
+#[inline(always)]
+fn ln_ways_of_one<N: Number>(k: N) -> N {
+    let inside = (k.equals(0.0) | k.equals(1.0)).select(0.0, f64::NAN);
+    unless(k.lt(0.0) | k.gt(1.0), inside)
 }
 
 #[inline(always)]
@@ -56,27 +80,39 @@ fn with_chances<N: Number>(
     (formula!(move || ln_orders * 0.0), kernel)
 }
 
-/// The negative binomial law, with variance `mean + mean² / size`.
-#[inline(always)]
-pub fn negative_binomial<N: Number>(
-    mean: impl Parameter<N>,
-    size: impl Parameter<N>,
-) -> impl LnDensity<N> {
-    let size = in_range(size).min(HUGE);
-    let ln_gamma: N = size.ln_gamma().into();
-    let (mean, size): (N, N) = (mean.min(HUGE).into(), size.into());
-    let (odds, ln_odds) = (mean / size, ln_ratio(mean, size));
-    let ln_q = -odds.lt(HUGE).select(odds.ln_1p(), ln_odds);
-    let ln_p = ln_odds + ln_q;
-    let kernel = formula!(move |k: N| {
-        let ln_ways = (k + size).ln_gamma() - ln_gamma - ln_factorial(k);
-        let large = move || {
-            let excess = (k - mean) * over(1.0, odds + 1.0);
-            let saddle = binomial_saddle([k, size], excess, [ln_p, ln_q]);
-            saddle + binomial_rest([k, size]) + ln_ratio(size, k + size)
-        };
-        let usual = ln_ways + times(k, ln_p) + size * ln_q;
-        unless(k.lt(0.0), unless_large(k + size, usual, large))
-    });
-    (formula!(|| N::from(0.0)), kernel)
+pub(super) mod tails {
+    use crate::law::family::sides::*;
+
+    /// The tails of [`binomial`](crate::law::ln_density::binomial).
+    pub fn binomial<N: Special>(
+        trials: impl Parameter<N>,
+        probability: impl Parameter<N>,
+    ) -> impl LnTails<N> {
+        binomial_logit(trials, probability.ln() - (-probability).ln_1p())
+    }
+
+    /// The tails of [`binomial_logit`](crate::law::ln_density::binomial_logit).
+    pub fn binomial_logit<N: Special>(
+        trials: impl Parameter<N>,
+        log_odds: impl Parameter<N>,
+    ) -> impl LnTails<N> {
+        let (trials, log_odds): (N, N) = (trials.into(), log_odds.into());
+        counts(trials, move |k, side| {
+            of_beta(k + 1.0, trials - k, log_odds, side.other())
+        })
+    }
+
+    /// The tails of [`bernoulli`](crate::law::ln_density::bernoulli).
+    pub fn bernoulli<N: Special>(probability: impl Parameter<N>) -> impl LnTails<N> {
+        let [ln_q, ln_p] = super::ln_chances::<N>(probability);
+        counts(N::from(1.0), move |_, side| side.of(ln_q, ln_p))
+    }
+
+    /// The tails of [`bernoulli_logit`](crate::law::ln_density::bernoulli_logit).
+    pub fn bernoulli_logit<N: Special>(log_odds: impl Parameter<N>) -> impl LnTails<N> {
+        let softplus = Into::<N>::into(log_odds).softplus_by_sign();
+        counts(N::from(1.0), move |_, side| {
+            -softplus(side.of(1.0, -1.0).into())
+        })
+    }
 }

@@ -1,6 +1,7 @@
 //! The exponential law, and its mixtures.
 
 use super::parts::{LnDensity, Parameter, density, in_range, unless};
+use crate::law::ln_tails::LnTails;
 use crate::law::{Discrete, Exp, Law, Tail};
 use crate::require::{require, require_scale, require_size, require_within};
 use crate::{Number, Real, Result, Stream, formula};
@@ -24,7 +25,7 @@ impl Law for Exp {
 
 impl Tail for Exp {
     fn ln_survival(&self, x: f64) -> f64 {
-        -self.rate() * x
+        tails::exponential::<f64>(self.rate()).ln_survival(x)
     }
 
     fn area(&self, from: f64, to: f64) -> f64 {
@@ -111,5 +112,15 @@ impl Tail for ExpMixture {
             weight / rate * libm::exp(-rate * from) * -libm::expm1(rate * (from - to))
         };
         self.phases.iter().map(part).sum()
+    }
+}
+
+pub(super) mod tails {
+    use crate::law::family::sides::*;
+
+    /// The tails of [`exponential`](crate::law::ln_density::exponential).
+    pub fn exponential<N: Special>(rate: impl Parameter<N>) -> impl LnTails<N> {
+        let rate: N = in_range(rate).into();
+        within(POSITIVE, move |x: N, side| from_survival(-rate * x, side))
     }
 }

@@ -1,8 +1,9 @@
-//! The gamma law, and its inverse.
+//! The gamma law, its inverse, and the chi-square.
 
-use super::parts::{HUGE, LnDensity, Parameter, area_by_parts, density, in_range, times, unless};
+use super::parts::{LnDensity, Parameter, area_by_parts, capped, density, in_range, times, unless};
 use super::special::{deviance, stirling_rest, unless_large};
 use crate::lanes::fuse;
+use crate::law::ln_tails::LnTails;
 use crate::law::{Gamma, Law, Tail};
 use crate::numerics::IncompleteGamma;
 use crate::{Number, Real, Stream, Truth, formula};
@@ -10,7 +11,7 @@ use crate::{Number, Real, Stream, Truth, formula};
 /// The gamma law, with mean `shape / rate`.
 #[inline(always)]
 pub fn gamma<N: Number>(shape: impl Parameter<N>, rate: impl Parameter<N>) -> impl LnDensity<N> {
-    let (shape, rate) = (in_range(shape).min(HUGE), in_range(rate));
+    let (shape, rate) = (capped(in_range(shape)), in_range(rate));
     let kernel = formula!(move |x: N| {
         let inside = kernel(shape, rate, x * rate.into(), x.ln());
         unless(x.lt(0.0) | x.equals(f64::INFINITY), inside)
@@ -24,13 +25,19 @@ pub fn inverse_gamma<N: Number>(
     shape: impl Parameter<N>,
     scale: impl Parameter<N>,
 ) -> impl LnDensity<N> {
-    let (shape, scale) = (in_range(shape).min(HUGE), in_range(scale));
+    let (shape, scale) = (capped(in_range(shape)), in_range(scale));
     let kernel = formula!(move |x: N| {
         let ln_x = x.ln();
         let inside = kernel(shape, scale, scale.into() / x, -ln_x) - ln_x * 2.0;
         unless(x.le(0.0) | x.equals(f64::INFINITY), inside)
     });
     (formula!(move || constant(shape, scale)), kernel)
+}
+
+/// The chi-square law with `freedom` degrees of freedom.
+#[inline(always)]
+pub fn chi_square<N: Number>(freedom: impl Parameter<N>) -> impl LnDensity<N> {
+    gamma(freedom * 0.5, 0.5)
 }
 
 #[inline(always)]
@@ -100,12 +107,42 @@ impl Law for Gamma {
 
 impl Tail for Gamma {
     fn ln_survival(&self, x: f64) -> f64 {
-        IncompleteGamma::new(self.shape(), self.rate() * x).ln_above
+        tails::gamma::<f64>(self.shape(), self.rate()).ln_survival(x)
     }
 
     fn area(&self, from: f64, to: f64) -> f64 {
         area_by_parts(self, (from, to), self.shape() / self.rate(), |x| {
             IncompleteGamma::new(self.shape() + 1.0, self.rate() * x).sides()
         })
+    }
+}
+
+pub(super) mod tails {
+    use crate::law::family::sides::*;
+
+    /// The tails of [`gamma`](crate::law::ln_density::gamma).
+    pub fn gamma<N: Special>(shape: impl Parameter<N>, rate: impl Parameter<N>) -> impl LnTails<N> {
+        let (shape, rate): (N, N) = (capped(in_range(shape)).into(), in_range(rate).into());
+        let ln_rate = rate.ln();
+        within(POSITIVE, move |x: N, side| {
+            of_gamma(shape, rate * x, ln_rate + x.ln(), side)
+        })
+    }
+
+    /// The tails of [`inverse_gamma`](crate::law::ln_density::inverse_gamma).
+    pub fn inverse_gamma<N: Special>(
+        shape: impl Parameter<N>,
+        scale: impl Parameter<N>,
+    ) -> impl LnTails<N> {
+        let (shape, scale): (N, N) = (capped(in_range(shape)).into(), in_range(scale).into());
+        let ln_scale = scale.ln();
+        within(POSITIVE, move |x: N, side| {
+            of_gamma(shape, scale / x, ln_scale - x.ln(), side.other())
+        })
+    }
+
+    /// The tails of [`chi_square`](crate::law::ln_density::chi_square).
+    pub fn chi_square<N: Special>(freedom: impl Parameter<N>) -> impl LnTails<N> {
+        gamma(freedom * 0.5, 0.5)
     }
 }

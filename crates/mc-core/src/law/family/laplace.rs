@@ -14,3 +14,17 @@ pub fn laplace<N: Number>(
     let kernel = formula!(|z: N| -z.abs());
     shifted(location, scale, (|| N::from(-LN_2), kernel))
 }
+
+pub(super) mod tails {
+    use crate::law::family::sides::*;
+
+    /// The tails of [`laplace`](crate::law::ln_density::laplace).
+    pub fn laplace<N: Special>(
+        location: impl Parameter<N>,
+        scale: impl Parameter<N>,
+    ) -> impl LnTails<N> {
+        shifted(location, scale, |z: N, side| {
+            symmetric(z, side, |distance| -distance - super::LN_2)
+        })
+    }
+}

@@ -6,6 +6,7 @@ use statrs::statistics::Distribution;
 
 use super::parts::{LnDensity, Parameter, area_by_parts, density, in_range, over, unless};
 use super::special::HALF_LN_TAU;
+use crate::law::ln_tails::LnTails;
 use crate::law::{Law, LogNormal, Normal, Tail};
 use crate::numerics::normal_tail;
 use crate::{Number, Real, Stream, formula};
@@ -66,7 +67,7 @@ impl Law for LogNormal {
 
 impl Tail for LogNormal {
     fn ln_survival(&self, x: f64) -> f64 {
-        libm::log(normal_tail((libm::log(x) - self.location()) / self.scale()))
+        tails::lognormal::<f64>(self.location(), self.scale()).ln_survival(x)
     }
 
     fn area(&self, from: f64, to: f64) -> f64 {
@@ -79,5 +80,28 @@ impl Tail for LogNormal {
 
     fn is_heavy_tailed(&self) -> bool {
         true
+    }
+}
+
+pub(super) mod tails {
+    use crate::law::family::sides::*;
+
+    /// The tails of [`normal`](crate::law::ln_density::normal).
+    pub fn normal<N: Special>(
+        mean: impl Parameter<N>,
+        deviation: impl Parameter<N>,
+    ) -> impl LnTails<N> {
+        shifted(mean, deviation, |z: N, side| side.of(z, -z).ln_normal_cdf())
+    }
+
+    /// The tails of [`lognormal`](crate::law::ln_density::lognormal).
+    pub fn lognormal<N: Special>(
+        mean: impl Parameter<N>,
+        deviation: impl Parameter<N>,
+    ) -> impl LnTails<N> {
+        let logarithm = normal(mean, deviation);
+        within(POSITIVE, move |x: N, side| {
+            logarithm.ln_chance(x.ln(), side)
+        })
     }
 }

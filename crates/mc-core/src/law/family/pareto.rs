@@ -1,6 +1,7 @@
 //! The Pareto law, and the Lomax law of its excess over its lowest value.
 
 use super::parts::{LnDensity, Parameter, density, in_range, over, unless};
+use crate::law::ln_tails::LnTails;
 use crate::law::{Law, Pareto, Tail};
 use crate::require::{require, require_scale};
 use crate::{Number, Real, Result, Stream, formula};
@@ -98,7 +99,7 @@ impl Law for Pareto {
 
 impl Tail for Lomax {
     fn ln_survival(&self, x: f64) -> f64 {
-        -self.shape * libm::log1p(x / self.scale)
+        tails::lomax::<f64>(self.shape, self.scale).ln_survival(x)
     }
 
     fn area(&self, from: f64, to: f64) -> f64 {
@@ -113,5 +114,29 @@ impl Tail for Lomax {
 
     fn tail_power(&self) -> f64 {
         self.shape
+    }
+}
+
+pub(super) mod tails {
+    use crate::law::family::sides::*;
+
+    /// The tails of [`lomax`](crate::law::ln_density::lomax).
+    pub fn lomax<N: Special>(
+        shape: impl Parameter<N>,
+        scale: impl Parameter<N>,
+    ) -> impl LnTails<N> {
+        let (shape, scale): (N, N) = (in_range(shape).into(), in_range(scale).into());
+        within(POSITIVE, move |x: N, side| {
+            from_survival(-shape * (x / scale).ln_1p(), side)
+        })
+    }
+
+    /// The tails of [`pareto`](crate::law::ln_density::pareto).
+    pub fn pareto<N: Special>(
+        scale: impl Parameter<N>,
+        shape: impl Parameter<N>,
+    ) -> impl LnTails<N> {
+        let excess = lomax(shape, scale);
+        move |x: N, side| excess.ln_chance(x - scale.into(), side)
     }
 }

@@ -47,8 +47,14 @@ pub(crate) fn unless<N: Number>(outside: N::Mask, ln_density: N) -> N {
 /// has not. The density is then vanishingly small, where ∞ − ∞ would make it NaN.
 #[inline(always)]
 pub(crate) fn in_range<N: Number>(parameter: N) -> N {
-    let nearest = parameter.max(f64::MIN_POSITIVE).min(f64::MAX);
+    let nearest = parameter.saturate(f64::MIN_POSITIVE, f64::MAX);
     parameter.lt(0.0).select(f64::NAN, nearest)
+}
+
+/// It, or [`HUGE`] if that is less.
+#[inline(always)]
+pub(crate) fn capped<N: Number>(parameter: N) -> N {
+    parameter.saturate(f64::NEG_INFINITY, HUGE)
 }
 
 /// `top / bottom`, for which a generic number has no operator.
@@ -77,8 +83,7 @@ pub(crate) fn shifted<N: Number>(
 #[inline(always)]
 pub(crate) fn times<N: Number>(power: N, ln_base: N) -> N {
     // Replacing only the infinity keeps the derivative in the power.
-    let is_void = power.equals(0.0) & ln_base.equals(f64::NEG_INFINITY);
-    power * is_void.select(0.0, ln_base)
+    power * ln_base.saturate(power.equals(0.0).select(-HUGE, f64::NEG_INFINITY), HUGE)
 }
 
 /// [`Tail::area`], given the `shares` of the mean that come from below and from above a point.
@@ -145,7 +150,7 @@ macro_rules! from_statrs {
     };
 }
 
-/// Exports each log density as it is written, and again for lanes alone.
+/// Exports each log density as it is written, and again for lanes alone, and each law's tails.
 macro_rules! densities {
     ($($file:ident: $($name:ident($($parameter:ident),+)),+;)+) => {
         /// The log densities of [`density`](super::density), over any [`Number`](crate::Number).
@@ -158,6 +163,28 @@ macro_rules! densities {
         pub mod ln_density {
             pub use super::parts::{LnDensity, Parameter};
             $(pub use super::$file::{$($name),+};)+
+        }
+
+        /// The log distribution and survival functions of the laws of [`ln_density`], under the same
+        /// names, for truncation and censoring.
+        ///
+        /// ```
+        /// use mc_core::law::ln_tails::{LnTails, normal, poisson};
+        ///
+        /// assert!((normal::<f64>(0.0, 1.0).ln_survival(40.0) + 804.608_442_014).abs() < 1e-9);
+        /// let one_or_two = poisson::<f64>(1.0).ln_between(0.0, 2.0);
+        /// assert!((one_or_two - (1.5f64.ln() - 1.0)).abs() < 1e-14);
+        /// ```
+        ///
+        /// Each logarithm keeps about 12 digits, both where the chance underflows and where it is
+        /// nearly 1. A traced number has their derivatives in the point and in every parameter.
+        ///
+        /// The gamma and beta laws, and those that come from them (Student's, and the counts), lose a
+        /// digit for each power of ten by which a shape is below 1e-3. Near the mean they are NaN if
+        /// every shape is above about 1e12.
+        pub mod ln_tails {
+            pub use super::sides::{LnTails, Side};
+            $(pub use super::$file::tails::{$($name),+};)+
         }
 
         pub(super) mod on_lanes {

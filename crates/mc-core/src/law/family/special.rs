@@ -1,14 +1,12 @@
-//! Keeping a density's digits where its terms are huge and nearly cancel, in the manner of Loader's
-//! saddle-point form of the binomial law. The heavy parts are compiled once, and dispatch for
-//! themselves.
+//! Choosing between a density's usual formula and the one that keeps its digits at large counts and
+//! shapes.
 
 use std::sync::LazyLock;
 
-use super::parts::Parameter;
+use super::parts::{Parameter, over};
 use crate::lanes::fuse;
+pub(super) use crate::numerics::saddle::*;
 use crate::{Number, Truth, formula};
-
-pub(super) const HALF_LN_TAU: f64 = 0.918_938_533_204_672_8;
 
 /// With counts and shapes below this, the usual formulas are right to about 1e-12.
 const LARGE: usize = 1024;
@@ -72,63 +70,16 @@ fn ln_factorial_of_any<N: Number>(k: N) -> N {
     }))
 }
 
-/// `ln x! − x ln x + x`, for any x from 0 up. It is about ½ ln 2πx.
-pub(super) fn stirling_rest<N: Number>(x: N) -> N {
-    match x.as_constant() {
-        Some(x) => stirling_rest_of_any(x).into(),
-        None => stirling_rest_of_any(x),
-    }
-}
-
-#[inline(never)]
-fn stirling_rest_of_any<N: Number>(x: N) -> N {
-    fuse(formula!(|| {
-        let (ln_x, inverse) = (x.ln(), N::from(1.0) / x);
-        let mut series = N::from(0.0);
-        for term in [
-            1.0 / 1188.0,
-            -1.0 / 1680.0,
-            1.0 / 1260.0,
-            -1.0 / 360.0,
-            1.0 / 12.0,
-        ] {
-            series = series * inverse.square() + term;
-        }
-        let large = ln_x * 0.5 + HALF_LN_TAU + series * inverse;
-        if x.ge(16.0).is_sure() {
-            return large;
-        }
-        let small = (x + 1.0).ln_gamma() - x * ln_x + x;
-        x.lt(16.0).select(x.equals(0.0).select(0.0, small), large)
-    }))
-}
-
-/// `k ln(k / mean) − (k − mean)`, given the `excess` of k over the mean to its own precision.
-#[inline(never)]
-pub(super) fn deviance<N: Number>(k: N, excess: N, ln_mean: N) -> N {
-    fuse(formula!(|| {
-        // The logarithm is 2 atanh(v), whose first term cancels against the excess.
-        let (v, mut series) = (excess / (k * 2.0 - excess), N::from(0.0));
-        for power in (1..14).rev() {
-            series = series * v.square() + 2.0 / f64::from(2 * power + 1);
-        }
-        let near = v * (excess + k * v.square() * series);
-        let is_near = v.abs().lt(0.25);
-        if is_near.is_sure() {
-            return near;
-        }
-        let far = k.equals(0.0).select(0.0, k * (k.ln() - ln_mean)) - excess;
-        is_near.select(near, far)
-    }))
-}
-
-/// The log chance of so many successes and failures, which need not be whole, less
-/// [`binomial_rest`]. `excess` is that of the successes over their mean.
-pub(super) fn binomial_saddle<N: Number>([k, l]: [N; 2], excess: N, [ln_p, ln_q]: [N; 2]) -> N {
-    let ln_trials = (k + l).ln();
-    -deviance(k, excess, ln_trials + ln_p) - deviance(l, -excess, ln_trials + ln_q)
-}
-
-pub(super) fn binomial_rest<N: Number>([k, l]: [N; 2]) -> N {
-    stirling_rest(k + l) - stirling_rest(k) - stirling_rest(l)
+/// `ln(Γ(x + k) / (Γ(x) xᵏ))` as a function of a small count k, for an x of any size.
+#[inline(always)]
+pub(super) fn ln_rising<N: Number>(x: impl Parameter<N>) -> impl Fn(N) -> N + Copy {
+    let (ln_gamma, ln_x): (N, N) = (x.ln_gamma().into(), x.ln().into());
+    formula!(move |k: N| {
+        let end = k + x.into();
+        unless_large(x, end.ln_gamma() - ln_gamma - k * ln_x, move || {
+            let series = |inverse: N| (inverse.square() * (-1.0 / 360.0) + 1.0 / 12.0) * inverse;
+            let inverse = over(1.0, x.into());
+            (end - 0.5) * (k * inverse).ln_1p() - k + (series(over(1.0, end)) - series(inverse))
+        })
+    })
 }

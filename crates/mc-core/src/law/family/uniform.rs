@@ -5,6 +5,7 @@ use std::f64::consts::LN_2;
 use statrs::statistics::Mode;
 
 use super::parts::{LnDensity, Parameter, density, unless};
+use crate::law::ln_tails::LnTails;
 use crate::law::{Dirac, Law, Tail, Triangular, Uniform};
 use crate::{Number, Real, Stream, Truth, formula};
 
@@ -75,7 +76,7 @@ impl Law for Triangular {
 
 impl Tail for Uniform {
     fn ln_survival(&self, x: f64) -> f64 {
-        libm::log((1.0 - (x - self.min()) / (self.max() - self.min())).clamp(0.0, 1.0))
+        tails::uniform::<f64>(self.min(), self.max()).ln_survival(x)
     }
 
     fn area(&self, from: f64, to: f64) -> f64 {
@@ -86,5 +87,44 @@ impl Tail for Uniform {
 
     fn largest(&self) -> f64 {
         self.max()
+    }
+}
+
+pub(super) mod tails {
+    use crate::law::family::sides::*;
+
+    /// The tails of [`uniform`](crate::law::ln_density::uniform).
+    pub fn uniform<N: Special>(min: impl Parameter<N>, max: impl Parameter<N>) -> impl LnTails<N> {
+        let (min, max): (N, N) = (min.into(), max.into());
+        let law = within([min, max], move |x: N, side| {
+            from_chances([x - min, max - x].map(|part| part / (max - min)), side)
+        });
+        move |x: N, side| min.le(max).select(law.ln_chance(x, side), f64::NAN)
+    }
+
+    /// The tails of [`triangular`](crate::law::ln_density::triangular).
+    pub fn triangular<N: Special>(
+        min: impl Parameter<N>,
+        max: impl Parameter<N>,
+        mode: impl Parameter<N>,
+    ) -> impl LnTails<N> {
+        let (min, max, mode): (N, N, N) = (min.into(), max.into(), mode.into());
+        let law = within([min, max], move |x: N, side| {
+            let is_rising = x.lt(mode);
+            let end = is_rising.select(min, max);
+            let (reach, span) = ((x - end).abs(), (mode - end).abs());
+            let outer = reach / span * reach / (max - min);
+            let beyond_mode = is_rising.select(max - mode, mode - min);
+            let to_mode = is_rising.select(mode - x, x - mode);
+            let inner = (beyond_mode + to_mode * (reach / span + 1.0)) / (max - min);
+            from_chances(
+                [
+                    is_rising.select(outer, inner),
+                    is_rising.select(inner, outer),
+                ],
+                side,
+            )
+        });
+        move |x: N, side| (min.le(mode) & mode.le(max)).select(law.ln_chance(x, side), f64::NAN)
     }
 }

@@ -1,7 +1,8 @@
 //! The Weibull law.
 
-use super::parts::{HUGE, LnDensity, Parameter, area_by_parts, density, in_range, times, unless};
+use super::parts::{LnDensity, Parameter, area_by_parts, capped, density, in_range, times, unless};
 use super::special::ln_ratio;
+use crate::law::ln_tails::LnTails;
 use crate::law::{Law, Tail, Weibull};
 use crate::numerics::IncompleteGamma;
 use crate::{Number, Real, Stream, formula};
@@ -9,7 +10,7 @@ use crate::{Number, Real, Stream, formula};
 /// The Weibull law.
 #[inline(always)]
 pub fn weibull<N: Number>(shape: impl Parameter<N>, scale: impl Parameter<N>) -> impl LnDensity<N> {
-    let (shape, scale) = (in_range(shape).min(HUGE), in_range(scale));
+    let (shape, scale) = (capped(in_range(shape)), in_range(scale));
     let kernel = formula!(move |x: N| {
         let (shape, ln_z) = (shape.into(), ln_ratio(x, scale.into()));
         let inside = times(shape - 1.0, ln_z) - (shape * ln_z).exp();
@@ -32,7 +33,7 @@ impl Law for Weibull {
 
 impl Tail for Weibull {
     fn ln_survival(&self, x: f64) -> f64 {
-        -libm::pow(x / self.scale(), self.shape())
+        tails::weibull::<f64>(self.shape(), self.scale()).ln_survival(x)
     }
 
     fn area(&self, from: f64, to: f64) -> f64 {
@@ -44,5 +45,20 @@ impl Tail for Weibull {
 
     fn is_heavy_tailed(&self) -> bool {
         self.shape() < 1.0
+    }
+}
+
+pub(super) mod tails {
+    use crate::law::family::sides::*;
+
+    /// The tails of [`weibull`](crate::law::ln_density::weibull).
+    pub fn weibull<N: Special>(
+        shape: impl Parameter<N>,
+        scale: impl Parameter<N>,
+    ) -> impl LnTails<N> {
+        let (shape, scale): (N, N) = (capped(in_range(shape)).into(), in_range(scale).into());
+        within(POSITIVE, move |x: N, side| {
+            from_ln_hazard(shape * super::ln_ratio(x, scale), side)
+        })
     }
 }
