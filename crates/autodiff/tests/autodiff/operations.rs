@@ -121,7 +121,7 @@ fn a_difference_of_large_numbers_keeps_its_digits() {
     let program = compile(2, &|p| p[1] + (2_459_000.5 - p[0]) * 1e4).unwrap();
     assert_eq!(
         run(&program, &[2_459_000.25, 1e-9]),
-        [2500.000_000_001, -1e4, 1.0]
+        [2_500.000_000_001, -1e4, 1.0]
     );
 }
 

@@ -51,7 +51,11 @@ pub(crate) fn deviance<N: Number>(k: N, excess: N, ln_mean: N) -> N {
         if is_near.is_sure() {
             return near;
         }
-        let far = k.equals(0.0).select(0.0, k * (k.ln() - ln_mean)) - excess;
+        let ln_k = match k.as_constant() {
+            Some(k) => Number::ln(k).into(),
+            None => k.ln(),
+        };
+        let far = k.equals(0.0).select(0.0, k * (ln_k - ln_mean)) - excess;
         is_near.select(near, far)
     }))
 }

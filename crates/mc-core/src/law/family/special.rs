@@ -43,7 +43,7 @@ pub(super) fn ln_ratio<N: Number>(over: N, under: N) -> N {
     }
 }
 
-/// `ln k!`, which is NaN unless k is a count.
+/// `ln k!` for a usual formula: NaN unless k is a count, and perhaps merely finite if it is large.
 #[inline(always)]
 pub(super) fn ln_factorial<N: Number>(k: N) -> N {
     match k.as_constant() {
@@ -58,6 +58,7 @@ fn ln_factorial_of_one(k: f64) -> f64 {
         LazyLock::new(|| std::array::from_fn(|k| ln_factorial_of_any(k as f64)));
     match TABLE.get(k as u32 as usize) {
         Some(&tabled) if f64::from(k as u32) == k => tabled,
+        None if k as u64 as f64 == k => k,
         _ => ln_factorial_of_any(k),
     }
 }
