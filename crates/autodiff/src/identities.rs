@@ -2,8 +2,10 @@
 //!
 //! A scale is mostly eʸ. Its logarithm is then y, which costs nothing and is right where eʸ underflows.
 
+use mc_core::Number;
+
 use crate::expr::Kind;
-use crate::graph::{self, Graph, Id, Node};
+use crate::graph::{self, Graph, Id, Node, Scope};
 use crate::operation::{Function, Operation};
 use crate::{Expr, Result};
 
@@ -24,13 +26,20 @@ pub fn check_trace() -> Result<()> {
 impl Expr {
     /// Whether it is a constant or a column of data, and so depends on no input.
     pub fn is_data(self) -> bool {
-        match self.0 {
-            Kind::Constant(_) => true,
-            Kind::Node { .. } => graph::with(|graph| {
+        self.as_constant().is_some()
+            || graph::with(|graph| {
                 let id = graph.id(self);
                 graph.is_data(id)
-            }),
-        }
+            })
+    }
+
+    /// Whether it has a value in each of some [`Rows`](crate::Rows), and not one for all.
+    pub fn varies_by_row(self) -> bool {
+        self.as_constant().is_none()
+            && graph::with(|graph| {
+                let id = graph.id(self);
+                matches!(graph.scope(id), Scope::Rows(_))
+            })
     }
 
     /// Whether the two are equal constants, or were computed in the same way.

@@ -6,12 +6,15 @@ use mc_core::engine::{Threads, require, require_length};
 use mc_core::{Lanes, Number};
 
 use crate::graph::{self, Call, Node, Scope};
+use crate::operation::Operation;
 use crate::program::{Body, Code, Routine, Scratch};
 use crate::{Expr, Result};
 
 /// A part of the rows has about this many terms in all its rows, which is about a millisecond.
 const WORK_A_PART: usize = 1 << 19;
 const MOST_PARTS: usize = 64;
+/// Of the terms of a sum that are the same in every row.
+const MOST_HOISTED: u32 = 8;
 
 /// A number of rows of data.
 ///
@@ -71,7 +74,7 @@ impl Rows {
 
     /// The sum of `term` over the rows.
     pub fn sum(&self, term: Expr) -> Expr {
-        graph::or_else(self.try_sum(term), || f64::NAN.into())
+        graph::or_else(self.try_sum(term, MOST_HOISTED), || f64::NAN.into())
     }
 
     /// The value of `column` in each row, if it depends on data alone.
@@ -125,7 +128,7 @@ impl Rows {
         }))
     }
 
-    fn try_sum(&self, term: Expr) -> Result<Expr> {
+    fn try_sum(&self, term: Expr, depth: u32) -> Result<Expr> {
         let (id, node, scope) = graph::with(|graph| {
             let id = graph.id_in(self.scope, term);
             (id, graph.node(id), graph.scope(id))
@@ -138,6 +141,13 @@ impl Rows {
         }
         if let Node::Column(_) = node {
             return Ok(self.data(term).into_iter().flatten().sum::<f64>().into());
+        }
+        if let Node::Operation(Operation::Add, [a, b, _]) = node {
+            // What is added to every row, such as ln σ, is added once.
+            let [a, b] = graph::with(|graph| [a, b].map(|id| graph.expr(id)));
+            if depth > 0 && !(a.varies_by_row() && b.varies_by_row()) {
+                return Ok(self.try_sum(a, depth - 1)? + self.try_sum(b, depth - 1)?);
+            }
         }
         let body = Body::new(self.scope, &[], &[id])?;
         Ok(graph::with(|graph| {

@@ -40,9 +40,9 @@ pub(crate) trait Declare<V> {
 pub trait Likelihood: Weigh {}
 
 pub(crate) trait Weigh {
-    /// How many numbers make one observation.
-    fn width(&self) -> usize {
-        1
+    /// How many numbers make one observation, or what is wrong with the sizes of its arguments.
+    fn width(&self) -> Result<usize, &str> {
+        Ok(1)
     }
 
     /// Checks the law and one observation, and gives its log density.
@@ -52,7 +52,7 @@ pub(crate) trait Weigh {
 impl<L: Likelihood> Likelihood for &L {}
 
 impl<L: Weigh> Weigh for &L {
-    fn width(&self) -> usize {
+    fn width(&self) -> Result<usize, &str> {
         L::width(self)
     }
 
@@ -146,7 +146,7 @@ impl Builder {
     /// States that each row of a `table` follows a joint law, in one loop.
     pub fn observe_rows<F>(&self, name: impl Display, table: impl Table<F>, law: impl Likelihood) {
         let name = name.to_string();
-        match table.into_matrix(Some(law.width())) {
+        match (law.width().map_err(String::from)).and_then(|width| table.into_matrix(Some(width))) {
             Ok(table) => {
                 let (count, width) = table.shape();
                 let column = |axis| Vec::from_iter((0..count).map(|row| table[(row, axis)]));
@@ -319,13 +319,14 @@ impl Builder {
     fn observe_parts(&self, name: &str, (shape, values): (Vec<usize>, Vec<Expr>), law: &dyn Weigh) {
         let weigh = |site: &Site, row: &[Expr]| law.weigh(site, row);
         match (law.width(), values.len()) {
-            (1, count) if !shape.is_empty() => {
+            (Err(fault), _) => self.fail(name, fault),
+            (Ok(1), count) if !shape.is_empty() => {
                 self.observe_columns(name, Some(count), &mut [values].into_iter(), &weigh);
             }
-            (width, count) if width == count => {
+            (Ok(width), count) if width == count => {
                 self.observe_columns(name, None, &mut values.iter().map(|&x| vec![x]), &weigh);
             }
-            (width, count) => self.fail(
+            (Ok(width), count) => self.fail(
                 name,
                 format_args!("there are {count} numbers, but the law gives {width}"),
             ),
@@ -345,7 +346,7 @@ impl Builder {
             return;
         }
         let rows = self.rows(count.unwrap_or(1));
-        let row = Vec::from_iter(columns.map(|values| rows.pick(&values, 0..values.len())));
+        let row = Vec::from_iter(columns.map(|values| column_of(rows, &values)));
         let site = Site::in_rows(self, name, rows, first);
         // A function of parameters has no density in its own right.
         if !row.iter().all(|x| x.is_data()) {
@@ -367,7 +368,7 @@ impl Builder {
 
     fn checked_column(&self, name: &str, values: &[Expr], domain: Domain) -> Expr {
         let rows = self.rows(values.len());
-        let column = rows.pick(values, 0..values.len());
+        let column = column_of(rows, values);
         if !values.is_empty() {
             Site::in_rows(self, name, rows, 0).require_in("the value", column, domain);
         }
@@ -404,6 +405,14 @@ impl Builder {
             self.checked_column(&name, &values, Domain::Real) * coefficient
         };
         coefficients.iter().enumerate().map(term).sum()
+    }
+}
+
+/// A column of numbers that need not be data.
+fn column_of(rows: Rows, values: &[Expr]) -> Expr {
+    match values.iter().all(|value| value.as_constant().is_some()) {
+        true => rows.column(values.iter().filter_map(|value| value.as_constant())),
+        false => rows.pick(values, 0..values.len()),
     }
 }
 

@@ -66,25 +66,30 @@ pub(crate) struct Site<'a> {
     pub(super) name: &'a str,
     /// Its rows, and the index of the first.
     rows: Option<(Rows, usize)>,
+    /// The rows that its checks apply to.
+    is_checked: Condition,
 }
 
 impl<'a> Site<'a> {
     pub(super) fn new(builder: &'a Builder, name: &'a str) -> Self {
-        let rows = None;
         Self {
             builder,
             name,
-            rows,
+            rows: None,
+            is_checked: true.into(),
         }
     }
 
     pub(super) fn in_rows(builder: &'a Builder, name: &'a str, rows: Rows, first: usize) -> Self {
         let rows = Some((rows, first));
         Self {
-            builder,
-            name,
             rows,
+            ..Self::new(builder, name)
         }
+    }
+
+    pub(super) fn checking_only(self, is_checked: Condition) -> Self {
+        Self { is_checked, ..self }
     }
 
     pub(super) fn fail(&self, fault: impl Display) {
@@ -156,7 +161,36 @@ impl<'a> Site<'a> {
         )
     }
 
-    fn refuse(&self, row: usize, what: impl Display, found: f64, expected: impl Display) {
+    /// In each row, the entry of `table` at its `position`, if that is data and the table is one for all rows.
+    pub(super) fn pick(&self, table: &[Expr], position: Expr) -> Option<Expr> {
+        let (rows, _) = self
+            .rows
+            .filter(|_| position.is_data() && !table.iter().any(|x| x.varies_by_row()))?;
+        let positions = rows.data(position)?.into_iter().map(|x| x as usize);
+        Some(rows.pick(table, positions))
+    }
+
+    /// The first checked row in which `value` is data and `is_wrong`.
+    fn first_row(&self, value: Expr, is_wrong: impl Fn(f64) -> bool) -> Option<usize> {
+        let (data, flags) = (
+            self.data(value),
+            self.data(self.is_checked.select(1.0, 0.0)),
+        );
+        let rows = 0..if data.is_empty() {
+            0
+        } else {
+            data.len().max(flags.len())
+        };
+        rows.into_iter()
+            .find(|&row| is_wrong(in_row(&data, row)) && in_row(&flags, row) == 1.0)
+    }
+
+    fn refuse(&self, row: usize, what: impl Display, value: Expr, expected: impl Display) {
+        // After an error of the trace, everything is NaN.
+        if !self.builder.is_sound(self.name) {
+            return;
+        }
+        let found = in_row(&self.data(value), row);
         let name = self.rows.map_or_else(
             || self.name.into(),
             |(_, first)| indexed(self.name, first + row),
@@ -169,9 +203,8 @@ impl<'a> Site<'a> {
 
     /// Checks a value, if it is data.
     pub(super) fn require_in(&self, what: impl Display, value: Expr, domain: Domain) {
-        let data = self.data(value);
-        if let Some(row) = data.iter().position(|&x| !domain.holds(x)) {
-            self.refuse(row, what, data[row], domain.text());
+        if let Some(row) = self.first_row(value, |x| !domain.holds(x)) {
+            self.refuse(row, what, value, domain.text());
         }
     }
 
@@ -183,14 +216,8 @@ impl<'a> Site<'a> {
         value: Expr,
         expected: impl Display,
     ) {
-        if let Some(row) = self
-            .data(holds.select(1.0, 0.0))
-            .iter()
-            .position(|&flag| flag == 0.0)
-        {
-            let data = self.data(value);
-            let found = data.get(row).or(data.first()).copied();
-            self.refuse(row, what, found.unwrap_or(f64::NAN), expected);
+        if let Some(row) = self.first_row(holds.select(1.0, 0.0), |flag| flag == 0.0) {
+            self.refuse(row, what, value, expected);
         }
     }
 
@@ -253,12 +280,20 @@ impl<'a> Site<'a> {
         for (row, column) in below_diagonal(factor) {
             let above = format_args!("entry ({column}, {row}) of {what}");
             self.require_near(above, factor[(column, row)], 0.0);
+            if !factor[(column, row)].is_data() {
+                self.fail(format_args!("{above} depends on parameters, but must be 0"));
+            }
         }
         for axis in 0..factor.shape().0 {
             let what = format_args!("entry ({axis}, {axis}) of {what}");
             self.require_in(what, factor[(axis, axis)], Domain::Positive);
         }
     }
+}
+
+/// One number serves every row.
+fn in_row(data: &[f64], row: usize) -> f64 {
+    data.get(row).or(data.first()).copied().unwrap_or(f64::NAN)
 }
 
 /// Whether two numbers of about this `size` differ by rounding alone.

@@ -2,6 +2,7 @@
 
 use ergodic_autodiff::Expr;
 use mc_core::law::ln_density::{self, LnDensity};
+use mc_core::law::ln_tails::{self, LnTails};
 
 use super::check::Domain;
 use super::data::Value;
@@ -54,7 +55,9 @@ macro_rules! families {
                 },
                 form: { use Form::*; $form },
                 ln_density: |[$($argument),+, ..], x| ln_density::$name::<Expr>($($argument),+).at(x),
-                ln_between: |_, _, _| f64::NAN.into(),
+                ln_between: |[$($argument),+, ..], low, high| {
+                    ln_tails::$name::<Expr>($($argument),+).ln_between(low, high)
+                },
             };
             Univariate::new(&FAMILY, &[$($argument.to_expr()),+])
         }
@@ -70,6 +73,12 @@ families! {
     cauchy(location: Real, scale: Positive) -> Real, Symmetric(0);
     /// The Laplace, or double exponential, law.
     laplace(location: Real, scale: Positive) -> Real, Symmetric(0);
+    /// The logistic law.
+    logistic(location: Real, scale: Positive) -> Real, Symmetric(0);
+    /// Gumbel's law of a maximum.
+    gumbel(location: Real, scale: Positive) -> Real, Skewed(0);
+    /// The skew normal law, which is normal at a `slant` of 0.
+    skew_normal(location: Real, scale: Positive, slant: Real) -> Real, Skewed(0);
     /// The law of a number whose logarithm is normal with this mean and deviation.
     lognormal(mean: Real, deviation: Positive) -> Positive, Lognormal;
     /// The exponential law, whose mean is 1 / `rate`.
@@ -78,6 +87,8 @@ families! {
     gamma(shape: Positive, rate: Positive) -> Positive, Plain;
     /// The law of `scale` over a gamma number of rate 1.
     inverse_gamma(shape: Positive, scale: Positive) -> Positive, Plain;
+    /// The chi-square law.
+    chi_square(freedom: Positive) -> Positive, Plain;
     /// The Weibull law.
     weibull(shape: Positive, scale: Positive) -> NonNegative, Plain;
     /// The Pareto law, from `scale` up.
@@ -86,20 +97,30 @@ families! {
     lomax(shape: Positive, scale: Positive) -> NonNegative, Plain;
     /// The beta law, whose mean is a / (a + b).
     beta(a: Positive, b: Positive) -> Fraction, Plain;
+    /// [`beta`], by its mean and by a + b.
+    beta_proportion(mean: Fraction, precision: Positive) -> Fraction, Plain;
     /// The uniform law.
     uniform(min: Real, max: Real) -> Real in [min, max], Plain;
-    /// 1 with these log odds, and else 0.
+    /// 1 with this probability, and else 0.
+    bernoulli(probability: Chance) -> Binary, Plain;
+    /// [`bernoulli`], by its log odds.
     bernoulli_logit(log_odds: Number) -> Binary, Plain;
     /// The number of successes in so many `trials`.
     binomial(trials: Count, probability: Chance) -> Count in [0.0, trials], Plain;
     /// [`binomial`], by the log odds of a success.
     binomial_logit(trials: Count, log_odds: Number) -> Count in [0.0, trials], Plain;
+    /// [`binomial`], with a probability that follows [`beta`].
+    beta_binomial(trials: Count, a: Positive, b: Positive) -> Count in [0.0, trials], Plain;
     /// The Poisson law.
     poisson(mean: NonNegative) -> Count, Plain;
     /// [`poisson`], by the logarithm of its mean.
     poisson_log(ln_mean: Number) -> Count, Plain;
     /// The negative binomial law, whose variance is `mean` + `mean`² / `size`.
     negative_binomial(mean: NonNegative, size: Positive) -> Count, Plain;
+    /// [`negative_binomial`], by the logarithm of its mean.
+    negative_binomial_log(ln_mean: Number, size: Positive) -> Count, Plain;
+    /// [`poisson`], with a mean that follows [`gamma`].
+    negative_binomial_rate(shape: Positive, rate: Positive) -> Count, Plain;
 }
 
 /// A constant density. It is improper, and with bounds it is still not normalised, unlike [`uniform`].

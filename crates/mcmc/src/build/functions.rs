@@ -1,6 +1,6 @@
 //! Functions of vectors of traced numbers.
 
-use ergodic_autodiff::{Expr, Number, Truth};
+use ergodic_autodiff::{Expr, Matrix, Number, Truth};
 
 use super::data::{Value, collect};
 
@@ -40,4 +40,17 @@ pub fn softmax(values: impl IntoIterator<Item: Value>) -> Vec<Expr> {
     let values = collect(values);
     let total = ln_sum_exp(&values);
     values.iter().map(|&value| (value - total).exp()).collect()
+}
+
+/// Each row of a matrix times its own number. From standard deviations and a correlation matrix's
+/// Cholesky factor, this makes the covariance's.
+///
+/// # Panics
+/// Unless there is a number for each row.
+pub fn scale_rows(scales: impl IntoIterator<Item: Value>, matrix: &Matrix) -> Matrix {
+    let (scales, (rows, columns)) = (collect(scales), matrix.shape());
+    assert_eq!(scales.len(), rows, "each row needs one scale");
+    Matrix::from_fn(rows, columns, |row, column| {
+        scales[row] * matrix[(row, column)]
+    })
 }

@@ -4,7 +4,7 @@ use ergodic_autodiff::{Expr, Number, input};
 
 use super::builder::{Declare, Prior};
 use super::check::{Domain, Site};
-use super::univariate::Univariate;
+use super::univariate::{Univariate, is_open};
 use crate::transform::Transform;
 
 impl Prior for Univariate {
@@ -86,11 +86,14 @@ impl Univariate {
         let inverse = (transform.unconstrain(given).0 - offset) / multiplier;
         let y = offset + multiplier * site.coordinate(inverse);
         let (x, ln_jacobian) = transform.constrain(y);
-        if low.is_same(0.0.into()) && high.is_same(1.0.into()) {
-            // A chance rounds to 1 long before its log odds are extreme.
-            x.ln().prefer(-(-y).ln_1p_exp());
-            (-x).ln_1p().prefer(-y.ln_1p_exp());
-            (1.0 - x).ln().prefer(-y.ln_1p_exp());
+        // A chance rounds to 0 or 1, where a density may be infinite, while its log odds are still finite.
+        if low.is_same(0.0.into()) && !is_open(high) {
+            x.ln().prefer(high.ln() - (-y).ln_1p_exp());
+        }
+        if high.is_same(1.0.into()) && !is_open(low) {
+            let ln_rest = (-low).ln_1p() - y.ln_1p_exp();
+            (-x).ln_1p().prefer(ln_rest);
+            (1.0 - x).ln().prefer(ln_rest);
         }
         site.add(self.ln_within(x) + ln_jacobian + multiplier.ln());
         x

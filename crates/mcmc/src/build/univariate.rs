@@ -224,6 +224,7 @@ impl Univariate {
             "at least the lower end",
         );
         let is_exact = low.equals(high);
+        self.check_value(&site.checking_only(is_exact), low);
         let [least, most] = self.range();
         if least.is_data() && most.is_data() {
             let reach = match self.family.support.is_discrete() {
@@ -245,10 +246,9 @@ impl Univariate {
         }
         // Rows of each kind borrow the other kind's ends from a row that has them, so that an end
         // which is infinite wherever it matters is a constant, and costs nothing.
-        let exact = site.where_only(is_exact, low).map_or(0.0.into(), |x| {
-            self.check_value(site, x);
-            self.ln_density(x)
-        });
+        let exact = site
+            .where_only(is_exact, low)
+            .map_or(0.0.into(), |x| self.ln_density(x));
         let ends = site
             .where_only(!is_exact, low)
             .zip(site.where_only(!is_exact, high));

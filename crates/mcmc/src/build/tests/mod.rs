@@ -1,5 +1,10 @@
 //! The programs of traced models, against finite differences and known values.
 
+mod bad_input;
+mod data;
+mod joint;
+mod univariate;
+
 use approx::assert_relative_eq;
 use ergodic_autodiff::Program;
 use mc_core::{Lanes, Stream};
