@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use mc_core::engine::{fuse, require, require_length, require_positive};
+use mc_core::engine::{fuse, keep_rows_whole, require, require_length, require_positive};
 use mc_core::{Lanes, formula};
 
 use crate::graph::{self, Call, Scope};
@@ -261,6 +261,7 @@ impl Field<'_> {
                     partials[1 + by]
                 };
                 for other in 0..states {
+                    keep_rows_whole::<Lanes>();
                     total += partials[1 + other] * state[states + other * followed + by];
                 }
                 slope[states + row * followed + by] = total;
@@ -282,6 +283,7 @@ impl Field<'_> {
         let combined = formula!(|weights: &[f64], slopes: &[Lanes], entry: usize| {
             let mut total = Lanes::splat(0.0);
             for (stage, &weight) in weights.iter().enumerate() {
+                keep_rows_whole::<Lanes>();
                 total += slopes[stage * size + entry] * weight;
             }
             total
@@ -291,6 +293,7 @@ impl Field<'_> {
             let step = is_last.select(end - *now, *length);
             for (stage, weights) in STAGES.iter().enumerate() {
                 for entry in 0..size {
+                    keep_rows_whole::<Lanes>();
                     trial[entry] = state[entry] + step * combined(weights, slopes, entry);
                 }
                 let time = *now + step * weights.iter().sum::<f64>();
@@ -298,12 +301,14 @@ impl Field<'_> {
             }
             let mut squares = Lanes::splat(0.0);
             for entry in 0..size {
+                keep_rows_whole::<Lanes>();
                 let size = state[entry].abs().max(trial[entry].abs());
                 let allowed = size * settings.relative_tolerance + settings.absolute_tolerance;
                 squares += (step * combined(&ERROR, slopes, entry) / allowed).square();
             }
             let is_taken = is_moving & squares.le(1.0);
             for entry in 0..size {
+                keep_rows_whole::<Lanes>();
                 state[entry] = is_taken.select(trial[entry], state[entry]);
                 slopes[entry] = is_taken.select(slopes[STAGES.len() * size + entry], slopes[entry]);
             }

@@ -48,6 +48,24 @@ pub enum Error {
         "the log density is minus infinity at every starting point tried; check that the data are possible, declare the parameters' bounds, or give starts"
     )]
     NoStart,
+    /// A term of a traced model is not finite at any starting point.
+    #[error(
+        "the log density of {term} is {value} at every starting point tried; check its data and the ranges of its arguments, or give starts"
+    )]
+    FaultyTerm {
+        /// Its name.
+        term: String,
+        /// What it gave.
+        value: f64,
+    },
+    /// A derived quantity of a traced model is not finite in some draw.
+    #[error("{name} is {value} in some draws")]
+    FaultyQuantity {
+        /// Its name.
+        name: String,
+        /// What it was.
+        value: f64,
+    },
     /// A chain runs off to infinity, or the density does not fall off.
     #[error("{name} is unbounded: the target seems to have infinite mass")]
     Improper {

@@ -17,6 +17,7 @@
 //! | Kernel | Moves by |
 //! |---|---|
 //! | [`Metropolis`] | a [`RandomWalk`], an [`Independent`] draw, the prior, or your own proposal |
+//! | [`Hamiltonian`] | the gradient of a traced density |
 //! | [`InPlace`] | a local change to a large state, such as one spin of a lattice |
 //! | [`Gibbs`] | draws from full conditionals |
 //! | [`Slice`] | slice sampling, one coordinate at a time |
@@ -47,15 +48,16 @@ pub use check::{KernelCheck, check_kernel};
 pub use diag::{self, Draws, Summary, Thresholds};
 pub use error::{Error, Result};
 pub use kernel::{
-    CorrelatedWalk, FromPrior, Gibbs, Hastings, HitAndRun, InPlace, Independent, Kernel, Kernels,
-    Metropolis, Proposal, Proposed, RandomWalk, Scan, Slice, Step, TargetOf, Tempered,
+    CorrelatedWalk, FromPrior, Gibbs, Hamiltonian, Hastings, HitAndRun, InPlace, Independent,
+    Kernel, Kernels, Metropolis, Proposal, Proposed, RandomWalk, Scan, Slice, Step, TargetOf,
+    Tempered,
 };
 pub use mc_core::law::density;
 pub use mc_core::{
     Density, Estimate, Lanes, Law, Mask, Number, Progress, Real, Run, Stop, Stream, Truth, Verdict,
     formula, law, sum_over,
 };
-pub use model::{Fit, Model, Parameter, Parameters, Posterior, scalar, vector};
+pub use model::{Fit, Model, Parameter, Parameters, Phase, Posterior, Status, scalar, vector};
 pub use sampler::{Sample, Sampler};
 pub use state::{Coordinates, Shape, State};
 pub use target::{AnyTarget, DensityId, LogDensity, POSITIVE, Powered, REAL, Target};
@@ -64,7 +66,7 @@ pub use trust::Unseen;
 /// What constructors put together, for code that must name the type of a kernel or a target.
 pub mod parts {
     pub use crate::kernel::{
-        BlockWalk, Body, Closure, Handover, Membership, Polytope, Replica, Transformed,
+        BlockWalk, Body, Closure, Handover, Membership, Polytope, Replica, Trajectory, Transformed,
     };
     pub use crate::target::{EachLane, Evaluate};
 }

@@ -134,3 +134,12 @@ pub(super) fn fill_row<T: Copy + Default>(mut lane: impl FnMut(usize) -> T) -> [
     }
     row
 }
+
+/// In a loop over coordinates, this keeps the compiler from gathering one lane of each into a vector,
+/// and from using a masked store, which is slow to read back.
+#[inline(always)]
+pub fn keep_rows_whole<R: super::Real>() {
+    if R::WIDTH > 1 {
+        std::hint::black_box(());
+    }
+}

@@ -1,6 +1,7 @@
 //! The numerical methods that the crates share. Each gives the same bits on every CPU.
 
 mod cholesky;
+mod eigen;
 #[cfg(feature = "fft")]
 mod fft;
 mod fraction;
@@ -14,6 +15,7 @@ mod skew_normal;
 mod special;
 
 pub use cholesky::Cholesky;
+pub use eigen::symmetric_eigen;
 #[cfg(feature = "fft")]
 pub use fft::{Complex64, Fft};
 pub use incomplete::{IncompleteGamma, beta_cdf, beta_quantile, digamma};

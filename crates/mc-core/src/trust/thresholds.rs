@@ -92,3 +92,8 @@ pub const TAIL_DRAWS: (f64, f64) = (12.0, 3.0);
 pub const HEAVY_REACH: f64 = 12.0;
 /// It is then unseen only if so many draws should have been further out.
 pub const HEAVY_TAIL_DRAWS: f64 = 20.0;
+
+/// A Hamiltonian trajectory has diverged if its energy rises by this much.
+pub const DIVERGENT_ENERGY: f64 = 1000.0;
+/// If more than this share of the trajectories diverge, they may mark a part that the chains miss.
+pub const DIVERGENT_SHARE: f64 = 1e-3;

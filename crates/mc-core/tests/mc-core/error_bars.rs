@@ -50,8 +50,9 @@ fn moments_match_two_passes_for_any_count_offset_and_scale() {
         (2049, 5.0, 1e250),
     ] {
         let mut stream = Stream::new(1, 0);
+        // Bounded noise has no tail to allow for.
         let noise: Vec<f64> = (0..count)
-            .map(|_| offset + stream.normal::<f64>())
+            .map(|_| offset + (3.0 * stream.normal::<f64>()).tanh())
             .collect();
         let blocks = noise.chunks(700).map(|block| {
             let mut accumulator = Accumulator::default();

@@ -1,8 +1,5 @@
 //! Writing a model: what is a parameter, what is observed, and what is derived.
 
-// Until the sampler takes a traced model.
-#![allow(dead_code)]
-
 mod builder;
 mod check;
 mod choice;
@@ -28,7 +25,6 @@ pub use matrix::{
     MatrixLaw, correlation_cholesky, correlation_matrix, covariance_cholesky, covariance_matrix,
     inverse_wishart, lkj, lkj_cholesky, wishart,
 };
-#[allow(unused_imports)]
 pub(crate) use traced::Traced;
 pub use univariate::Univariate;
 pub use vector::{

@@ -1,6 +1,7 @@
 //! The one kernel trait, and the one accept rule.
 
 mod gibbs;
+mod hamiltonian;
 mod handover;
 mod hit_and_run;
 mod in_place;
@@ -13,6 +14,8 @@ mod tempered;
 mod walk;
 
 pub use gibbs::Gibbs;
+pub use hamiltonian::{Hamiltonian, Trajectory};
+pub(crate) use hamiltonian::{Metric, Transition, evaluator, jittered};
 pub use handover::Handover;
 pub use hit_and_run::{Body, HitAndRun, Membership, Polytope};
 pub use in_place::InPlace;

@@ -2,12 +2,12 @@
 //! chains together, after each adaptation window.
 
 use diag::ndarray::Array2;
-use mc_core::engine::{Ellipsoid, fuse};
+use mc_core::engine::{Ellipsoid, fuse, keep_rows_whole};
 use mc_core::numerics::{add_product, rows_mut};
 use mc_core::{LANES, Lanes, Number, Real, Truth, formula};
 
 use super::chains::{Chain, Chains};
-use super::sweep::keep_rows_whole;
+use super::unconstrained::{Formula, Unconstrained};
 
 /// What a step length is multiplied by after an acceptance and after a rejection. They balance when
 /// 40% of the steps are accepted, where means and variances both mix well.
@@ -25,6 +25,8 @@ const SETTLED_STRETCH: f64 = 1.25;
 /// Nor may the lowest chain's log density rise by more than this, plus 2√dimension. One chain that
 /// is still on its way in widens the covariance, and so hides from the other tests.
 const SETTLED_CLIMB: f64 = 6.0;
+/// With a gradient, the mean log density must also stay level within a window, to this share of that.
+const SETTLED_LEVEL: f64 = 0.04;
 /// A chain whose log density stays this many such climbs below the median chain's is left behind.
 const STRAGGLING: f64 = 2.0;
 /// The covariance is summed over this many rows of points at a time.
@@ -51,6 +53,9 @@ pub(super) struct Adaptation {
 impl Adaptation {
     /// The sweeps in the next window: enough for its later half to pin down a covariance.
     pub(super) fn window(&self, chains: &Chains) -> usize {
+        if chains.tuning.is_some() {
+            return (8 + 3 * self.windows as usize).max(512 / chains.all.len());
+        }
         let first = (2048.max(192 * chains.shape.centre().len()) / chains.all.len()).max(24);
         2 * (first as f64 * GROWTH.powi(self.windows as i32) / 2.0) as usize
     }
@@ -60,16 +65,41 @@ impl Adaptation {
     pub(super) fn end_window(
         &mut self,
         chains: &mut Chains,
+        density: &mut Unconstrained,
         abandoned: &mut Vec<Vec<f64>>,
     ) -> bool {
-        let dimension = chains.shape.centre().len();
-        let climb = SETTLED_CLIMB + 2.0 * (dimension as f64).sqrt();
+        let climb = SETTLED_CLIMB + 2.0 * (density.dimension() as f64).sqrt();
         let half = chains.length() / 2;
+        let level = |chains: &Chains| {
+            let heights = chains.all.iter().flat_map(Chain::ln_densities);
+            heights.sum::<f64>() / (chains.all.len() * chains.length()) as f64
+        };
+        let whole = level(chains);
         chains.each_series(|series| drop(series.drain(..half)));
+        let is_level = (level(chains) - whole).abs() < SETTLED_LEVEL * climb;
         if self.windows > 0 {
             replace_stragglers(&mut chains.all, STRAGGLING * climb, abandoned);
         }
+        let heights = chains.all.iter().map(|chain| chain.ln_density);
+        let lowest = heights.fold(f64::INFINITY, f64::min);
+        let may_end = self.windows > 0 && lowest - self.lowest < climb;
+        (self.windows, self.lowest) = (self.windows + 1, lowest);
+        let must_end = self.windows >= MOST_WINDOWS;
+        let is_last = match (chains.tuning.take(), &mut density.formula) {
+            (Some(mut tuning), Formula::Gradient(gradient)) => {
+                let is_last = tuning.learn(chains, gradient, may_end && is_level, must_end);
+                chains.tuning = Some(tuning);
+                is_last
+            }
+            _ => Self::learn_shape(chains, may_end, must_end),
+        };
+        chains.each_series(Vec::clear);
+        is_last
+    }
 
+    /// Learns the directions of a sweep, and says whether they are the last.
+    fn learn_shape(chains: &mut Chains, may_end: bool, must_end: bool) -> bool {
+        let dimension = chains.shape.centre().len();
         let mean = |axis: usize| {
             let sums = chains
                 .all
@@ -96,19 +126,12 @@ impl Adaptation {
             .map(|axis| change.factor(axis, axis))
             .collect();
 
-        let lowest = chains
-            .all
-            .iter()
-            .map(|chain| chain.ln_density)
-            .fold(f64::INFINITY, f64::min);
-        let is_settled = self.windows > 0
-            && lowest - self.lowest < climb
+        let is_settled = may_end
             && shift.iter().all(|shift| shift.abs() < SETTLED_SHIFT)
             && stretches
                 .iter()
                 .all(|&factor| factor.max(factor.recip()) < SETTLED_STRETCH);
-        (self.windows, self.lowest) = (self.windows + 1, lowest);
-        let is_last = is_settled || self.windows >= MOST_WINDOWS;
+        let is_last = is_settled || must_end;
         for (axis, stretch) in stretches.into_iter().enumerate() {
             // In the end all chains use one length, the geometric mean of their own.
             let logs = chains
@@ -120,7 +143,6 @@ impl Adaptation {
                 chain.lengths[axis] = common.unwrap_or(chain.lengths[axis]) / stretch;
             }
         }
-        chains.each_series(Vec::clear);
         is_last
     }
 }

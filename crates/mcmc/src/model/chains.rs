@@ -4,6 +4,7 @@ use mc_core::engine::{Ellipsoid, Lockstep, fuse};
 use mc_core::{Real, Run, Stop, Stream, formula};
 
 use super::adaptation::{SUITABLE_LENGTH, adapt_lengths};
+use super::gradient::{self, Tuning};
 use super::jump::{Mode, jump, pick};
 use super::sweep::{Sweep, Walkers};
 use super::unconstrained::{Formula, Function, Unconstrained};
@@ -19,10 +20,13 @@ const TILE: usize = 32;
 pub(super) struct Chain {
     pub place: Vec<f64>,
     pub ln_density: f64,
-    /// Its step length along each direction.
+    /// Its step length along each direction. With a gradient, the first is its step size.
     pub lengths: Vec<f64>,
     /// The draws of each coordinate, and last of the log density.
     pub draws: Vec<Vec<f64>>,
+    /// How many of its trajectories have diverged since warm-up, and where the first few began.
+    pub divergences: u64,
+    pub divergent_places: Vec<Vec<f64>>,
 }
 
 impl Chain {
@@ -42,6 +46,8 @@ pub(super) struct Chains {
     pub shape: Ellipsoid,
     /// None, or the several between which chains jump.
     pub modes: Vec<Mode>,
+    /// For a density with a gradient.
+    pub tuning: Option<Tuning>,
     pub thinning: u64,
     /// The sweeps until the next one that is kept.
     pub wait: u64,
@@ -60,10 +66,12 @@ impl Chains {
             streams: (0..rows).map(|row| Stream::new(seed, row)).collect(),
             shape: Ellipsoid::upright(vec![0.0; dimension], &vec![1.0; dimension]),
             modes: Vec::new(),
+            tuning: None,
             thinning: 1,
             wait: 1,
         };
         chains.start_at(density, starts, count)?;
+        chains.tuning = (density.gradient()).map(|gradient| Tuning::new(&mut chains, gradient));
         Ok(chains)
     }
 
@@ -81,6 +89,8 @@ impl Chains {
                 ln_density,
                 lengths: vec![1.0; place.len()],
                 draws: vec![Vec::new(); place.len() + 1],
+                divergences: 0,
+                divergent_places: Vec::new(),
             }),
             false => Err(density.outside(&density.constrain(place))),
         };
@@ -137,6 +147,9 @@ impl Chains {
         adapts: bool,
         run: &Run,
     ) -> Result<Stop> {
+        if let Some(gradient) = density.gradient() {
+            return gradient::advance(self, density, gradient, adapts, run);
+        }
         let shapes = std::iter::once(&self.shape).chain(self.modes.iter().map(|mode| &mode.shape));
         let sweeps: Vec<Sweep> = shapes.map(Sweep::along).collect();
         let rows = self.all.chunks_mut(density.width()).zip(&mut self.streams);
@@ -191,6 +204,7 @@ impl Lockstep for Row<'_> {
         match &self.density.formula {
             Formula::Lanes(formula) => fuse(formula!(|| self.walk(&**formula, sweeps))),
             Formula::Plain(formula) => self.walk(&**formula, sweeps),
+            Formula::Gradient(_) => unreachable!("it has a kernel of its own"),
         }
     }
 
@@ -201,18 +215,12 @@ impl Row<'_> {
     #[inline(always)]
     fn walk<R: Real>(&mut self, formula: &Function<R>, sweeps: u64) -> Result<()> {
         let (place, mut lengths) = (
-            self.gather(|chain| &chain.place),
-            self.gather(|chain| &chain.lengths),
+            gather(self.chains, |chain| &chain.place),
+            gather(self.chains, |chain| &chain.lengths),
         );
         let (mut accepted, suitable) = (place.clone(), vec![R::from(SUITABLE_LENGTH); place.len()]);
-        let mut walkers = Walkers {
-            density: self.density,
-            formula,
-            ln_density: self.gather(|chain| std::slice::from_ref(&chain.ln_density))[0],
-            candidate: place.clone(),
-            bounded: place.clone(),
-            place,
-        };
+        let ln_density = gather(self.chains, |chain| std::slice::from_ref(&chain.ln_density))[0];
+        let mut walkers = Walkers::at(self.density, formula, place, ln_density);
         let (mut tile, mut result) = (Vec::new(), Ok(()));
         for _ in 0..sweeps {
             let mut step = Step::new(self.stream, &mut []);
@@ -240,22 +248,13 @@ impl Row<'_> {
                 tile.extend_from_slice(&walkers.place);
                 tile.push(walkers.ln_density);
                 if tile.len() > TILE * lengths.len() {
-                    self.keep(&mut tile);
+                    keep(self.chains, &mut tile);
                 }
             }
         }
-        self.keep(&mut tile);
+        keep(self.chains, &mut tile);
         self.scatter(&walkers, &lengths);
         result
-    }
-
-    /// Spare lanes repeat the last chain.
-    #[inline(never)]
-    fn gather<R: Real>(&self, part: fn(&Chain) -> &[f64]) -> Vec<R> {
-        let of = |lane: usize| part(&self.chains[lane.min(self.chains.len() - 1)]);
-        (0..of(0).len())
-            .map(|axis| R::from_fn(|lane| of(lane)[axis]))
-            .collect()
     }
 
     #[inline(never)]
@@ -266,16 +265,25 @@ impl Row<'_> {
             chain.lengths = lengths.iter().map(|length| length.lane(lane)).collect();
         }
     }
+}
 
-    /// Empties a tile of draws into the chains.
-    #[inline(never)]
-    fn keep<R: Real>(&mut self, tile: &mut Vec<R>) {
-        for (lane, chain) in self.chains.iter_mut().enumerate() {
-            let draws = tile.chunks_exact(chain.draws.len());
-            for (index, series) in chain.draws.iter_mut().enumerate() {
-                series.extend(draws.clone().map(|draw| draw[index].lane(lane)));
-            }
+/// Puts a part of each chain side by side. Spare lanes repeat the last chain.
+#[inline(never)]
+pub(super) fn gather<R: Real>(chains: &[Chain], part: fn(&Chain) -> &[f64]) -> Vec<R> {
+    let of = |lane: usize| part(&chains[lane.min(chains.len() - 1)]);
+    (0..of(0).len())
+        .map(|axis| R::from_fn(|lane| of(lane)[axis]))
+        .collect()
+}
+
+/// Empties a tile of draws into the chains.
+#[inline(never)]
+pub(super) fn keep<R: Real>(chains: &mut [Chain], tile: &mut Vec<R>) {
+    for (lane, chain) in chains.iter_mut().enumerate() {
+        let draws = tile.chunks_exact(chain.draws.len());
+        for (index, series) in chain.draws.iter_mut().enumerate() {
+            series.extend(draws.clone().map(|draw| draw[index].lane(lane)));
         }
-        tile.clear();
     }
+    tile.clear();
 }

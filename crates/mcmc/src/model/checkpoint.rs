@@ -28,7 +28,11 @@ impl Model<'_> {
             .ok_or(NOT_STARTED)?
             .as_ref()
             .map_err(Clone::clone)?;
-        seal(&(self.settings(), stage))
+        let centring = self
+            .density
+            .traced()
+            .map_or(&[][..], |(_, centring)| centring);
+        seal(&(self.settings(), stage, centring))
     }
 
     /// Takes up the chains of a [`checkpoint`](Self::checkpoint). Call it after the other settings.
@@ -37,13 +41,20 @@ impl Model<'_> {
     /// [`Error::Checkpoint`](crate::Error::Checkpoint) if it is damaged, of an unknown version, or
     /// of another model: the log density must give every chain the value that it had, up to one
     /// constant and rounding.
-    pub fn resume(self, checkpoint: &[u8]) -> Result<Self> {
+    pub fn resume(mut self, checkpoint: &[u8]) -> Result<Self> {
         let (version, body) = open(checkpoint)?;
         let mut stage: Stage = match (version, &self.density.formula) {
             (1, Formula::Lanes(_)) => self.migrate::<Lanes>(body)?,
             (1, Formula::Plain(_)) => self.migrate::<f64>(body)?,
+            (1, Formula::Gradient(_)) => return Err(MISMATCHED),
             _ => {
-                decode(body).and_then(|(settings, stage)| self.require(&settings).and(Ok(stage)))?
+                let (settings, stage, centring): (_, Stage, Vec<f64>) = decode(body)?;
+                self.require(&settings)?;
+                if stage.chains.tuning.is_some() != self.density.gradient().is_some() {
+                    return Err(MISMATCHED);
+                }
+                self.density.centre(centring);
+                stage
             }
         };
         let chains = &mut stage.chains;
@@ -131,6 +142,8 @@ impl Model<'_> {
                 .map(|length| length.lane(lane))
                 .collect(),
             draws: [series, &[Vec::new()]].concat(),
+            divergences: 0,
+            divergent_places: Vec::new(),
         };
         let mut centre = windows
             .as_ref()
@@ -146,6 +159,7 @@ impl Model<'_> {
             streams: rows.iter().map(|row| row.ledger.stream.clone()).collect(),
             shape: Ellipsoid::from_factor(centre, (0..dimension).map(factor).collect()),
             modes: Vec::new(),
+            tuning: None,
             thinning,
             wait: rows.first().ok_or(MISMATCHED)?.ledger.wait,
         };

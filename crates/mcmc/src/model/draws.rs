@@ -3,8 +3,11 @@
 use diag::Draws;
 use diag::ndarray::{Array2, Array3};
 
-use super::chains::Chains;
+use mc_core::{LANES, Lanes};
+
+use super::chains::{Chain, Chains};
 use super::unconstrained::Unconstrained;
+use crate::build::Traced;
 use crate::transform::map_series;
 use crate::{Error, Result};
 
@@ -13,13 +16,21 @@ const NARROWEST: f64 = 1000.0 * f64::EPSILON;
 
 /// The draws by name and within their bounds, with the log density beside them.
 pub(super) fn draws(density: &Unconstrained, chains: &Chains) -> Result<Draws> {
-    let (count, dimension, length) = (chains.all.len(), density.dimension(), chains.length());
+    let names = density
+        .traced()
+        .map_or(&density.names, |(traced, _)| &traced.names);
+    let (count, dimension, length) = (chains.all.len(), names.len(), chains.length());
     if length == 0 {
         return Err(Error::Cancelled);
     }
     let mut values = Vec::with_capacity(count * dimension * length);
     let mut ln_densities = Vec::with_capacity(count * length);
     for chain in &chains.all {
+        ln_densities.extend_from_slice(chain.ln_densities());
+        if let Some((traced, centring)) = density.traced() {
+            report(traced, centring, chain, &mut values)?;
+            continue;
+        }
         for (series, transform) in chain.draws.iter().zip(&density.transforms) {
             let first = values.len();
             values.extend_from_slice(series);
@@ -27,13 +38,33 @@ pub(super) fn draws(density: &Unconstrained, chains: &Chains) -> Result<Draws> {
                 map_series(&mut values[first..], &|y| transform.constrain(y), None);
             }
         }
-        ln_densities.extend_from_slice(chain.ln_densities());
     }
     let equally_long = "the series are equally long";
     let values = Array3::from_shape_vec((count, dimension, length), values).expect(equally_long);
     let ln_densities = Array2::from_shape_vec((count, length), ln_densities).expect(equally_long);
-    let draws = Draws::new(values.permuted_axes([0, 2, 1]))?.with_names(&density.names)?;
+    let draws = Draws::new(values.permuted_axes([0, 2, 1]))?.with_names(names)?;
     Ok(draws.with_ln_density(ln_densities)?)
+}
+
+/// Appends a series for each parameter and derived quantity of a traced model.
+fn report(traced: &Traced, centring: &[f64], chain: &Chain, values: &mut Vec<f64>) -> Result<()> {
+    let (start, length) = (values.len(), chain.ln_densities().len());
+    values.resize(start + traced.names.len() * length, 0.0);
+    let mut reported = traced.runner(&traced.report, centring);
+    for first in (0..length).step_by(LANES) {
+        let live = LANES.min(length - first);
+        let row = |series: &Vec<f64>| Lanes::from_fn(|lane| series[first + lane.min(live - 1)]);
+        let point = Vec::from_iter(chain.draws[..traced.dimension].iter().map(row));
+        for (index, row) in reported(&point, &[]).iter().enumerate() {
+            if let Some(&value) = row.as_array().iter().find(|value| !value.is_finite()) {
+                let name = traced.names[index].clone();
+                return Err(Error::FaultyQuantity { name, value });
+            }
+            values[start + index * length + first..][..live]
+                .copy_from_slice(&row.as_array()[..live]);
+        }
+    }
+    Ok(())
 }
 
 /// Refuses draws of which more than one in a thousand has run away, or is too near a bound for the

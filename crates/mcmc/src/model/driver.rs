@@ -7,20 +7,25 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use diag::{ParameterSummary, Problem, Summary, Thresholds};
-use mc_core::engine::trust::thresholds::UNMIXED_RHAT;
+use mc_core::engine::trust::thresholds::{DIVERGENT_SHARE, UNMIXED_RHAT};
 use mc_core::{Progress, Run, Stop, Verdict};
 
 use super::adaptation::Adaptation;
 use super::chains::Chains;
 use super::draws::{check_reach, check_resolution, draws};
 use super::explore::{Exploration, Scout};
+use super::gradient::{Tuning, nearest_divergences};
+use super::status::Reporter;
 use super::unconstrained::Unconstrained;
 use super::{Fit, Posterior};
 use crate::trust::Survey;
 use crate::{Error, Result, Unseen};
 
-/// Split R-hat needs about this many draws a chain, even of a well-tuned chain, to fall to 1.01.
-const FIRST_ROUND: usize = 400;
+/// Split R-hat needs about this many draws a chain, even of a well-tuned chain, to fall to 1.01:
+/// without a gradient, and with one.
+const FIRST_ROUNDS: (usize, usize) = (400, 192);
+/// How often divergences may make the steps smaller.
+const MOST_CUTS: u32 = 3;
 /// Past this many draws a chain, every other one is dropped, unless the target ESS needs them.
 const MOST_KEPT: usize = 2048;
 /// A warm-up that has not settled looks for a way up after every so many windows.
@@ -63,22 +68,34 @@ impl Stage {
     fn sample_afresh(&mut self) {
         self.chains.each_series(Vec::clear);
         self.chains.set_thinning(1);
-        (self.adaptation, self.goal) = (None, FIRST_ROUND);
+        for chain in &mut self.chains.all {
+            (chain.divergences, chain.divergent_places) = (0, Vec::new());
+        }
+        (self.adaptation, self.goal) = (None, self.first_round());
+    }
+
+    fn first_round(&self) -> usize {
+        if self.chains.tuning.is_some() {
+            FIRST_ROUNDS.1
+        } else {
+            FIRST_ROUNDS.0
+        }
     }
 }
 
 /// One call's work on a [`Stage`].
-pub(super) struct Driver<'a> {
-    pub density: &'a Unconstrained<'a>,
+pub(super) struct Driver<'a, 'm> {
+    pub density: &'a mut Unconstrained<'m>,
     pub stage: &'a mut Stage,
     pub thresholds: Thresholds,
     pub run: &'a Run<'a>,
     /// The sweeps of this call so far, over all chains.
     pub spent: u64,
     pub stop: Option<Stop>,
+    pub reporter: Reporter<'a>,
 }
 
-impl Driver<'_> {
+impl Driver<'_, '_> {
     /// Goes on until the chains converge, the budget ends or the run is cancelled.
     pub(super) fn run(&mut self) -> Result<Fit> {
         loop {
@@ -171,9 +188,10 @@ impl Driver<'_> {
         } = &mut *self.stage;
         let adaptation = adaptation.as_mut().expect("it is warming up");
         let mut abandoned = Vec::new();
-        let is_last = adaptation.end_window(chains, &mut abandoned);
+        let is_last = adaptation.end_window(chains, self.density, &mut abandoned);
         exploration.remember(abandoned);
         *goal = adaptation.window(chains);
+        self.reporter.warming_up();
         if is_last {
             self.stage.sample_afresh();
         }
@@ -184,8 +202,11 @@ impl Driver<'_> {
     fn end_round(&mut self) -> Result<Option<Fit>> {
         let (chains, length) = (&self.stage.chains, self.stage.chains.length());
         check_reach(self.density, chains)?;
-        if length >= FIRST_ROUND {
+        if length >= self.stage.first_round() {
             check_resolution(self.density, chains)?;
+        }
+        if let Some(divergences) = self.divergences() {
+            return self.answer_divergences(divergences);
         }
         let posterior = self.posterior(Verdict::Trusted)?;
         let (summary, snapshots) = (&posterior.summary, chains.snapshots());
@@ -193,7 +214,9 @@ impl Driver<'_> {
         let transient = settling.transient.max(transient_in(summary, length));
         let looks_converged = summary.is_converged()
             && transient == 0.0
-            && !rows.iter().any(ParameterSummary::is_constant);
+            // A traced model may report constants, such as the diagonal of a correlation matrix.
+            && (self.density.traced().is_some() || !rows.iter().any(ParameterSummary::is_constant));
+        self.reporter.sampling(summary, length);
         let is_mixed = |row: &ParameterSummary| row.rhat.is_ok_and(|rhat| rhat < UNMIXED_RHAT);
         let is_stuck = !self.stage.exploration.has_looked && !rows.iter().all(is_mixed);
 
@@ -238,6 +261,35 @@ impl Driver<'_> {
             let dropped = (transient * length as f64).ceil() as usize;
             chains.each_series(|series| drop(series.drain(..dropped)));
         }
+        Ok(None)
+    }
+
+    /// Where the trajectories diverge, if too many of them do.
+    fn divergences(&self) -> Option<Unseen> {
+        let chains = &self.stage.chains;
+        let transitions = (chains.all.len() * chains.length()) as u64 * chains.thinning;
+        let count: u64 = chains.all.iter().map(|chain| chain.divergences).sum();
+        let share = count as f64 / transitions as f64;
+        (share > DIVERGENT_SHARE).then(|| Unseen::Divergences {
+            axis: nearest_divergences(chains),
+            share,
+        })
+    }
+
+    /// Samples afresh with smaller steps, or gives up if that has been tried enough.
+    fn answer_divergences(&mut self, divergences: Unseen) -> Result<Option<Fit>> {
+        let chains = &mut self.stage.chains;
+        let may_cut = |tuning: &mut Tuning| tuning.cuts < MOST_CUTS && self.stop.is_none();
+        let Some(mut tuning) = chains.tuning.take_if(may_cut) else {
+            self.stop.get_or_insert(Stop::CapReached);
+            let posterior = self.posterior(Verdict::Trusted)?;
+            return self
+                .not_converged(posterior, 0.0, Some(divergences))
+                .map(Some);
+        };
+        tuning.cut_steps(chains);
+        chains.tuning = Some(tuning);
+        self.stage.sample_afresh();
         Ok(None)
     }
 
@@ -302,6 +354,14 @@ impl Driver<'_> {
             stop: self.stop.unwrap_or(Stop::TargetReached),
             is_warm_up: self.stage.adaptation.is_some(),
             unseen: None,
+            divergences: self
+                .stage
+                .chains
+                .all
+                .iter()
+                .map(|chain| chain.divergences)
+                .sum(),
+            coordinates: self.density.names.clone(),
         })
     }
 

@@ -20,6 +20,8 @@ const MOST_MOVES: u32 = 4;
 const HINTS: usize = 8;
 /// A rescue must lead to at least e to this power times the mass that the chains have seen.
 const RESCUE_GAIN: f64 = 5.0;
+/// With a gradient, a search climbs only in fewer dimensions than this.
+const MOST_CLIMBED: u64 = 64;
 const BETWEEN_REPORTS: Duration = Duration::from_millis(50);
 
 /// What searches have done so far.
@@ -125,6 +127,10 @@ impl Exploration {
     /// ridge, such as that of an intercept and a slope, and chains may be unable to follow the bend.
     pub(super) fn rescue(&mut self, scout: &Scout, chains: &mut Chains) -> Result<bool> {
         let density = scout.density;
+        // There are no bounds to bend a ridge that a gradient could not follow.
+        if density.gradient().is_some() {
+            return Ok(false);
+        }
         let best = chains
             .all
             .iter()
@@ -253,18 +259,35 @@ impl<'a> Scout<'a> {
             .step_by(ranked.len().div_ceil(HINTS))
             .map(|chain| chain.place.clone());
         let modes = chains.modes.iter().map(|mode| mode.shape.centre().to_vec());
-        let hints: Vec<_> = places
+        let mut hints: Vec<_> = places
             .chain(modes)
             .chain(past.abandoned.iter().cloned())
             .collect();
+        if !self.can_climb() {
+            hints.clear();
+        }
         let ln_density = |points: &[Lanes]| self.unless_cancelled(&|| self.density.explore(points));
         let survey = Survey::new(&ln_density, seen, &hints, samples, self.budget());
         (!self.is_cancelled()).then_some(survey)
     }
 
+    /// Whether a climb, one coordinate at a time, costs less than the run itself.
+    pub(super) fn can_climb(&self) -> bool {
+        self.density.gradient().is_none() || (self.density.dimension() as u64) < MOST_CLIMBED
+    }
+
     /// A few percent of the evaluations that the shortest run takes.
     fn budget(&self) -> u64 {
         let size = self.density.dimension() as u64 + 1;
+        if self.density.gradient().is_some() {
+            // A run takes no more evaluations in more dimensions, so one row of climbs must do.
+            return LANES as u64
+                * if size <= MOST_CLIMBED {
+                    (40 * size).max(160)
+                } else {
+                    256
+                };
+        }
         LANES as u64 * (size * (12 * size).min(160)).max(160)
     }
 

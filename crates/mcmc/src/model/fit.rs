@@ -49,6 +49,10 @@ pub struct Posterior {
     pub is_warm_up: bool,
     /// What a search found that the chains had missed, if that is why they have not converged.
     pub unseen: Option<Unseen>,
+    /// How many Hamiltonian trajectories diverged, and were rejected, after warm-up.
+    pub divergences: u64,
+    /// The names of the coordinates that `unseen` counts in.
+    pub(super) coordinates: Vec<String>,
 }
 
 impl Posterior {
@@ -73,7 +77,7 @@ impl Posterior {
     }
 
     fn caveat(&self) -> Option<String> {
-        let names = self.draws.names();
+        let names = &self.coordinates;
         let about = |share: f64| match 100.0 * share {
             percent if percent < 0.1 => format!("Roughly {share:.0e} of the posterior"),
             percent => format!("Roughly {percent:.1}% of the posterior"),
@@ -106,6 +110,13 @@ impl Posterior {
                 "{} lies where {} is beyond {beyond:.3e}, which the chains do not reach. If it is the \
                  scale of other parameters, write those as it times standard ones.",
                 about(*share),
+                names[*axis]
+            ),
+            Some(Unseen::Divergences { axis, share }) => format!(
+                "{:.1}% of the trajectories diverge even with small steps, mostly at unusual values of \
+                 {}, so the chains may miss a part of the posterior. Give it a firmer prior, or declare \
+                 the range in which the model is defined.",
+                100.0 * share,
                 names[*axis]
             ),
             Some(Unseen::Endless { axis }) => {

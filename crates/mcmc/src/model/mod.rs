@@ -8,8 +8,10 @@ mod draws;
 mod driver;
 mod explore;
 mod fit;
+mod gradient;
 mod jump;
 mod parameters;
+mod status;
 mod sweep;
 mod unconstrained;
 
@@ -17,11 +19,15 @@ use chains::Chains;
 use diag::Thresholds;
 use driver::{Driver, Stage};
 pub use fit::{Fit, Posterior};
+use gradient::Gradient;
 use mc_core::engine::{fuse, require, require_some};
 use mc_core::{Lanes, Run, Stream, formula};
 pub use parameters::{Parameter, Parameters, scalar, vector};
+use status::{Listener, Reporter};
+pub use status::{Phase, Status};
 use unconstrained::{Formula, Unconstrained, declare};
 
+use crate::build::{Builder, Traced};
 use crate::transform::Transform;
 use crate::{Error, Result};
 
@@ -29,6 +35,9 @@ use crate::{Error, Result};
 const DEFAULT_SWEEPS: u64 = 4_000_000;
 const DEFAULT_ESS: f64 = 4000.0;
 const DEFAULT_RHAT: f64 = 1.01;
+/// The same with a gradient, in trajectories.
+const DEFAULT_TRAJECTORIES: u64 = 400_000;
+const MOST_COORDINATES: usize = 1_000_000;
 const MOST_CHAINS: usize = 4096;
 
 /// A log density over named parameters, and the sampler that needs nothing more.
@@ -72,6 +81,7 @@ pub struct Model<'a> {
     starts: Vec<Vec<f64>>,
     /// `None` until the first run. After an error in a sweep, the chains cannot go on.
     stage: Option<Result<Stage>>,
+    listener: Option<Box<Listener<'a>>>,
 }
 
 impl<'a> Model<'a> {
@@ -104,6 +114,81 @@ impl<'a> Model<'a> {
         Self::with_defaults(numbers, Formula::Plain(Box::new(formula)), 16)
     }
 
+    /// A model of unbounded numbers with these `names`, whose `ln_density` also writes its gradient.
+    /// It is sampled as one from [`build`](Self::build) is, and NaN is a divergence.
+    ///
+    /// ```
+    /// use mcmc::{Lanes, Model};
+    ///
+    /// let mut model = Model::with_gradient(["x"], |x: &[Lanes], gradient: &mut [Lanes]| {
+    ///     gradient[0] = 3.0 - x[0];
+    ///     -0.5 * (x[0] - 3.0).square()
+    /// })?;
+    /// assert!(model.sample()?.converged()?.mean("x")?.agrees_with(3.0));
+    /// # Ok::<(), mcmc::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// A repeated name, no names, or over a million.
+    pub fn with_gradient(
+        names: impl IntoIterator<Item: Into<String>>,
+        ln_density: impl Fn(&[Lanes], &mut [Lanes]) -> Lanes + Send + Sync + 'a,
+    ) -> Result<Self> {
+        let names = Vec::from_iter(names.into_iter().take(MOST_COORDINATES + 1).map(Into::into));
+        let count = names.len();
+        require(
+            (1..=MOST_COORDINATES).contains(&count),
+            "the number of parameters",
+            count as f64,
+            "from 1 to a million",
+        )?;
+        // The draws know how to say which name is repeated.
+        diag::Draws::from_vec([1, 1, count], vec![0.0; count])?.with_names(&names)?;
+        Self::of_gradient(names, Gradient::Own(Box::new(ln_density)))
+    }
+
+    /// The model that `write` states: see the [`build`](crate::build) module. It runs once, over traced
+    /// numbers, and the model is then sampled by Hamiltonian Monte Carlo with no tuning asked of you.
+    ///
+    /// ```
+    /// use mcmc::build::*;
+    ///
+    /// let heights = [171.0, 182.0, 165.0, 178.0, 174.0, 169.0, 185.0, 176.0];
+    /// let mut model = Model::build(|m| {
+    ///     let mean = m.parameter("mean", normal(175.0, 20.0));
+    ///     let sd = m.parameter("sd", exponential(0.1));
+    ///     m.observe("height", heights, normal(mean, sd));
+    /// })?;
+    /// assert!(model.sample()?.converged()?.mean("mean")?.agrees_with(175.0));
+    /// # Ok::<(), mcmc::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// The first fault in its statements, such as data that a law cannot give or a repeated name.
+    pub fn build(write: impl FnOnce(&Builder)) -> Result<Self> {
+        Self::traced(Traced::new(write)?)
+    }
+
+    fn traced(traced: Traced) -> Result<Self> {
+        let centring = vec![0.0; 2 * traced.hierarchical.len()];
+        Self::of_gradient(
+            traced.coordinates.clone(),
+            Gradient::Traced(Box::new(traced), centring),
+        )
+    }
+
+    fn of_gradient(names: Vec<String>, gradient: Gradient<'a>) -> Result<Self> {
+        let transforms = vec![Transform::new(&"a coordinate", crate::REAL)?; names.len()];
+        // Draws of very many parameters fill memory, and a large loop over data uses all threads.
+        let is_large = names.len() > 2000
+            || (gradient.traced()).is_some_and(|(traced, _)| traced.density.work() > 1 << 21);
+        Self::with_defaults(
+            (names, transforms),
+            Formula::Gradient(gradient),
+            if is_large { 32 } else { 64 },
+        )
+    }
+
     fn with_defaults(
         (names, transforms): (Vec<String>, Vec<Transform>),
         formula: Formula<'a>,
@@ -120,7 +205,18 @@ impl<'a> Model<'a> {
             thresholds: Thresholds::new(DEFAULT_RHAT, DEFAULT_ESS)?,
             starts: Vec::new(),
             stage: None,
+            listener: None,
         })
+    }
+
+    /// Calls `listener` after each adaptation window and each round of sampling. To cancel a run, or to
+    /// hear from it more often, give it [`Run::with_progress`].
+    #[must_use]
+    pub fn with_status(self, listener: impl Fn(Status) + Send + Sync + 'a) -> Self {
+        Self {
+            listener: Some(Box::new(listener)),
+            ..self
+        }
     }
 
     /// Sets the R-hat and the ESS to reach. Chains that have run carry on towards them.
@@ -151,7 +247,8 @@ impl<'a> Model<'a> {
     ///
     /// # Errors
     /// No starts, or one that has the wrong length or is out of bounds.
-    pub fn with_starts(self, starts: impl IntoIterator<Item: AsRef<[f64]>>) -> Result<Self> {
+    pub fn with_starts(mut self, starts: impl IntoIterator<Item: AsRef<[f64]>>) -> Result<Self> {
+        self.density.centre(std::iter::repeat(0.0));
         let starts = starts
             .into_iter()
             .take(MOST_CHAINS)
@@ -165,12 +262,14 @@ impl<'a> Model<'a> {
         })
     }
 
-    /// Samples until the chains converge, with seed 0 and at most 4,000,000 sweeps in all.
+    /// Samples until the chains converge, with seed 0 and at most 4,000,000 sweeps in all. With a
+    /// gradient a sweep is a trajectory, and there are at most 400,000.
     ///
     /// # Errors
     /// As [`sample_within`](Self::sample_within).
     pub fn sample(&mut self) -> Result<Fit> {
-        self.sample_within(&Run::samples(DEFAULT_SWEEPS))
+        let budget = (self.density.gradient()).map_or(DEFAULT_SWEEPS, |_| DEFAULT_TRAJECTORIES);
+        self.sample_within(&Run::samples(budget))
     }
 
     /// Samples until the chains converge, for at most the run's count of sweeps over all chains,
@@ -190,7 +289,7 @@ impl<'a> Model<'a> {
         };
         // If the density panics, this is what stays.
         self.stage = Some(Err(Error::Panicked));
-        let (density, thresholds) = (&self.density, self.thresholds);
+        let (density, thresholds) = (&mut self.density, self.thresholds);
         let mut driver = Driver {
             density,
             stage: &mut stage,
@@ -198,6 +297,7 @@ impl<'a> Model<'a> {
             run,
             spent: 0,
             stop: None,
+            reporter: Reporter::new(self.listener.as_deref()),
         };
         let fit = driver.run();
         let failure = fit
@@ -210,7 +310,8 @@ impl<'a> Model<'a> {
         fit
     }
 
-    fn begin(&self, seed: u64) -> Result<Stage> {
+    fn begin(&mut self, seed: u64) -> Result<Stage> {
+        self.density.centre(std::iter::repeat(0.0));
         let starts = match self.starts.is_empty() {
             // Rows of chains use the streams from index 0 up.
             true => &self

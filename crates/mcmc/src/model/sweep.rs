@@ -1,6 +1,6 @@
 //! The kernel for a density without a gradient: one Metropolis step along each of some directions.
 
-use mc_core::engine::Ellipsoid;
+use mc_core::engine::{Ellipsoid, keep_rows_whole};
 use mc_core::{Real, Stream, Truth};
 
 use super::unconstrained::{Function, Unconstrained};
@@ -17,7 +17,25 @@ pub(super) struct Walkers<'a, R> {
     pub bounded: Vec<R>,
 }
 
-impl<R: Real> Walkers<'_, R> {
+impl<'a, R: Real> Walkers<'a, R> {
+    #[inline(always)]
+    pub(super) fn at(
+        density: &'a Unconstrained<'a>,
+        formula: &'a Function<'a, R>,
+        place: Vec<R>,
+        ln_density: R,
+    ) -> Self {
+        let (candidate, bounded) = (place.clone(), place.clone());
+        Self {
+            density,
+            formula,
+            place,
+            ln_density,
+            candidate,
+            bounded,
+        }
+    }
+
     /// Moves to the candidate, which differs only from coordinate `first` on, or stays put.
     #[inline(always)]
     pub(super) fn consider(
@@ -83,15 +101,6 @@ impl Sweep {
             walkers.candidate[axis] = walkers.place[axis];
         }
         Ok(())
-    }
-}
-
-/// In a loop over coordinates, this keeps the compiler from gathering one lane of each into a vector,
-/// and from using a masked store, which is slow to read back.
-#[inline(always)]
-pub(super) fn keep_rows_whole<R: Real>() {
-    if R::WIDTH > 1 {
-        std::hint::black_box(());
     }
 }
 

@@ -6,6 +6,8 @@ use diag::Draws;
 use mc_core::engine::{require, require_length};
 use mc_core::{Lanes, Real, Stream, Truth};
 
+use super::gradient::Gradient;
+use crate::build::Traced;
 use crate::error::LOG_DENSITY;
 use crate::transform::{Transform, constrain};
 use crate::{Error, Result};
@@ -17,11 +19,12 @@ const START_TRIES: i32 = 200;
 /// A log density of bounded numbers. The dynamic call lets the sampler be compiled once.
 pub(super) type Function<'a, R> = dyn Fn(&[R]) -> R + Send + Sync + 'a;
 
-/// How a user wrote the density. This decides the kernel, and how many chains it moves at once. A
-/// density that also gives its gradient is one more variant.
+/// How a user wrote the density. This decides the kernel, and how many chains it moves at once.
 pub(super) enum Formula<'a> {
     Lanes(Box<Function<'a, Lanes>>),
     Plain(Box<Function<'a, f64>>),
+    /// On coordinates that are already unconstrained.
+    Gradient(Gradient<'a>),
 }
 
 /// A formula, with the name and the transform of each of its numbers.
@@ -63,10 +66,29 @@ impl Unconstrained<'_> {
         self.names.len()
     }
 
+    pub(super) fn gradient(&self) -> Option<&Gradient<'_>> {
+        match &self.formula {
+            Formula::Gradient(gradient) => Some(gradient),
+            _ => None,
+        }
+    }
+
+    /// The programs of a traced model, and how far its hierarchical parameters are centred.
+    pub(super) fn traced(&self) -> Option<(&Traced, &[f64])> {
+        self.gradient()?.traced()
+    }
+
+    /// Sets those weights, if it has them.
+    pub(super) fn centre(&mut self, weights: impl IntoIterator<Item = f64>) {
+        if let Formula::Gradient(Gradient::Traced(_, centring)) = &mut self.formula {
+            (centring.iter_mut().zip(weights)).for_each(|(old, new)| *old = new);
+        }
+    }
+
     /// How many chains move together.
     pub(super) fn width(&self) -> usize {
         match self.formula {
-            Formula::Lanes(_) => Lanes::WIDTH,
+            Formula::Lanes(_) | Formula::Gradient(_) => Lanes::WIDTH,
             Formula::Plain(_) => f64::WIDTH,
         }
     }
@@ -110,6 +132,9 @@ impl Unconstrained<'_> {
         if !self.is_bounded {
             return self.bounded_at(points, Lanes::WIDTH);
         }
+        if let Some(gradient) = self.gradient() {
+            return gradient.at(points);
+        }
         let mut bounded = points.to_vec();
         constrain(&self.transforms, points, &mut bounded) + self.bounded_at(&bounded, Lanes::WIDTH)
     }
@@ -118,6 +143,7 @@ impl Unconstrained<'_> {
     pub(super) fn bounded_at(&self, points: &[Lanes], live: usize) -> Lanes {
         match &self.formula {
             Formula::Lanes(formula) => formula(points),
+            Formula::Gradient(gradient) => gradient.or_impossible(points),
             Formula::Plain(formula) => Lanes::from_fn(|lane| match lane < live {
                 true => formula(&points.iter().map(|x| x[lane]).collect::<Vec<_>>()),
                 false => 0.0,
@@ -138,10 +164,18 @@ impl Unconstrained<'_> {
             failures += i32::from(found.is_empty());
             starts.extend(found);
         }
-        match starts.is_empty() {
-            true => Err(Error::NoStart),
-            false => Ok(starts),
+        if !starts.is_empty() {
+            return Ok(starts);
         }
+        let point = Vec::from_iter(self.names.iter().map(|_| stream.uniform::<f64>() - 0.5));
+        let fault =
+            (self.traced()).and_then(|(traced, centring)| traced.faulty_term(centring, &point));
+        Err(
+            fault.map_or(Error::NoStart, |(term, value)| Error::FaultyTerm {
+                term: term.into(),
+                value,
+            }),
+        )
     }
 
     /// Those of some points at which the density is not zero.
@@ -153,6 +187,15 @@ impl Unconstrained<'_> {
 
     /// A point within the bounds, on the unconstrained coordinates.
     pub(super) fn unconstrain(&self, bounded: &[f64]) -> Result<Vec<f64>> {
+        if let Some((traced, centring)) = self.traced() {
+            require_length("a start", bounded.len(), traced.parameters)?;
+            let point = Some(traced.unconstrain(centring, bounded));
+            let outside =
+                || Error::outside("target", &format_args!("{}", named(&traced.names, bounded)));
+            return point
+                .filter(|point| point.iter().all(|y| y.is_finite()))
+                .ok_or_else(outside);
+        }
         require_length("a start", bounded.len(), self.dimension())?;
         let axes = bounded.iter().zip(&self.transforms);
         let point: Vec<f64> = axes

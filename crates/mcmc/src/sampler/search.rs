@@ -125,6 +125,7 @@ impl<'a> Searchable<'a> {
                 share,
             },
             Unseen::Endless { axis } => Unseen::Endless { axis: axes[axis] },
+            divergences @ Unseen::Divergences { .. } => divergences,
         })
     }
 }

@@ -29,6 +29,13 @@ pub enum Unseen {
         /// Its share of the target, roughly.
         share: f64,
     },
+    /// A part where Hamiltonian trajectories diverge, which the chains may be unable to enter.
+    Divergences {
+        /// The coordinate, from 0, that is most unusual there.
+        axis: usize,
+        /// The share of the trajectories that diverged.
+        share: f64,
+    },
     /// A tail that does not fall off, so that the target's mass seems to be infinite.
     Endless {
         /// The coordinate, from 0.
@@ -54,7 +61,7 @@ impl Unseen {
                     .for_each(|(y, to)| *y = to.constrain(*y).0);
             }
             Self::Tail { axis, beyond, .. } => *beyond = transforms[*axis].constrain(*beyond).0,
-            Self::Endless { .. } => {}
+            Self::Endless { .. } | Self::Divergences { .. } => {}
         }
         self
     }

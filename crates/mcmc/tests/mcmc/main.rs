@@ -6,6 +6,7 @@
 mod bad_input;
 #[cfg(feature = "serde")]
 mod checkpoints;
+mod gradients;
 mod kernels;
 mod models;
 mod runs;

@@ -1,0 +1,105 @@
+//! Learning the metric from draws and gradients (Seyboldt, Carlson and Carpenter, 2026).
+//!
+//! The covariance of the draws and the inverse of that of their gradients both estimate the target's.
+//! Their geometric mean is exact for a normal target, from draws that have not converged at all.
+
+use diag::ndarray::{Array2, ArrayView2, Axis, concatenate};
+use mc_core::Stream;
+use mc_core::numerics::{add_product, symmetric_eigen};
+
+/// Up to this dimension every direction is looked at.
+const DENSE: usize = 40;
+/// Beyond it, so many of the widest directions, and as many of the stiffest.
+const SOUGHT: usize = 12;
+const POWER_ITERATIONS: usize = 3;
+/// A direction is worth its cost if its variance is this many times more or less than the scales say.
+const CLEAR: f64 = 2.0;
+
+/// The directions that stand clear, the clearest first, from centred and scaled `points` and
+/// `gradients` as rows.
+pub(super) fn learn(points: ArrayView2<f64>, gradients: ArrayView2<f64>) -> Vec<(Vec<f64>, f64)> {
+    let basis = match points.ncols() {
+        dimension @ ..=DENSE => Array2::eye(dimension),
+        _ => orthonormal(concatenate![Axis(0), widest(points), widest(gradients)]),
+    };
+    let axes = transposed(basis.view());
+    let [of_points, of_gradients] = [points, gradients].map(|rows| {
+        let along = product(rows, axes.view());
+        let mut squares = product(transposed(along.view()).view(), along.view());
+        // A direction in which nothing has varied keeps the variance that the scales give it.
+        let floor = 1e-13 * squares.diag().sum() + f64::MIN_POSITIVE;
+        squares.diag_mut().mapv_inplace(|square| square + floor);
+        squares
+    });
+    let (values, vectors) = symmetric_eigen(of_gradients);
+    let [root, inverse_root] =
+        [f64::sqrt, |x: f64| x.sqrt().recip()].map(|power| rebuilt(&values, &vectors, power));
+    let (values, vectors) = symmetric_eigen(between(&root, &of_points));
+    let (variances, vectors) = symmetric_eigen(between(
+        &inverse_root,
+        &rebuilt(&values, &vectors, |x| x.abs().sqrt()),
+    ));
+
+    let vectors = product(vectors.view(), basis.view());
+    let clearness = |variance: f64| variance.max(variance.recip());
+    let directions = vectors.outer_iter().map(|row| row.to_vec()).zip(variances);
+    let is_clear =
+        |&(_, variance): &(_, f64)| variance > 0.0 && (CLEAR..1e14).contains(&clearness(variance));
+    let mut directions = Vec::from_iter(directions.filter(is_clear));
+    directions.sort_by(|a, b| clearness(b.1).total_cmp(&clearness(a.1)));
+    directions
+}
+
+/// About the directions in which some rows vary most.
+fn widest(rows: ArrayView2<f64>) -> Array2<f64> {
+    let (mut stream, columns) = (Stream::new(0, 0), transposed(rows));
+    let mut basis = Array2::from_shape_simple_fn((SOUGHT, rows.ncols()), || stream.normal());
+    for _ in 0..POWER_ITERATIONS {
+        basis = orthonormal(product(product(basis.view(), columns.view()).view(), rows));
+    }
+    basis
+}
+
+/// Gram and Schmidt's basis of some rows, without those that add nothing to the earlier ones.
+fn orthonormal(rows: Array2<f64>) -> Array2<f64> {
+    let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
+    let mut basis: Vec<Vec<f64>> = Vec::new();
+    for row in rows.outer_iter() {
+        let mut row = row.to_vec();
+        let before = dot(&row, &row);
+        // The second pass removes what rounding left.
+        for earlier in basis.iter().chain(&basis) {
+            let along = dot(&row, earlier);
+            (row.iter_mut().zip(earlier)).for_each(|(x, y)| *x -= along * y);
+        }
+        let left = dot(&row, &row);
+        if left > 1e-24 * before {
+            basis.push(row.iter().map(|x| x / left.sqrt()).collect());
+        }
+    }
+    Array2::from_shape_fn((basis.len(), rows.ncols()), |(row, column)| {
+        basis[row][column]
+    })
+}
+
+fn product(left: ArrayView2<f64>, right: ArrayView2<f64>) -> Array2<f64> {
+    let mut sum = Array2::zeros((left.nrows(), right.ncols()));
+    add_product(sum.view_mut(), left, right);
+    sum
+}
+
+fn transposed(matrix: ArrayView2<f64>) -> Array2<f64> {
+    matrix.t().as_standard_layout().into_owned()
+}
+
+fn between(outer: &Array2<f64>, inner: &Array2<f64>) -> Array2<f64> {
+    product(product(outer.view(), inner.view()).view(), outer.view())
+}
+
+/// The symmetric matrix with these eigenvectors, and a function of these eigenvalues.
+fn rebuilt(values: &[f64], vectors: &Array2<f64>, function: fn(f64) -> f64) -> Array2<f64> {
+    let scaled = Array2::from_shape_fn(vectors.dim(), |(k, axis)| {
+        function(values[k]) * vectors[(k, axis)]
+    });
+    product(transposed(vectors.view()).view(), scaled.view())
+}
