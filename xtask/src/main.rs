@@ -4,46 +4,42 @@ mod examples;
 mod lesson;
 mod reproduce;
 
-use std::process::{Command, ExitCode};
+use std::process::{self, ExitCode};
 
-use clap::Parser;
+use clap::{Command, arg};
 use xtask::{Result, finish};
 
-/// Reproduces the worked examples and compares speed with peers.
-#[derive(Parser)]
-#[command(bin_name = "cargo xtask")]
-enum Task {
-    /// Run every worked example, and write report.html and results.json
-    ReproduceAll(reproduce::Options),
-    /// Run one worked example
-    Reproduce {
-        /// The example, such as `area`, or one of its figures, such as `area.star`
-        name: String,
-        #[command(flatten)]
-        options: reproduce::Options,
-    },
-    /// Time each workload against its peers, and write results.json and chart.svg
-    #[command(disable_help_flag = true)]
-    BenchCompare {
-        #[arg(allow_hyphen_values = true)]
-        options: Vec<String>,
-    },
-}
-
 fn main() -> ExitCode {
-    finish(match Task::parse() {
-        Task::ReproduceAll(options) => reproduce::run(None, &options),
-        Task::Reproduce { name, options } => reproduce::run(Some(&name), &options),
-        Task::BenchCompare { options } => bench_compare(&options),
+    let all = Command::new("reproduce-all")
+        .about("Run every worked example, and write report.html and results.json")
+        .args(reproduce::options());
+    let one = Command::new("reproduce")
+        .about("Run one worked example")
+        .arg(arg!(<NAME> "The example, such as `area`, or one of its figures, such as `area.star`"))
+        .args(reproduce::options());
+    let compare = Command::new("bench-compare")
+        .about("Time each workload against its peers, and write results.json and chart.svg")
+        .disable_help_flag(true)
+        .arg(arg!([OPTIONS]...).allow_hyphen_values(true));
+    let tasks = Command::new("cargo xtask")
+        .bin_name("cargo xtask")
+        .about("Reproduces the worked examples and compares speed with peers")
+        .subcommand_required(true)
+        .arg_required_else_help(true)
+        .subcommands([all, one, compare]);
+    finish(match tasks.get_matches().subcommand() {
+        Some(("reproduce-all", options)) => reproduce::run(None, options),
+        Some(("reproduce", options)) => reproduce::run(options.get_one("NAME"), options),
+        _ => bench_compare(),
     })
 }
 
 /// The comparison is a program of its own, so that no other task compiles the workloads.
-fn bench_compare(options: &[String]) -> Result<()> {
-    let status = Command::new(env!("CARGO"))
+fn bench_compare() -> Result<()> {
+    let status = process::Command::new(env!("CARGO"))
         .args("run --release --quiet --bin bench-compare --features benches --".split(' '))
-        .args(options)
+        .args(std::env::args_os().skip(2))
         .current_dir(env!("CARGO_MANIFEST_DIR"))
         .status()?;
-    std::process::exit(status.code().unwrap_or(1))
+    process::exit(status.code().unwrap_or(1))
 }
