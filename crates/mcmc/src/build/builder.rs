@@ -8,7 +8,7 @@ use ergodic_autodiff::{Expr, Number, Rows, check_trace, input};
 use mc_core::engine::require_within;
 
 use super::check::{Domain, Site};
-use super::data::{Data, Table, Value, collect};
+use super::data::{Data, List, Table, Value, collect};
 use crate::{Error, Result};
 
 /// Of constrained numbers, which are at least as many as the coordinates.
@@ -177,16 +177,12 @@ impl Builder {
     }
 
     /// A column of data. It has a value in each row, and so has whatever is computed from it.
-    pub fn column(&self, values: impl IntoIterator<Item: Value>) -> Expr {
+    pub fn column<F>(&self, values: impl List<F>) -> Expr {
         self.checked_column("a column", &collect(values), Domain::Number)
     }
 
     /// In each row, the entry of `table` at that row's position, counted from 0: a group's effect, say.
-    pub fn pick(
-        &self,
-        table: impl IntoIterator<Item: Value>,
-        positions: impl IntoIterator<Item: Value>,
-    ) -> Expr {
+    pub fn pick<F, G>(&self, table: impl List<F>, positions: impl List<G>) -> Expr {
         self.pick_from(&collect(table), &collect(positions))
     }
 
@@ -194,11 +190,7 @@ impl Builder {
     ///
     /// # Panics
     /// If an ndarray or nalgebra matrix has one row or one column where it needs several.
-    pub fn linear<F>(
-        &self,
-        design: impl Table<F>,
-        coefficients: impl IntoIterator<Item: Value>,
-    ) -> Expr {
+    pub fn linear<F, G>(&self, design: impl Table<F>, coefficients: impl List<G>) -> Expr {
         let coefficients = collect(coefficients);
         self.combine(design.into_matrix(Some(coefficients.len())), &coefficients)
     }

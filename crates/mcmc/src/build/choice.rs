@@ -5,7 +5,7 @@ use ergodic_autodiff::{Expr, Number, Truth};
 use super::builder::{Likelihood, Weigh};
 use super::check::{Domain, Site};
 use super::constraint::nan_unless_one;
-use super::data::{Value, collect};
+use super::data::{List, Value, collect};
 use super::functions::{ln_sum_exp, sum};
 use super::univariate::Univariate;
 
@@ -22,17 +22,17 @@ enum Kind {
 }
 
 /// A category, with these `probabilities`.
-pub fn categorical(probabilities: impl IntoIterator<Item: Value>) -> Categorical {
+pub fn categorical<F>(probabilities: impl List<F>) -> Categorical {
     Categorical(Kind::Probabilities(collect(probabilities)))
 }
 
 /// A category, with probabilities in proportion to the exponentials of the `logits`.
-pub fn categorical_logit(logits: impl IntoIterator<Item: Value>) -> Categorical {
+pub fn categorical_logit<F>(logits: impl List<F>) -> Categorical {
     Categorical(Kind::Logits(collect(logits)))
 }
 
 /// How many of the increasing `cuts` lie below a logistic number with this `location` and scale 1.
-pub fn ordered_logistic(location: impl Value, cuts: impl IntoIterator<Item: Value>) -> Categorical {
+pub fn ordered_logistic<F>(location: impl Value, cuts: impl List<F>) -> Categorical {
     let (location, cuts) = (location.to_expr(), collect(cuts));
     Categorical(Kind::Ordered { location, cuts })
 }
@@ -125,8 +125,8 @@ pub struct Mixture {
 }
 
 /// Each of the `components` with its weight. The `weights` sum to 1.
-pub fn mixture(
-    weights: impl IntoIterator<Item: Value>,
+pub fn mixture<F>(
+    weights: impl List<F>,
     components: impl IntoIterator<Item = Univariate>,
 ) -> Mixture {
     let (weights, components) = (collect(weights), components.into_iter().collect());

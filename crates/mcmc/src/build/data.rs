@@ -40,15 +40,37 @@ impl<T: Value> Value for &T {
     }
 }
 
-pub(super) fn collect(values: impl IntoIterator<Item: Value>) -> Vec<Expr> {
-    values.into_iter().map(|value| value.to_expr()).collect()
+/// [`Value`]s in order, owned or borrowed: anything that iterates over them, or a nalgebra vector.
+pub trait List<F> {
+    /// Them as traced numbers.
+    fn into_exprs(self) -> Vec<Expr>;
 }
 
-/// Tells apart the implementations of [`Data`] and [`Table`]. It is always inferred.
+impl<T: IntoIterator<Item: Value>> List<Form<'i'>> for T {
+    fn into_exprs(self) -> Vec<Expr> {
+        self.into_iter().map(|value| value.to_expr()).collect()
+    }
+}
+
+/// A nalgebra vector iterates only by reference. Unlike those above, such vectors can be summed.
+impl<T: Index<usize> + std::iter::Sum> List<Form<'n'>> for T
+where
+    for<'a> &'a T: IntoIterator<Item: Value>,
+{
+    fn into_exprs(self) -> Vec<Expr> {
+        <&T as List<Form<'i'>>>::into_exprs(&self)
+    }
+}
+
+pub(super) fn collect<F>(values: impl List<F>) -> Vec<Expr> {
+    values.into_exprs()
+}
+
+/// Tells apart the implementations of [`List`], [`Data`] and [`Table`]. It is always inferred.
 #[derive(Debug)]
 pub struct Form<const FORM: char>;
 
-/// A [`Value`], anything that iterates over values, or a [`Matrix`].
+/// A [`Value`], a [`List`] or a [`Matrix`].
 pub trait Data<F> {
     /// Its length along each axis, and its numbers row by row.
     fn into_parts(self) -> (Vec<usize>, Vec<Expr>);
@@ -60,7 +82,7 @@ impl<T: Value> Data<Form<'0'>> for T {
     }
 }
 
-impl<T: IntoIterator<Item: Value>> Data<Form<'1'>> for T {
+impl<F, T: List<F>> Data<[F; 1]> for T {
     fn into_parts(self) -> (Vec<usize>, Vec<Expr>) {
         let values = collect(self);
         (vec![values.len()], values)

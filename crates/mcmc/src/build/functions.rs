@@ -2,27 +2,27 @@
 
 use ergodic_autodiff::{Expr, Matrix, Number, Truth};
 
-use super::data::{Value, collect};
+use super::data::{List, collect};
 
 /// The sum.
-pub fn sum(values: impl IntoIterator<Item: Value>) -> Expr {
+pub fn sum<F>(values: impl List<F>) -> Expr {
     collect(values).into_iter().sum()
 }
 
 /// The greatest, or minus infinity if there are none.
-pub fn max(values: impl IntoIterator<Item: Value>) -> Expr {
+pub fn max<F>(values: impl List<F>) -> Expr {
     let greatest = collect(values).into_iter().reduce(Number::max);
     greatest.unwrap_or(f64::NEG_INFINITY.into())
 }
 
 /// The least, or infinity if there are none.
-pub fn min(values: impl IntoIterator<Item: Value>) -> Expr {
+pub fn min<F>(values: impl List<F>) -> Expr {
     let least = collect(values).into_iter().reduce(Number::min);
     least.unwrap_or(f64::INFINITY.into())
 }
 
 /// The logarithm of the sum of their exponentials, which does not overflow.
-pub fn ln_sum_exp(values: impl IntoIterator<Item: Value>) -> Expr {
+pub fn ln_sum_exp<F>(values: impl List<F>) -> Expr {
     match collect(values)[..] {
         [only] => only,
         [a, b] => a.ln_add_exp(b),
@@ -36,7 +36,7 @@ pub fn ln_sum_exp(values: impl IntoIterator<Item: Value>) -> Expr {
 }
 
 /// Chances in proportion to their exponentials.
-pub fn softmax(values: impl IntoIterator<Item: Value>) -> Vec<Expr> {
+pub fn softmax<F>(values: impl List<F>) -> Vec<Expr> {
     let values = collect(values);
     let total = ln_sum_exp(&values);
     values.iter().map(|&value| (value - total).exp()).collect()
@@ -47,7 +47,7 @@ pub fn softmax(values: impl IntoIterator<Item: Value>) -> Vec<Expr> {
 ///
 /// # Panics
 /// Unless there is a number for each row.
-pub fn scale_rows(scales: impl IntoIterator<Item: Value>, matrix: &Matrix) -> Matrix {
+pub fn scale_rows<F>(scales: impl List<F>, matrix: &Matrix) -> Matrix {
     let (scales, (rows, columns)) = (collect(scales), matrix.shape());
     assert_eq!(scales.len(), rows, "each row needs one scale");
     Matrix::from_fn(rows, columns, |row, column| {

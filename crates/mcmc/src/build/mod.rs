@@ -17,7 +17,7 @@ mod vector;
 
 pub use builder::{Builder, Likelihood, Prior};
 pub use choice::{Categorical, Mixture, categorical, categorical_logit, mixture, ordered_logistic};
-pub use data::{Data, Form, Table, Value};
+pub use data::{Data, Form, List, Table, Value};
 pub use ergodic_autodiff::{Condition, Expr, Matrix, Number, Ode, Truth, dot};
 pub use family::*;
 pub use functions::{ln_sum_exp, max, min, scale_rows, softmax, sum};

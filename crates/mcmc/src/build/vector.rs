@@ -6,7 +6,7 @@ use mc_core::law::ln_density::{self, LnDensity};
 use super::builder::{Declare, Likelihood, MOST_PLACEHOLDERS, Prior, Weigh};
 use super::check::{Domain, Site};
 use super::constraint::{self, ln_diagonal, nan_unless_one};
-use super::data::{Table, Value, collect};
+use super::data::{List, Table, Value, collect};
 use super::functions::{softmax, sum};
 use super::matrix::factor_of;
 use super::univariate::Univariate;
@@ -67,27 +67,24 @@ pub fn zero_sum_normal(size: usize, deviation: impl Value) -> VectorLaw {
 }
 
 /// The Dirichlet law, on the simplex.
-pub fn dirichlet(concentrations: impl IntoIterator<Item: Value>) -> VectorLaw {
+pub fn dirichlet<F>(concentrations: impl List<F>) -> VectorLaw {
     let concentrations = collect(concentrations);
     VectorLaw::new(concentrations.len(), Kind::Simplex(Some(concentrations)))
 }
 
 /// The counts of categories that have these `probabilities`, given their total.
-pub fn multinomial(probabilities: impl IntoIterator<Item: Value>) -> VectorLaw {
+pub fn multinomial<F>(probabilities: impl List<F>) -> VectorLaw {
     let probabilities = collect(probabilities);
     VectorLaw::new(probabilities.len(), Kind::Multinomial(probabilities))
 }
 
 /// [`multinomial`], with probabilities in proportion to the exponentials of the `logits`.
-pub fn multinomial_logit(logits: impl IntoIterator<Item: Value>) -> VectorLaw {
+pub fn multinomial_logit<F>(logits: impl List<F>) -> VectorLaw {
     multinomial(softmax(logits))
 }
 
 /// The multivariate normal law.
-pub fn multi_normal<F>(
-    mean: impl IntoIterator<Item: Value>,
-    covariance: impl Table<F>,
-) -> VectorLaw {
+pub fn multi_normal<F, G>(mean: impl List<G>, covariance: impl Table<F>) -> VectorLaw {
     VectorLaw::normal(
         collect(mean),
         Spread::Covariance,
@@ -96,18 +93,12 @@ pub fn multi_normal<F>(
 }
 
 /// [`multi_normal`], by the lower triangular L for which the covariance is L Lᵀ.
-pub fn multi_normal_cholesky<F>(
-    mean: impl IntoIterator<Item: Value>,
-    factor: impl Table<F>,
-) -> VectorLaw {
+pub fn multi_normal_cholesky<F, G>(mean: impl List<G>, factor: impl Table<F>) -> VectorLaw {
     VectorLaw::normal(collect(mean), Spread::Factor, factor.into_matrix(None))
 }
 
 /// [`multi_normal`], by the inverse of the covariance.
-pub fn multi_normal_precision<F>(
-    mean: impl IntoIterator<Item: Value>,
-    precision: impl Table<F>,
-) -> VectorLaw {
+pub fn multi_normal_precision<F, G>(mean: impl List<G>, precision: impl Table<F>) -> VectorLaw {
     VectorLaw::normal(
         collect(mean),
         Spread::Precision,
@@ -167,7 +158,7 @@ impl VectorLaw {
 
     /// The log density at a vector that meets its constraint. It is NaN if the sizes do not fit, and 0
     /// for a bare constraint.
-    pub fn ln_density(&self, x: impl IntoIterator<Item: Value>) -> Expr {
+    pub fn ln_density<F>(&self, x: impl List<F>) -> Expr {
         match (&self.kind, collect(x)) {
             (Ok(kind), x) if x.len() == self.size => kind.ln_density(&x),
             _ => f64::NAN.into(),

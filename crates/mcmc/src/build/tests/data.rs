@@ -6,6 +6,30 @@ use super::*;
 
 const DESIGN: [[f64; 2]; 3] = [[1.0, 2.0], [0.5, -1.0], [3.0, 0.0]];
 
+/// As much of a nalgebra vector as a model uses.
+struct Vector([f64; 3]);
+
+impl std::ops::Index<usize> for Vector {
+    type Output = f64;
+    fn index(&self, index: usize) -> &f64 {
+        &self.0[index]
+    }
+}
+
+impl std::iter::Sum for Vector {
+    fn sum<I>(_: I) -> Self {
+        unreachable!("a model only reads it")
+    }
+}
+
+impl<'a> IntoIterator for &'a Vector {
+    type Item = &'a f64;
+    type IntoIter = std::slice::Iter<'a, f64>;
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.iter()
+    }
+}
+
 fn regression<F, G>(design: impl Table<F>, y: impl Data<G>) -> Vec<f64> {
     let model = traced(|m| {
         let (slopes, effects) = (
@@ -47,6 +71,7 @@ fn every_form_of_data_gives_the_same_model() {
         regression(&nested, vec![1.0f32, 0.0, 1.0]),
         regression(nested.clone(), (0..3usize).map(|row| row != 1)),
         regression(&by_rows, &y),
+        regression(DESIGN, Vector([1.0, 0.0, 1.0])),
         regression(by_rows.view(), y.view()),
         regression(by_rows.rows(), y.iter()),
         regression(by_columns, y.clone()),
