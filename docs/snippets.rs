@@ -17,6 +17,7 @@ pages! {
     markov "markov.md",
     mc_core "mc-core.md",
     mcmc "mcmc.md",
+    models "models.md",
     stochproc "stochproc.md",
     trust "trust.md",
 }

@@ -93,7 +93,6 @@ pub(super) struct Record {
     /// An input for each of the `parameters`, and each coordinate as a function of those.
     pub given: Vec<Expr>,
     pub inverse: Vec<Expr>,
-    pub unnormalised: Option<String>,
     names: HashMap<String, Use>,
     /// Columns of one length share their loop, so that they mix.
     rows: HashMap<usize, Rows>,
@@ -139,6 +138,8 @@ impl Builder {
     /// For a law of one number, they are one number or many. Many are one loop, however many they are,
     /// and the law's arguments may then be [columns](Self::column) of the same length. For a joint law
     /// they are one vector or matrix. Observations may share a name, and are numbered from 0.
+    ///
+    /// The data may hold parameters, for values that are missing. No Jacobian is added for a function of them.
     pub fn observe<F>(&self, name: impl Display, data: impl Data<F>, law: impl Likelihood) {
         self.observe_parts(&name.to_string(), data.into_parts(), &law);
     }
@@ -167,13 +168,11 @@ impl Builder {
         self.derive_parts(&name.to_string(), &shape, &values);
     }
 
-    /// Adds any term to the log density. The model is then not known to be normalised.
+    /// Adds any term to the log density. Terms may share a name.
     pub fn add(&self, name: impl Display, term: impl Value) {
         let name = name.to_string();
         self.claim(&name, Use::Terms);
-        let site = Site::new(self, &name);
-        site.unnormalised();
-        site.add(term.to_expr());
+        Site::new(self, &name).add(term.to_expr());
     }
 
     /// A column of data. It has a value in each row, and so has whatever is computed from it.
@@ -340,10 +339,6 @@ impl Builder {
         let rows = self.rows(count.unwrap_or(1));
         let row = Vec::from_iter(columns.map(|values| column_of(rows, &values)));
         let site = Site::in_rows(self, name, rows, first);
-        // A function of parameters has no density in its own right.
-        if !row.iter().all(|x| x.is_data()) {
-            site.unnormalised();
-        }
         let term = weigh(&site, &row);
         let label = count.map_or_else(|| indexed(name, first), |_| name.into());
         site.require_possible(term);

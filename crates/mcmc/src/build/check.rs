@@ -96,10 +96,6 @@ impl<'a> Site<'a> {
         self.builder.fail(self.name, fault);
     }
 
-    pub(super) fn unnormalised(&self) {
-        (self.builder.record().unnormalised).get_or_insert_with(|| self.name.into());
-    }
-
     /// Adds a term to the log density.
     pub(super) fn add(&self, term: Expr) {
         let term = self.builder.whole(term);

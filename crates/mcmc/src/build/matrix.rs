@@ -195,7 +195,7 @@ impl MatrixLaw {
     fn checked(&self, site: &Site) -> Option<&Kind> {
         let kind = self.kind.as_ref().map_err(|fault| site.fail(fault)).ok()?;
         match kind {
-            Kind::Correlation(None) | Kind::Covariance => site.unnormalised(),
+            Kind::Correlation(None) | Kind::Covariance => {}
             Kind::Correlation(Some(shape)) => {
                 site.require_in("the shape of lkj", *shape, Domain::Positive)
             }

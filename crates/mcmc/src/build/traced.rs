@@ -38,8 +38,6 @@ pub(crate) struct Traced {
     /// finite outside the support. Bounds, μ and σ come from the coordinates that it takes, so each
     /// round of feeding them back settles one more level of the hierarchy.
     pub inverse: Program,
-    /// The first term that is not known to be a normalised density.
-    pub unnormalised: Option<String>,
 }
 
 impl Traced {
@@ -79,7 +77,6 @@ impl Traced {
             coordinates: record.coordinates.names,
             hierarchical: record.hierarchical,
             term_names: record.terms.names,
-            unnormalised: record.unnormalised,
         })
     }
 }

@@ -181,9 +181,6 @@ impl Univariate {
                 Domain::Real,
             );
         }
-        if family.form == Form::Flat {
-            site.unnormalised();
-        }
     }
 
     fn check_value(&self, site: &Site, x: Expr) {

@@ -169,12 +169,11 @@ impl VectorLaw {
     fn checked(&self, site: &Site) -> Option<&Kind> {
         let kind = self.kind.as_ref().map_err(|fault| site.fail(fault)).ok()?;
         match kind {
-            Kind::Simplex(None) => site.unnormalised(),
             Kind::Simplex(Some(shapes)) => {
                 site.require_each("the concentrations", shapes, Domain::Positive)
             }
             Kind::Ordered(law) | Kind::SumToZero(law) => law.check_prior(site),
-            Kind::Unit => {}
+            Kind::Simplex(None) | Kind::Unit => {}
             Kind::Normal {
                 mean,
                 spread,

@@ -4,6 +4,7 @@
 //! under 1 in 10,000 seeds; a correct kernel fails `check_kernel` in at most 1 in 1000.
 
 mod bad_input;
+mod built;
 #[cfg(feature = "serde")]
 mod checkpoints;
 mod gradients;

@@ -94,20 +94,3 @@ fn rows_that_are_all_alike_still_count_and_no_rows_add_nothing() {
     });
     assert_relative_eq!(run(&model.density, &[0.0])[1], 8.0 + 15.0, epsilon = 1e-12);
 }
-
-#[test]
-fn only_known_densities_of_data_leave_a_model_normalised() {
-    let culprit = |write: &dyn Fn(&Builder, Expr)| {
-        traced(|m| write(m, m.parameter("x", normal(0, 1).positive()))).unnormalised
-    };
-    assert_eq!(culprit(&|m, x| m.observe("y", 1, poisson(x))), None);
-    assert_eq!(culprit(&|m, x| m.add("t", x)).unwrap(), "t");
-    assert_eq!(
-        culprit(&|m, x| m.observe("y", x.ln(), normal(0, 1))).unwrap(),
-        "y"
-    );
-    assert_eq!(
-        culprit(&|m, _| drop(m.parameter("p", simplex(2)))).unwrap(),
-        "p"
-    );
-}

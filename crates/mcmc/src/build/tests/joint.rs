@@ -122,7 +122,6 @@ fn joint_priors_have_mass_one_and_their_means() {
     fn check<P: Prior>(prior: P, wanted: &[f64]) {
         let model = traced(|m| drop(m.parameter("x", prior)));
         check_programs(&model);
-        assert_eq!(model.unnormalised, None);
         let (mass, means) = integrate(&model);
         assert_relative_eq!(mass, 1.0, epsilon = 0.03);
         assert_relative_eq!(&means[..], wanted, epsilon = 0.05, max_relative = 0.05);

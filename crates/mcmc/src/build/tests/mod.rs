@@ -106,7 +106,6 @@ fn eight_schools_is_traced_as_written() {
         [&model.names[2], &model.names[10], &model.term_names[17]],
         ["theta[0]", "best", "y[7]"]
     );
-    assert_eq!(model.unnormalised, None);
     check_programs(&model);
     // Deep in the neck, the non-centred density is still that of eight standard normal numbers.
     let mut inputs = [0.0; 26];

@@ -233,5 +233,4 @@ fn censored_exponential_times_have_the_known_likelihood() {
         2.0 * 0.3 - 8.0 * 0.3f64.exp(),
         epsilon = 1e-12
     );
-    assert_eq!(model.unnormalised.as_deref(), Some("rate"));
 }
