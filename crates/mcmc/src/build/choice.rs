@@ -4,7 +4,7 @@ use ergodic_autodiff::{Expr, Number, Truth};
 
 use super::builder::{Likelihood, Weigh};
 use super::check::{Domain, Site};
-use super::constraint::nan_unless_one;
+use super::constraint::{nan_unless, nan_unless_one};
 use super::data::{List, Value, collect};
 use super::functions::{ln_sum_exp, sum};
 use super::univariate::Univariate;
@@ -59,7 +59,8 @@ impl Categorical {
                 for (ln_gap, pair) in ln_gaps[1..].iter_mut().zip(cuts.windows(2)) {
                     *ln_gap = (-(pair[0] - pair[1]).exp_m1()).ln();
                 }
-                pick(&ln_gaps)
+                let check = sum(cuts.windows(2).map(|pair| nan_unless(pair[0].lt(pair[1]))));
+                pick(&ln_gaps) + check
                     - (pick(&lows) - *location).ln_1p_exp()
                     - (*location - pick(&highs)).ln_1p_exp()
             }

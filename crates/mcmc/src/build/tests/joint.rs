@@ -274,3 +274,17 @@ fn values_outside_a_constraint_have_no_coordinates() {
     check(covariance_matrix(2), &[1.0, 2.0, 2.0, 1.0]);
     check(covariance_cholesky(2, 2), &[1.0, 0.5, 0.5, 1.0]);
 }
+
+#[test]
+fn parameters_that_are_no_law_have_no_density() {
+    let model = traced(|m| {
+        let x = m.parameters("x", 2, flat());
+        m.observe("ordinal", [0, 2], ordered_logistic(0, &x));
+        m.observe("category", [0, 1], categorical(&x));
+    });
+    let is_nan =
+        |x: [f64; 2]| Vec::from_iter(run(&model.terms, &x)[2..].iter().map(|term| term.is_nan()));
+    assert_eq!(is_nan([0.3, 0.7]), [false, false]);
+    assert_eq!(is_nan([0.7, 0.3]), [true, false]);
+    assert_eq!(is_nan([0.3, 0.6]), [false, true]);
+}
