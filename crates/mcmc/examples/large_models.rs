@@ -112,7 +112,7 @@ fn groups(count: usize, rows: usize, stream: &mut Stream) -> Result<Model<'stati
             let mu = m.parameter(format!("mu_{name}"), normal(0.0, 10.0));
             let tau = m.parameter(format!("tau_{name}"), normal(0.0, 1.0).positive());
             m.pick(
-                &m.parameters(name, count, normal(mu, tau)),
+                m.parameters(name, count, normal(mu, tau)),
                 group.iter().copied(),
             )
         });

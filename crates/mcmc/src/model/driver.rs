@@ -14,7 +14,7 @@ use super::adaptation::Adaptation;
 use super::chains::Chains;
 use super::draws::{check_reach, check_resolution, draws};
 use super::explore::{Exploration, Scout};
-use super::gradient::{Tuning, nearest_divergences};
+use super::gradient::nearest_divergences;
 use super::status::Reporter;
 use super::unconstrained::Unconstrained;
 use super::{Fit, Posterior};
@@ -276,21 +276,25 @@ impl Driver<'_, '_> {
         })
     }
 
-    /// Samples afresh with smaller steps, or gives up if that has been tried enough.
+    /// Samples afresh with smaller steps, and without centring if one cut was not enough.
     fn answer_divergences(&mut self, divergences: Unseen) -> Result<Option<Fit>> {
         let chains = &mut self.stage.chains;
-        let may_cut = |tuning: &mut Tuning| tuning.cuts < MOST_CUTS && self.stop.is_none();
-        let Some(mut tuning) = chains.tuning.take_if(may_cut) else {
-            self.stop.get_or_insert(Stop::CapReached);
-            let posterior = self.posterior(Verdict::Trusted)?;
-            return self
-                .not_converged(posterior, 0.0, Some(divergences))
-                .map(Some);
-        };
-        tuning.cut_steps(chains);
-        chains.tuning = Some(tuning);
-        self.stage.sample_afresh();
-        Ok(None)
+        if let (None, Some(tuning), Some(gradient)) =
+            (self.stop, &mut chains.tuning, self.density.gradient())
+        {
+            if tuning.cuts > 0 && tuning.give_up_centring(gradient) {
+                self.stage.warm_up();
+                return Ok(None);
+            }
+            if tuning.cuts < MOST_CUTS {
+                tuning.cut_steps(&mut chains.all);
+                self.stage.sample_afresh();
+                return Ok(None);
+            }
+        }
+        self.stop.get_or_insert(Stop::CapReached);
+        let posterior = self.posterior(Verdict::Trusted)?;
+        (self.not_converged(posterior, 0.0, Some(divergences))).map(Some)
     }
 
     /// The outcome of a run that has stopped, with the doubts that its draws do not show.

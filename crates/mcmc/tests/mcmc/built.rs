@@ -1,7 +1,7 @@
 //! Models written with `Model::build`, sampled from end to end.
 
 use mcmc::build::*;
-use mcmc::{Fit, Posterior, Run, Stream, Thresholds};
+use mcmc::{Posterior, Run, Stream};
 
 use crate::assert_agrees;
 
@@ -118,14 +118,9 @@ fn a_hierarchical_model_is_calibrated() {
             let theta = m.parameters("theta", 4, normal(mu, tau));
             m.observe("y", y, normal(m.pick(&theta, groups), 0.5));
         });
-        let mut model = model
-            .unwrap()
-            .with_chains(32)
-            .unwrap()
-            .with_thresholds(Thresholds::new(1.05, 400.0).unwrap());
-        let fit = model.sample_within(&Run::samples(1_000_000).with_seed(seed));
-        // Every fit counts. Leaving out those that doubt themselves would select on the data.
-        let (Fit::Converged(posterior) | Fit::NotConverged(posterior)) = fit.unwrap();
+        let run = Run::samples(400_000).with_seed(seed);
+        let fit = model.unwrap().sample_within(&run).unwrap();
+        let posterior = fit.converged().unwrap();
         let draws = posterior.draws.into_array();
         for (index, truth) in [mu, tau, theta[0]].into_iter().enumerate() {
             let draws = draws.index_axis(ndarray::Axis(2), index);

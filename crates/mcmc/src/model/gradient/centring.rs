@@ -15,11 +15,13 @@ const WORTHWHILE: f64 = 0.85;
 
 /// Chooses the weights from rows of `points` and their `gradients`, and moves the points and the
 /// `others` to the new coordinates. Gives the share of the parameters whose weight changed.
+/// Unless it `may_centre`, every weight becomes 0.
 pub(super) fn learn(
     density: &mut Gradient,
     points: &mut [Vec<Lanes>],
     gradients: &[Vec<Lanes>],
     others: &mut [Vec<Lanes>],
+    may_centre: bool,
 ) -> f64 {
     let Gradient::Traced(traced, centring) = density else {
         return 0.0;
@@ -57,8 +59,10 @@ pub(super) fn learn(
         let judged = candidates.map(|weights| (misfit(weights), weights));
         let best =
             (judged.into_iter().filter(|one| one.0 > 0.0)).min_by(|a, b| a.0.total_cmp(&b.0));
-        let Some((_, new)) = best.filter(|best| best.0 < WORTHWHILE * misfit(old)) else {
-            continue;
+        let new = match best {
+            _ if !may_centre => [0.0; 2],
+            Some((least, new)) if least < WORTHWHILE * misfit(old) => new,
+            _ => continue,
         };
         for (row, point) in points.iter_mut().chain(others.iter_mut()).enumerate() {
             point[axis] = moved(point[axis], prior(row), new).0;

@@ -9,7 +9,7 @@ use mc_core::{LANES, Lanes, Number};
 
 use super::{Gradient, centring, directions};
 use crate::kernel::Metric;
-use crate::model::chains::{Chains, gather};
+use crate::model::chains::{Chain, Chains, gather};
 
 /// The path that takes a standard normal to an independent point, on average over the jitter.
 const QUARTER_TURN: f64 = 1.7;
@@ -40,6 +40,8 @@ pub(in crate::model) struct Tuning {
     longest: f64,
     /// How often the step size was cut because of divergences.
     pub(in crate::model) cuts: u32,
+    /// False once centring has been given up because of divergences.
+    may_centre: bool,
 }
 
 impl Tuning {
@@ -66,6 +68,7 @@ impl Tuning {
             last: (0.0, 0.0),
             longest: f64::MAX,
             cuts: 0,
+            may_centre: true,
         }
     }
 
@@ -82,12 +85,22 @@ impl Tuning {
     }
 
     /// Gives every chain smaller steps, along the same path.
-    pub(in crate::model) fn cut_steps(&mut self, chains: &mut Chains) {
+    pub(in crate::model) fn cut_steps(&mut self, chains: &mut [Chain]) {
         (self.size, self.cuts) = (0.55 * self.size, self.cuts + 1);
-        chains
-            .all
-            .iter_mut()
-            .for_each(|chain| chain.lengths[0] = self.size);
+        for chain in chains {
+            chain.lengths[0] = self.size;
+        }
+    }
+
+    /// Has the next warm-up non-centre every parameter, and says whether that is a change. Any
+    /// centring leaves a neck that narrows without end, which no step size suits.
+    pub(in crate::model) fn give_up_centring(&mut self, density: &Gradient) -> bool {
+        let is_centred = |(_, weights): (_, &[f64])| weights.iter().any(|&weight| weight != 0.0);
+        let is_change = self.may_centre && density.traced().is_some_and(is_centred);
+        if is_change {
+            (self.may_centre, self.cuts, self.rate) = (false, 0, 2.0);
+        }
+        is_change
     }
 
     /// Learns from the draws of a window, and says whether the settings have settled. If they have and
@@ -108,7 +121,13 @@ impl Tuning {
         let (mut places, mut recentred) = (places(chains), 0.0);
         let old_centring = density.traced().map(|(_, centring)| centring.to_vec());
         if !must_end {
-            recentred = centring::learn(density, &mut points, &gradients, &mut places);
+            recentred = centring::learn(
+                density,
+                &mut points,
+                &gradients,
+                &mut places,
+                self.may_centre,
+            );
         }
         let has_moved = density.traced().map(|traced| traced.1) != old_centring.as_deref();
         if has_moved {
