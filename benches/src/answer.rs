@@ -1,5 +1,7 @@
 //! What a side computed, and whether two sides agree.
 
+use mc_core::Estimate;
+
 use crate::Result;
 
 /// Two figures agree within this many of their combined standard errors.
@@ -46,6 +48,12 @@ impl Figure {
         let allowed = STANDARD_ERRORS * self.std_error.hypot(other.std_error);
         allowed.is_finite() && (self.value - other.value).abs() <= allowed
     }
+}
+
+/// The answer that consists of these estimates.
+pub(crate) fn answers(estimates: impl IntoIterator<Item = Estimate>) -> Result<Answer> {
+    let figure = |estimate: Estimate| Figure::new(estimate.value, estimate.std_error);
+    Ok(estimates.into_iter().map(figure).collect())
 }
 
 /// Fails unless both sides gave figures, and the same ones.

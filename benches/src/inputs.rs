@@ -50,11 +50,6 @@ pub fn growth_rows() -> Vec<(f64, f64)> {
 /// 26 + 0.6 x with noise U(−31, 31).
 pub fn regression_rows() -> (Vec<f64>, Vec<f64>) {
     let rows = uniforms(4).zip(uniforms(5)).take(434);
-    rows.map(|(u, v)| {
-        (
-            74.0 + 52.0 * u,
-            26.0 + 0.6 * (74.0 + 52.0 * u) + 62.0 * (v - 0.5),
-        )
-    })
-    .unzip()
+    let row = |x: f64, v: f64| (x, 26.0 + 0.6 * x + 62.0 * (v - 0.5));
+    rows.map(|(u, v)| row(74.0 + 52.0 * u, v)).unzip()
 }

@@ -7,6 +7,7 @@ mod reproduce;
 use std::process::{self, ExitCode};
 
 use clap::{Command, arg};
+use lesson::Lesson;
 use xtask::{Result, finish};
 
 fn main() -> ExitCode {

@@ -10,14 +10,14 @@ const TOLERANCE: f64 = 1e-7;
 
 pub(super) fn workloads() -> Vec<Workload> {
     vec![
-        Workload::new("stationary-dense", [50, 2000], stationary_dense)
+        Workload::new("stationary-dense", [50, 2000], stationary_dense::<false>)
             .with_peer(Peer::python("numpy").with_target(3.0))
             .with_peer(Peer::python("quantecon").with_target(30.0)),
-        Workload::new("hitting-dense", [50, 2000], hitting_dense)
+        Workload::new("hitting-dense", [50, 2000], hitting_dense::<false>)
             .with_peer(Peer::python("deeptime").with_target(4.0)),
-        Workload::new("stationary-stiff", [50, 2000], stationary_stiff)
+        Workload::new("stationary-stiff", [50, 2000], stationary_dense::<true>)
             .with_peer(Peer::python("numpy")),
-        Workload::new("hitting-stiff", [50, 2000], hitting_stiff)
+        Workload::new("hitting-stiff", [50, 2000], hitting_dense::<true>)
             .with_peer(Peer::python("deeptime")),
         Workload::new("stationary-sparse", [20, 500], stationary_sparse)
             .with_peer(Peer::python("deeptime").with_target(3.0)),
@@ -33,8 +33,9 @@ pub(super) fn workloads() -> Vec<Workload> {
 /// that it is solved by reduction, where the dense chain is solved by stepping.
 const STIFF: f64 = 1e-4;
 
-/// Uniform weights, times `crossing` between the two halves, with each row scaled to sum to 1.
-fn dense_rows(states: usize, crossing: f64) -> Vec<Vec<f64>> {
+/// Uniform weights, with each row scaled to sum to 1.
+fn dense_rows(states: usize, is_stiff: bool) -> Vec<Vec<f64>> {
+    let crossing = if is_stiff { STIFF } else { 1.0 };
     let mut weights = uniforms(1);
     let row = |from| {
         let weight = |(to, uniform)| match (from < states / 2) == (to < states / 2) {
@@ -69,58 +70,38 @@ fn grid_edges(side: usize) -> Vec<(usize, usize, f64)> {
 }
 
 /// The second, middle and last values.
-fn probes(values: ByState) -> Answer {
-    let states = [1, values.len() / 2, values.len() - 1];
-    states
-        .map(|state| Figure::solved(values[state], TOLERANCE))
-        .into()
+fn probes(values: ByState) -> Result<Answer> {
+    let probe = |state: usize| Figure::solved(values[state], TOLERANCE);
+    Ok([1, values.len() / 2, values.len() - 1].map(probe).into())
 }
 
-fn stationary_dense(states: usize, clock: &mut Clock) -> Result<Answer> {
-    stationary(&dense_rows(states, 1.0), clock)
+fn stationary_dense<const IS_STIFF: bool>(states: usize, clock: &mut Clock) -> Result<Answer> {
+    let rows = dense_rows(states, IS_STIFF);
+    probes(clock.time(|| Chain::from_rows(&rows)?.stationary())?)
 }
 
-fn stationary_stiff(states: usize, clock: &mut Clock) -> Result<Answer> {
-    stationary(&dense_rows(states, STIFF), clock)
-}
-
-fn stationary(rows: &[Vec<f64>], clock: &mut Clock) -> Result<Answer> {
-    Ok(probes(clock.time(|| Chain::from_rows(rows)?.stationary())?))
-}
-
-fn hitting_dense(states: usize, clock: &mut Clock) -> Result<Answer> {
-    hitting(&dense_rows(states, 1.0), clock)
-}
-
-fn hitting_stiff(states: usize, clock: &mut Clock) -> Result<Answer> {
-    hitting(&dense_rows(states, STIFF), clock)
-}
-
-fn hitting(rows: &[Vec<f64>], clock: &mut Clock) -> Result<Answer> {
-    Ok(probes(clock.time(|| {
-        Chain::from_rows(rows)?.hitting([0])?.mean_time()
-    })?))
+fn hitting_dense<const IS_STIFF: bool>(states: usize, clock: &mut Clock) -> Result<Answer> {
+    let rows = dense_rows(states, IS_STIFF);
+    probes(clock.time(|| Chain::from_rows(&rows)?.hitting([0])?.mean_time())?)
 }
 
 fn stationary_sparse(side: usize, clock: &mut Clock) -> Result<Answer> {
     let edges = grid_edges(side);
-    Ok(probes(clock.time(|| {
-        Chain::from_edges(side * side, edges)?.stationary()
-    })?))
+    probes(clock.time(|| Chain::from_edges(side * side, edges)?.stationary())?)
 }
 
 fn hitting_sparse(side: usize, clock: &mut Clock) -> Result<Answer> {
     let edges = grid_edges(side);
-    Ok(probes(clock.time(|| {
+    probes(clock.time(|| {
         Chain::from_edges(side * side, edges)?
             .hitting([0])?
             .mean_time()
-    })?))
+    })?)
 }
 
 /// One kept path of a dense chain of 100 states. The answer is its mean state, from 100 batches.
 fn simulate_chain(steps: usize, clock: &mut Clock) -> Result<Answer> {
-    let rows = dense_rows(100, 1.0);
+    let rows = dense_rows(100, false);
     let path =
         clock.time(|| Chain::from_rows(&rows)?.simulate_path(0, &Run::samples(steps as u64)))?;
     let mean = |batch: &[usize]| batch.iter().sum::<usize>() as f64 / batch.len() as f64;

@@ -3,6 +3,7 @@
 use mc_core::law::{Inversion, Uniform};
 use mc_core::{Lanes, Method, Rejection, Run, formula, integrate_by, sample};
 
+use crate::answer::answers;
 use crate::baseline::{self, BETA_PEAK};
 use crate::{Answer, Clock, Figure, Peer, Result, Workload};
 
@@ -46,8 +47,7 @@ fn peak(method: Method, run: &Run, clock: &mut Clock) -> Result<Answer> {
         }
         (-25.0 * radius2).exp()
     });
-    let integral = clock.time(|| integrate_by(method, [(0.0, 1.0); 8], integrand, run))?;
-    Ok(vec![Figure::new(integral.value, integral.std_error)])
+    answers([clock.time(|| integrate_by(method, [(0.0, 1.0); 8], integrand, run))?])
 }
 
 fn integrate_plain(points: usize, clock: &mut Clock) -> Result<Answer> {

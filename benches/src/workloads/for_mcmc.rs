@@ -2,74 +2,46 @@
 
 use mcmc::density::{cauchy, normal};
 use mcmc::{
-    Estimate, Gibbs, Kernel, Lanes, Metropolis, Model, POSITIVE, REAL, RandomWalk, Run, Sampler,
+    Gibbs, Kernel, Lanes, Metropolis, Model, POSITIVE, REAL, RandomWalk, Run, Sampler, State,
     Target, Thresholds, formula, scalar, sum_over,
 };
 
+use crate::answer::answers;
 use crate::baseline::{self, BURN_IN, CHAINS};
 use crate::inputs::{FAILURE_HOURS, growth_rows, poisson_rows, regression_rows};
 use crate::{Answer, Clock, Figure, Peer, Result, Workload};
 
 pub(super) fn workloads() -> Vec<Workload> {
-    let walk = |name, large, ours, scalar_loop| {
-        Workload::new(name, [6_400, large], ours)
-            .with_unit("step")
-            .with_peer(scalar_loop)
-    };
+    let walk = |name, large, ours| Workload::new(name, [6_400, large], ours).with_unit("step");
     let against = |side, target| Peer::scalar_loop(side).with_target(target);
     let blackjax = |size, target| Peer::python("blackjax").with_size(size).with_target(target);
     let mini_mcmc = Peer::rust("mini-mcmc")
         .with_ours(mh_normal_kept)
         .with_target(30.0);
     vec![
-        walk(
-            "mh-normal",
-            12_800_000,
-            mh_normal,
-            against(baseline::mh_normal, 6.0),
-        )
-        .with_peer(mini_mcmc)
-        .with_peer(blackjax(6_400_000, 30.0))
-        .with_scaling(),
-        walk(
-            "mh-beta",
-            12_800_000,
-            mh_beta,
-            against(baseline::mh_beta, 8.0),
-        )
-        .with_scaling(),
-        walk(
-            "mh-weibull",
-            1_280_000,
-            mh_weibull,
-            against(baseline::mh_weibull, 6.0),
-        )
-        .with_peer(blackjax(1_280_000, 6.0))
-        .with_scaling(),
-        walk(
-            "mh-closure",
-            6_400_000,
-            mh_closure,
-            against(baseline::mh_beta, 1.8),
-        )
-        .with_scaling(),
-        walk(
-            "mh-single",
-            6_400_000,
-            mh_single,
-            against(baseline::mh_single, 1.0),
-        ),
+        walk("mh-normal", 12_800_000, mh_normal)
+            .with_peer(against(baseline::mh_normal, 6.0))
+            .with_peer(mini_mcmc)
+            .with_peer(blackjax(6_400_000, 30.0))
+            .with_scaling(),
+        walk("mh-beta", 12_800_000, mh_beta)
+            .with_peer(against(baseline::mh_beta, 8.0))
+            .with_scaling(),
+        walk("mh-weibull", 1_280_000, mh_weibull)
+            .with_peer(against(baseline::mh_weibull, 6.0))
+            .with_peer(blackjax(1_280_000, 6.0))
+            .with_scaling(),
+        walk("mh-closure", 6_400_000, mh_closure)
+            .with_peer(against(baseline::mh_beta, 1.8))
+            .with_scaling(),
+        walk("mh-single", 6_400_000, mh_single).with_peer(against(baseline::mh_single, 1.0)),
         Workload::new("mh-data", [256, 6_400], mh_data)
             .with_unit("step")
             .with_peer(against(baseline::mh_data, 4.0))
             .with_scaling(),
-        walk(
-            "mh-large",
-            128_000,
-            mh_large,
-            Peer::scalar_loop(baseline::mh_large),
-        )
-        .with_scaling(),
+        walk("mh-large", 128_000, mh_large)
+            .with_peer(Peer::scalar_loop(baseline::mh_large))
+            .with_scaling(),
         Workload::new("mh-adaptive", [1_000, 10_000], mh_adaptive)
             .with_unit("ESS")
             .with_peer(Peer::python_with("emcee", &["arviz"]).with_target(20.0)),
@@ -80,32 +52,27 @@ pub(super) fn workloads() -> Vec<Workload> {
     ]
 }
 
-fn many<K: Kernel>(sampler: Sampler<K>) -> Sampler<K> {
-    sampler.with_chains(CHAINS).with_burn_in(BURN_IN as u64)
+fn many<K: Kernel>(kernel: K, start: <K::State as State<K::Real>>::One) -> Sampler<K> {
+    Sampler::new(kernel, start)
+        .with_chains(CHAINS)
+        .with_burn_in(BURN_IN as u64)
 }
 
 fn run(steps: usize) -> Run<'static> {
     Run::samples(steps as u64).with_seed(1)
 }
 
-fn answer(means: impl IntoIterator<Item = Estimate>) -> Result<Answer> {
-    Ok(means
-        .into_iter()
-        .map(|mean| Figure::new(mean.value, mean.std_error))
-        .collect())
-}
-
 fn normal_walk() -> Result<Sampler<impl Kernel<Real = Lanes, State = Lanes>>> {
     let target = Target::new(REAL, formula!(|x| -0.02 * (x - 3.0).square()))?;
-    Ok(many(Sampler::new(
+    Ok(many(
         Metropolis::new(target, RandomWalk::normal(2.0)?),
         100.0,
-    )))
+    ))
 }
 
 fn mh_normal(steps: usize, clock: &mut Clock) -> Result<Answer> {
     let mut sampler = normal_walk()?;
-    answer([clock.time(|| sampler.estimate(|x| x, &run(steps)))?])
+    answers([clock.time(|| sampler.estimate(|x| x, &run(steps)))?])
 }
 
 fn mh_normal_kept(steps: usize, clock: &mut Clock) -> Result<Answer> {
@@ -118,30 +85,20 @@ fn mh_normal_kept(steps: usize, clock: &mut Clock) -> Result<Answer> {
 
 fn mh_beta(steps: usize, clock: &mut Clock) -> Result<Answer> {
     let target = Target::new((0.0, 1.0), formula!(|x| x.ln() + 6.0 * (1.0 - x).ln()))?;
-    let mut sampler = many(Sampler::new(
-        Metropolis::new(target, RandomWalk::uniform(0.2)?),
-        0.1,
-    ));
-    answer([clock.time(|| sampler.estimate(|x| x, &run(steps)))?])
+    let mut sampler = many(Metropolis::new(target, RandomWalk::uniform(0.2)?), 0.1);
+    answers([clock.time(|| sampler.estimate(|x| x, &run(steps)))?])
 }
 
 fn mh_closure(steps: usize, clock: &mut Clock) -> Result<Answer> {
     let target = Target::plain((0.0, 1.0), |x| x.ln() + 6.0 * (1.0 - x).ln())?.in_rows();
-    let mut sampler = many(Sampler::new(
-        Metropolis::new(target, RandomWalk::uniform(0.2)?),
-        0.1,
-    ));
-    answer([clock.time(|| sampler.estimate(|x| x, &run(steps)))?])
+    let mut sampler = many(Metropolis::new(target, RandomWalk::uniform(0.2)?), 0.1);
+    answers([clock.time(|| sampler.estimate(|x| x, &run(steps)))?])
 }
 
 fn mh_single(steps: usize, clock: &mut Clock) -> Result<Answer> {
     let target = Target::plain((0.0, 1.0), |x| x.ln() + 6.0 * (1.0 - x).ln())?;
-    let mut sampler = many(Sampler::new(
-        Metropolis::new(target, RandomWalk::uniform(0.2)?),
-        0.1,
-    ))
-    .with_chains(1);
-    answer([clock.time(|| sampler.estimate(|&x| x, &run(steps)))?])
+    let mut sampler = many(Metropolis::new(target, RandomWalk::uniform(0.2)?), 0.1).with_chains(1);
+    answers([clock.time(|| sampler.estimate(|&x| x, &run(steps)))?])
 }
 
 fn mh_weibull(steps: usize, clock: &mut Clock) -> Result<Answer> {
@@ -158,11 +115,11 @@ fn mh_weibull(steps: usize, clock: &mut Clock) -> Result<Answer> {
             count * (shape.ln() - shape * ln_scale) + (shape - 1.0) * sum_of_logs - hazards
         }),
     )?;
-    let mut sampler = many(Sampler::new(
+    let mut sampler = many(
         Metropolis::new(target, RandomWalk::normal([0.15, 450.0])?),
         [1.5, 2500.0],
-    ));
-    answer(clock.time(|| sampler.estimate(|point| point, &run(steps)))?)
+    );
+    answers(clock.time(|| sampler.estimate(|point| point, &run(steps)))?)
 }
 
 fn mh_data(steps: usize, clock: &mut Clock) -> Result<Answer> {
@@ -176,7 +133,7 @@ fn mh_data(steps: usize, clock: &mut Clock) -> Result<Answer> {
     let mut sampler = Sampler::new(kernel, [0.5, 0.3])
         .with_chains(4)
         .with_burn_in(50);
-    answer(clock.time(|| sampler.estimate(|&point| point, &run(steps)))?)
+    answers(clock.time(|| sampler.estimate(|&point| point, &run(steps)))?)
 }
 
 /// Kept out of the vector loop on purpose, as a large function in another crate would be.
@@ -195,8 +152,8 @@ fn mh_large(steps: usize, clock: &mut Clock) -> Result<Answer> {
     let rows = growth_rows();
     let target = Target::new([POSITIVE; 4], |point| growth_likelihood(point, &rows))?;
     let kernel = Metropolis::new(target, RandomWalk::normal(baseline::GROWTH_STEPS)?);
-    let mut sampler = many(Sampler::new(kernel, baseline::GROWTH_START));
-    answer(clock.time(|| sampler.estimate(|point| point, &run(steps)))?)
+    let mut sampler = many(kernel, baseline::GROWTH_START);
+    answers(clock.time(|| sampler.estimate(|point| point, &run(steps)))?)
 }
 
 /// The regression of [`regression_rows`], flat in the coefficients and half-Cauchy(0, 2.5) in
@@ -221,7 +178,7 @@ fn mh_adaptive(ess: usize, clock: &mut Clock) -> Result<Answer> {
     )?;
     let mut model = model.with_thresholds(Thresholds::new(1.01, ess as f64)?);
     let posterior = clock.time(|| model.sample())?.converged()?;
-    answer(
+    answers(
         posterior
             .summary
             .parameters()
@@ -236,6 +193,6 @@ fn gibbs_normal(sweeps: usize, clock: &mut Clock) -> Result<Answer> {
         *x = 0.25 * *y + 1.25 + deviation * stream.normal::<Lanes>();
         *y = *x - 2.0 + 2.0 * deviation * stream.normal::<Lanes>();
     }));
-    let mut sampler = many(Sampler::new(sweep, [1.0, -1.0]));
-    answer(clock.time(|| sampler.estimate(|point| point, &run(sweeps)))?)
+    let mut sampler = many(sweep, [1.0, -1.0]);
+    answers(clock.time(|| sampler.estimate(|point| point, &run(sweeps)))?)
 }

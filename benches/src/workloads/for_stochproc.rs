@@ -1,10 +1,9 @@
 //! The workloads of `stochproc`.
 
 use stochproc::law::{Exp, Gamma, LogNormal, Lomax};
-use stochproc::{
-    Accuracy, CompoundPoisson, Estimate, Insurer, Mmc, Network, Premium, Queue, Run, Tandem,
-};
+use stochproc::{Accuracy, CompoundPoisson, Insurer, Mmc, Network, Premium, Queue, Run, Tandem};
 
+use crate::answer::answers;
 use crate::{Answer, Clock, Figure, Peer, Result, Workload, baseline};
 
 pub(super) fn workloads() -> Vec<Workload> {
@@ -32,14 +31,10 @@ pub(super) fn workloads() -> Vec<Workload> {
     ]
 }
 
-fn answer(estimate: Estimate) -> Result<Answer> {
-    Ok(vec![Figure::new(estimate.value, estimate.std_error)])
-}
-
 fn ruin_paths(paths: usize, clock: &mut Clock) -> Result<Answer> {
     let insurer = Insurer::new(1.0, Exp::new(1.0)?, Premium::Rate(1.1))?;
     let run = Run::samples(paths as u64);
-    answer(clock.time(|| insurer.simulate_ruin_by(10.0, 100.0, &run))?)
+    answers([clock.time(|| insurer.simulate_ruin_by(10.0, 100.0, &run))?])
 }
 
 /// Both bounds on ψ at `cells` steps of 0.01, for Lomax(2, 1) claims and a loading of 0.1.
@@ -60,7 +55,7 @@ fn ruin_bounds(cells: usize, clock: &mut Clock) -> Result<Answer> {
 fn queue_mm1(customers: usize, clock: &mut Clock) -> Result<Answer> {
     let queue = Tandem::new(Exp::new(0.8)?, Exp::new(1.0)?)?;
     let run = Run::samples(customers as u64);
-    answer(clock.time(|| queue.mean_wait(&run))?)
+    answers([clock.time(|| queue.mean_wait(&run))?])
 }
 
 /// The mean wait at the last of three stations in a line, which sends a quarter of its customers
@@ -75,7 +70,7 @@ fn queue_network(services: usize, clock: &mut Clock) -> Result<Answer> {
         .with_route("second", "third", 1.0)?
         .with_route("third", "first", 0.25)?;
     let report = clock.time(|| network.simulate(&Run::samples(services as u64 / 4)))?;
-    answer(report.station("third")?.measures().mean_wait)
+    answers([report.station("third")?.measures().mean_wait])
 }
 
 /// Ultimate ruin from this surplus, for gamma claims, to 1% by Siegmund's tilting.
@@ -83,7 +78,7 @@ fn ruin_tail(surplus: usize, clock: &mut Clock) -> Result<Answer> {
     let insurer = Insurer::new(1.0, Gamma::new(1.5, 1.5)?, Premium::Loading(0.25))?;
     let run = Run::to_relative_error(0.01);
     let ruin = clock.time(|| insurer.simulate_ruin(surplus as f64, &run))?;
-    answer(ruin.estimate.ok_or("it was not simulated")?)
+    answers([ruin.estimate.ok_or("it was not simulated")?])
 }
 
 /// The 99% expected shortfall of this many expected lognormal claims.
@@ -106,5 +101,5 @@ fn queue_centre(customers: usize, clock: &mut Clock) -> Result<Answer> {
         .with_servers(100)?
         .with_patience(Exp::new(0.5)?)?;
     let report = clock.time(|| queue.simulate(&Run::samples(customers as u64)))?;
-    answer(report.measures().mean_wait)
+    answers([report.measures().mean_wait])
 }

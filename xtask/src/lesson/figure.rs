@@ -12,36 +12,21 @@ pub(crate) const SOLVED_TOLERANCE: f64 = 1e-12;
 
 /// Our value of a figure beside the exact one: an entry of `results.json`.
 pub(crate) struct Figure {
-    pub(crate) id: &'static str,
+    pub(crate) id: String,
     pub(crate) label: &'static str,
     value: f64,
-    std_error: Option<f64>,
     exact: f64,
     published: Option<f64>,
     precision: f64,
-    estimate: Option<Estimate>,
+    pub(super) estimate: Option<Estimate>,
 }
 
 impl Figure {
-    pub(crate) fn simulated(
-        id: &'static str,
-        label: &'static str,
-        estimate: Estimate,
-        exact: f64,
-    ) -> Self {
-        Self {
-            std_error: Some(estimate.std_error),
-            estimate: Some(estimate),
-            ..Self::solved(id, label, estimate.value, exact)
-        }
-    }
-
-    pub(crate) fn solved(id: &'static str, label: &'static str, value: f64, exact: f64) -> Self {
+    pub(super) fn new(id: String, label: &'static str, value: f64, exact: f64) -> Self {
         Self {
             id,
             label,
             value,
-            std_error: None,
             estimate: None,
             exact,
             published: None,
@@ -64,7 +49,7 @@ impl Figure {
     /// The rule that the figure breaks, if any. Each test is written so that NaN fails it.
     pub(crate) fn fault(&self) -> Option<String> {
         let gap = (self.value - self.exact).abs();
-        let Some(std_error) = self.std_error else {
+        let Some(Estimate { std_error, .. }) = self.estimate else {
             let exact = gap <= SOLVED_TOLERANCE * self.exact.abs();
             return (!exact).then(|| format!("is {:e}, not {:e}", self.value, self.exact));
         };
@@ -87,7 +72,7 @@ impl Figure {
         json!({
             "id": self.id,
             "value": self.value,
-            "std_error": self.std_error,
+            "std_error": self.estimate.map(|estimate| estimate.std_error),
             "exact": self.exact,
             "published": self.published,
         })
@@ -127,10 +112,8 @@ mod tests {
     use super::*;
 
     fn passes(value: f64, std_error: Option<f64>, exact: f64) -> bool {
-        let figure = Figure {
-            std_error,
-            ..Figure::solved("", "", value, exact)
-        };
+        let mut figure = Figure::new(String::new(), "", value, exact);
+        figure.estimate = std_error.map(|error| Estimate::from_std_error(value, error, 99, 100));
         figure.fault().is_none()
     }
 

@@ -77,25 +77,26 @@ impl Lesson {
     /// Records a simulated figure.
     pub(crate) fn simulated(
         &mut self,
-        id: &'static str,
+        id: &str,
         label: &'static str,
         estimate: Estimate,
         exact: f64,
     ) -> &mut Figure {
-        self.figures
-            .push_mut(Figure::simulated(id, label, estimate, exact))
+        let figure = self.solved(id, label, estimate.value, exact);
+        figure.estimate = Some(estimate);
+        figure
     }
 
     /// Records a figure that was solved for, and so has no standard error.
     pub(crate) fn solved(
         &mut self,
-        id: &'static str,
+        id: &str,
         label: &'static str,
         value: f64,
         exact: f64,
     ) -> &mut Figure {
-        self.figures
-            .push_mut(Figure::solved(id, label, value, exact))
+        let id = format!("{}.{id}", self.example.name);
+        self.figures.push_mut(Figure::new(id, label, value, exact))
     }
 
     /// Adds a paragraph.
@@ -162,8 +163,8 @@ mod tests {
             problem: "",
             source: "",
             run: |lesson| {
-                lesson.solved("faulty.right", "", 1.0, 1.0);
-                lesson.solved("faulty.wrong", "", 2.0, 1.0);
+                lesson.solved("right", "", 1.0, 1.0);
+                lesson.solved("wrong", "", 2.0, 1.0);
                 lesson.check("True", true);
                 lesson.check("False", false);
                 Err("no luck".into())

@@ -53,11 +53,11 @@ pub(crate) fn run(name: Option<&String>, options: &ArgMatches) -> Result<()> {
         .collect();
     let seconds = start.elapsed().as_secs_f64();
     println!("\n{} figures in {seconds:.1} s.", figures.len());
-    let folder = options.get_one("out").cloned();
-    let folder = folder.unwrap_or_else(|| in_target("reproduce"));
+    let usual = in_target("reproduce");
+    let folder = options.get_one("out").unwrap_or(&usual);
     let json = serde_json::to_string_pretty(&figures)? + "\n";
-    write(&folder, "results.json", &json)?;
-    write(&folder, "report.html", &report::page(&lessons, seed))?;
+    write(folder, "results.json", &json)?;
+    write(folder, "report.html", &report::page(&lessons, seed))?;
 
     let faults: Vec<_> = lessons.iter().flat_map(Lesson::faults).collect();
     if faults.is_empty() {

@@ -110,20 +110,8 @@ fn to_csv(chain: &Chain, order: &[usize], as_list: bool) -> Result<String> {
 }
 
 fn to_json(counts: &Counts, chain: &Chain, order: &[usize], unknown: &[usize]) -> Result<Value> {
-    // A row of figures for each state, or null for the `absent` ones.
-    let table = |absent: &[usize], figure: &dyn Fn(usize, usize) -> markov::Result<Value>| {
-        let row = |&from: &usize| match absent.contains(&from) {
-            true => Ok(Value::Null),
-            false => order.iter().map(|&to| figure(from, to)).collect(),
-        };
-        order.iter().map(row).collect::<markov::Result<Value>>()
-    };
     let never_left: Vec<_> = counts.never_left().collect();
-    let interval = |from, to| {
-        counts
-            .probability(from, to)
-            .map(|estimate| estimate.interval)
-    };
+
     let names = |states: &[usize]| {
         states
             .iter()
@@ -132,28 +120,27 @@ fn to_json(counts: &Counts, chain: &Chain, order: &[usize], unknown: &[usize]) -
     };
 
     let mut document = json!({ "states": names(order), "never_left": names(&never_left) });
-    for (key, absent, rows) in [
-        (
-            "counts",
-            &[][..],
-            table(&[], &|from, to| Ok(counts.count(from, to)?.into()))?,
-        ),
-        (
-            "matrix",
-            unknown,
-            table(unknown, &|from, to| Ok(chain.entry(from, to)?.into()))?,
-        ),
-        (
-            "intervals",
-            &never_left,
-            table(&never_left, &|from, to| Ok(json!(interval(from, to)?)))?,
-        ),
-    ] {
-        document[key] = rows;
+    // A row of figures for each state, or null for the `absent` ones.
+    let mut table = |key, absent: &[usize], figure: &dyn Fn(_, _) -> markov::Result<Value>| {
+        let row = |&from: &usize| match absent.contains(&from) {
+            true => Ok(Value::Null),
+            false => order.iter().map(|&to| figure(from, to)).collect(),
+        };
+        document[key] = order.iter().map(row).collect::<markov::Result<Value>>()?;
         if !absent.is_empty() {
             document[format!("{key}_reason")] =
                 "the row of a state that is never left is unknown".into();
         }
-    }
+        anyhow::Ok(())
+    };
+    table("counts", &[], &|from, to| {
+        Ok(counts.count(from, to)?.into())
+    })?;
+    table("matrix", unknown, &|from, to| {
+        Ok(chain.entry(from, to)?.into())
+    })?;
+    table("intervals", &never_left, &|from, to| {
+        Ok(json!(counts.probability(from, to)?.interval))
+    })?;
     Ok(document)
 }

@@ -1,8 +1,8 @@
 //! A named law, such as `gamma:shape=2,rate=2`.
 
 use anyhow::{Result, anyhow, bail};
-use stochproc::Amount;
 use stochproc::law::{Dirac, Exp, Gamma, LogNormal, Lomax, Pareto, Uniform, Weibull};
+use stochproc::{Amount, IntoAmount};
 
 /// One way to write a law: its name, its parameters' names, and its maker.
 type Form = (
@@ -12,35 +12,35 @@ type Form = (
 );
 
 const FORMS: [Form; 10] = [
-    ("exp", &["rate"], |p| Ok(Amount::new(Exp::new(p[0])?)?)),
-    ("exp", &["mean"], |p| {
-        Ok(Amount::new(Exp::new(p[0].recip())?)?)
-    }),
+    ("exp", &["rate"], |p| amount(Exp::new(p[0]))),
+    ("exp", &["mean"], |p| amount(Exp::new(p[0].recip()))),
     ("gamma", &["shape", "rate"], |p| {
-        Ok(Amount::new(Gamma::new(p[0], p[1])?)?)
+        amount(Gamma::new(p[0], p[1]))
     }),
     ("gamma", &["shape", "scale"], |p| {
-        Ok(Amount::new(Gamma::new(p[0], p[1].recip())?)?)
+        amount(Gamma::new(p[0], p[1].recip()))
     }),
     ("lognormal", &["mu", "sigma"], |p| {
-        Ok(Amount::new(LogNormal::new(p[0], p[1])?)?)
+        amount(LogNormal::new(p[0], p[1]))
     }),
     ("weibull", &["shape", "scale"], |p| {
-        Ok(Amount::new(Weibull::new(p[0], p[1])?)?)
+        amount(Weibull::new(p[0], p[1]))
     }),
     ("lomax", &["shape", "scale"], |p| {
-        Ok(Amount::new(Lomax::new(p[0], p[1])?)?)
+        amount(Lomax::new(p[0], p[1]))
     }),
     ("pareto", &["shape", "scale"], |p| {
-        Ok(Amount::new(Pareto::new(p[1], p[0])?)?)
+        amount(Pareto::new(p[1], p[0]))
     }),
     ("uniform", &["min", "max"], |p| {
-        Ok(Amount::new(Uniform::new(p[0], p[1])?)?)
+        amount(Uniform::new(p[0], p[1]))
     }),
-    ("constant", &["value"], |p| {
-        Ok(Amount::new(Dirac::new(p[0])?)?)
-    }),
+    ("constant", &["value"], |p| amount(Dirac::new(p[0]))),
 ];
+
+fn amount(law: Result<impl IntoAmount, impl Into<anyhow::Error>>) -> Result<Amount> {
+    Ok(law.map_err(Into::into)?.into_amount()?)
+}
 
 /// The law, if the text is written as one.
 pub(super) fn read(text: &str) -> Option<Result<Amount>> {

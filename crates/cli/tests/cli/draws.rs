@@ -67,15 +67,13 @@ fn a_chain_column_gives_the_reference_and_a_constant_gives_a_reason() {
 #[test]
 fn columns_of_separate_files_are_matched_by_name() {
     let answer = judge_files(|index, chain| {
-        let row = |u| {
-            if index == 2 {
-                format!("1,{u}\n")
-            } else {
-                format!("{u},1\n")
-            }
+        let (header, before, after) = if index == 2 {
+            ("k,u\n", "1,", "")
+        } else {
+            ("u,k\n", "", ",1")
         };
-        if index == 2 { "k,u\n" } else { "u,k\n" }.to_string()
-            + &chain.iter().map(row).collect::<String>()
+        let rows = chain.iter().map(|u| format!("{before}{u}{after}\n"));
+        header.to_string() + &rows.collect::<String>()
     });
     check_reference(&answer["parameters"][0]);
 }
@@ -162,14 +160,10 @@ fn each_samplers_layout_gives_the_reference() {
     let arviz = r#",chain,draw,"('posterior', 'u')","('log_likelihood', 'u')","('sample_stats', 'diverging')","('sample_stats', 'energy')""#;
     let turing = "iteration,chain,u,n_steps,numerical_error,step_size";
     let posterior = r#""","u",".chain",".iteration",".draw""#;
-    let flat = |header: &str| {
-        one_table()
-            .lines()
-            .skip(1)
-            .fold(format!("{header}\n"), |text, row| {
-                text + row.split(',').nth(2).unwrap() + "\n"
-            })
-    };
+    let interleaved: String = (0..400)
+        .map(|i| format!("{}\n", uniform_chains()[i % 4][i / 4]))
+        .collect();
+    let flat = format!("u\n{interleaved}");
     for (options, file, divergences) in [
         (
             "",
@@ -218,7 +212,7 @@ fn each_samplers_layout_gives_the_reference() {
             stacked("run,u", |c, _, u| format!("r{c},{u}")),
             0,
         ),
-        (" --chains 4", flat("u"), 0),
+        (" --chains 4", flat.clone(), 0),
         (
             " --chains 4 --stacked",
             stacked("u", |_, _, u| u.to_string()),
@@ -251,11 +245,7 @@ fn each_samplers_layout_gives_the_reference() {
     ] {
         refused("draws -", file, message);
     }
-    refused(
-        "draws - --chains 7",
-        flat("u"),
-        "does not divide its 400 rows",
-    );
+    refused("draws - --chains 7", flat, "does not divide its 400 rows");
 }
 
 #[test]

@@ -2,13 +2,15 @@ use serde_json::json;
 
 use crate::{json, notes, refused, run, stderr, text};
 
+#[track_caller]
+fn counts(arguments: &str, table: impl AsRef<[u8]>) -> serde_json::Value {
+    json(arguments, table)["counts"].take()
+}
+
 #[test]
 fn interleaved_sequences_are_fitted_and_piped_into_chain() {
     let fit = "fit loans.csv --column rating --by loan";
-    assert_eq!(
-        json(fit, "")["counts"],
-        json!([[2, 3, 0], [2, 1, 1], [0, 0, 0]])
-    );
+    assert_eq!(counts(fit, ""), json!([[2, 3, 0], [2, 1, 1], [0, 0, 0]]));
     for form in ["", " --list"] {
         let matrix = text(&format!("{fit} --never-left stay{form}"), "");
         let answer = json("chain - --target default --exact", matrix);
@@ -89,7 +91,7 @@ fn every_layout_gives_the_same_counts() {
         (" --ignore-case", "a\nb\nA\na\nB"),
     ] {
         assert_eq!(
-            json(&format!("fit -{options}"), table)["counts"],
+            counts(&format!("fit -{options}"), table),
             json!([[1, 2], [1, 0]]),
             "{table}"
         );
@@ -166,14 +168,14 @@ fn rows_are_sorted_by_dates_in_any_usual_spelling() {
     }
     assert!(notes("fit - --json", newest_first(["1", "2", "3"])).contains("times: \"date\""));
     let unnamed = newest_first(["2019-01", "2019-02", "2019-03"]).replace("date", "as of");
-    assert_eq!(json("fit -", unnamed)["counts"], json!([[0, 1], [0, 1]]));
+    assert_eq!(counts("fit -", unnamed), json!([[0, 1], [0, 1]]));
 }
 
 #[test]
 fn time_and_identity_are_never_guessed() {
     let either = newest_first(["01/02/2020", "01/03/2020", "01/04/2020"]);
     assert_eq!(
-        json("fit - --dates dmy", &either)["counts"],
+        counts("fit - --dates dmy", &either),
         json!([[0, 1], [0, 1]])
     );
     for (options, file, message) in [

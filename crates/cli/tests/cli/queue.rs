@@ -28,24 +28,13 @@ fn a_call_centre_is_staffed() {
 
 #[test]
 fn what_has_no_answer_is_refused() {
-    refused(
-        "queue --arrival-rate 10 --service-rate 1 --servers 10",
-        "",
-        "no steady state",
-    );
-    refused(
-        "queue --arrival-rate -1 --service-rate 1",
-        "",
-        "arrival rate",
-    );
-    refused(
-        "queue --arrival-rate NaN --service-rate 1",
-        "",
-        "not a number",
-    );
-    refused(
-        "queue --arrival-rate 1 --service-rate 1 --service-level 80",
-        "",
-        "service level",
-    );
+    for (rest, message) in [
+        ("10 --servers 10", "no steady state"),
+        ("-1", "arrival rate"),
+        ("NaN", "not a number"),
+        ("1 --service-level 80", "service level"),
+    ] {
+        let command = format!("queue --service-rate 1 --arrival-rate {rest}");
+        refused(&command, "", message);
+    }
 }

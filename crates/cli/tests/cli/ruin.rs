@@ -2,6 +2,9 @@ use serde_json::Value;
 
 use crate::{close, json, notes, refused};
 
+/// Reads the claims from standard input.
+const FROM_FILE: &str = "ruin --claims - --rate 1 --loading 0.1 --surplus 0";
+
 fn ruin(claims: &str, rest: &str) -> Value {
     json(&format!("ruin --claims {claims} --rate 1 {rest}"), "")
 }
@@ -76,7 +79,6 @@ fn a_simulated_answer_has_an_error_bar() {
 
 #[test]
 fn amounts_are_read_as_people_write_them() {
-    let command = "ruin --claims - --rate 1 --loading 0.1 --surplus 0";
     for claims in [
         "1500.5\n499.5",
         "amount\n1500,5\n499,5",
@@ -87,31 +89,32 @@ fn amounts_are_read_as_people_write_them() {
         "A,1500\nB,500",
         "\"kind\" \"paid\"\n\"1\" \"fire\" 1500\n\"2\" \"flood\" 500",
     ] {
-        close(&json(command, claims)["mean_claim"], 1000.0, 1e-12);
+        close(&json(FROM_FILE, claims)["mean_claim"], 1000.0, 1e-12);
     }
     close(
-        &json(&format!("{command} --column 2"), "1,1500\n2,500")["mean_claim"],
+        &json(&format!("{FROM_FILE} --column 2"), "1,1500\n2,500")["mean_claim"],
         1000.0,
         1e-12,
     );
-    refused(
-        command,
-        "amount\n1,500\n500",
-        "line 2, column 1: \"1,500\" may have decimals or thousands",
-    );
-    refused(command, "1500,5\n499,5", "--separator none");
-    refused(
-        command,
-        "amount\n5\n-2",
-        "line 3, column 1: the claim -2 is negative",
-    );
-    refused(
-        command,
-        "amount,note\n5,\"big\n7,small\n",
-        "line 2, column 2: the quote is never closed",
-    );
-    refused(command, "EUR 12.50\n300", "line 1, column 1");
-    refused(command, "amount\n12O0\n300", "line 2, column 1");
+    for (claims, message) in [
+        (
+            "amount\n1,500\n500",
+            "line 2, column 1: \"1,500\" may have decimals or thousands",
+        ),
+        ("1500,5\n499,5", "--separator none"),
+        (
+            "amount\n5\n-2",
+            "line 3, column 1: the claim -2 is negative",
+        ),
+        (
+            "amount,note\n5,\"big\n7,small\n",
+            "line 2, column 2: the quote is never closed",
+        ),
+        ("EUR 12.50\n300", "line 1, column 1"),
+        ("amount\n12O0\n300", "line 2, column 1"),
+    ] {
+        refused(FROM_FILE, claims, message);
+    }
 }
 
 #[test]
@@ -151,7 +154,6 @@ fn totals_are_not_claims() {
 
 #[test]
 fn doubtful_amounts_are_not_guessed() {
-    let command = "ruin --claims - --rate 1 --loading 0.1 --surplus 0";
     for (claims, message) in [
         ("amount\n1.200 €\n4.000 €", "--decimal"),
         ("id\tamount\nA\t1.200\nB\t800", "--decimal"),
@@ -180,7 +182,7 @@ fn doubtful_amounts_are_not_guessed() {
         ("id,paid\n1,pending\n2,800", "\"pending\" is not"),
         ("0\n1200\n800", "--header 1 or --no-header"),
     ] {
-        refused(command, claims, message);
+        refused(FROM_FILE, claims, message);
     }
 }
 
@@ -241,13 +243,10 @@ fn weights_and_options_settle_the_mean() {
         ),
         (" --columns paid", "paid,reserve\n500,1\n1500,2", 1000.0),
     ] {
-        let command = format!("ruin --claims - --rate 1 --loading 0.1 --surplus 0{options}");
+        let command = format!("{FROM_FILE}{options}");
         close(&json(&command, claims)["mean_claim"], mean, 1e-12);
     }
-    let said = notes(
-        "ruin --claims - --rate 1 --loading 0.1 --surplus 0",
-        "amount,count,fee\n1,2,3\n# 4,5,6",
-    );
+    let said = notes(FROM_FILE, "amount,count,fee\n1,2,3\n# 4,5,6");
     assert!(said.contains("skipped as a comment: line 3"));
     assert!(said.contains("amounts: \"amount\"; weights: \"count\"; not used: \"fee\""));
 }

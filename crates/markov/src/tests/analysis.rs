@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use super::{assert_close, assert_within, walk};
+use super::{assert_close, assert_same_rows, assert_within, walk};
 use crate::{Chain, Error, Generator, Result};
 
 const INF: f64 = f64::INFINITY;
@@ -28,14 +28,11 @@ fn metropolis_and_hastings_matrices() -> Result<()> {
     let target = [0.2, 0.3, 0.5];
     let metropolis = Chain::metropolis(&target, &Chain::from_rows([[1.0 / 3.0; 3]; 3])?)?;
     let expected = [15.0, 15.0, 15.0, 10.0, 20.0, 15.0, 6.0, 9.0, 30.0].map(|x| x / 45.0);
-    assert_close(&metropolis.to_rows()?.concat(), &expected);
+    assert_same_rows(&metropolis, &expected);
 
     let skewed = Chain::from_rows([[0.6, 0.3, 0.1]; 3])?;
     let expected = [0.6, 0.3, 0.1, 0.2, 0.7, 0.1, 0.04, 0.06, 0.9];
-    assert_close(
-        &Chain::hastings(&target, &skewed)?.to_rows()?.concat(),
-        &expected,
-    );
+    assert_same_rows(&Chain::hastings(&target, &skewed)?, &expected);
     assert!(matches!(
         Chain::metropolis(&target, &skewed),
         Err(Error::AsymmetricProposal { .. })
@@ -57,10 +54,7 @@ fn reversal_turns_a_ring_round() -> Result<()> {
     let reversed = ring(5, 0.5, 0.125).reversed()?.to_rows()?;
     assert_close(&reversed.concat(), &ring(5, 0.125, 0.5).to_rows()?.concat());
     let steep = walk(500, |_| 0.1);
-    assert_close(
-        &steep.reversed()?.to_rows()?.concat(),
-        &steep.to_rows()?.concat(),
-    );
+    assert_same_rows(&steep.reversed()?, &steep.to_rows()?.concat());
     assert!(matches!(
         two_states(0.5, 0.0).reversed(),
         Err(Error::Transient { .. })
@@ -77,14 +71,12 @@ fn rewards_can_be_finite_where_the_hit_is_uncertain() -> Result<()> {
         [0.0, 0.0, 0.0, 1.0],
     ])?;
     let hitting = fork.hitting([1])?;
-    assert_close(
-        &hitting.reward(&[-3.0, 9.0, 0.0, 0.0])?,
-        &[-4.0, 0.0, 0.0, 0.0],
-    );
-    assert_close(
-        &hitting.reward(&[3.0, 9.0, -1.0, 0.0])?,
-        &[-INF, 0.0, -INF, 0.0],
-    );
+    for (rewards, totals) in [
+        ([-3.0, 9.0, 0.0, 0.0], [-4.0, 0.0, 0.0, 0.0]),
+        ([3.0, 9.0, -1.0, 0.0], [-INF, 0.0, -INF, 0.0]),
+    ] {
+        assert_close(&hitting.reward(&rewards)?, &totals);
+    }
     assert!(matches!(
         hitting.reward(&[0.0, 0.0, -1.0, 1.0]),
         Err(Error::UndefinedReward { .. })
@@ -189,15 +181,14 @@ fn mixing_times() -> Result<()> {
 #[test]
 fn asymptotic_variances() -> Result<()> {
     for (a, b) in [(0.3f64, 0.1), (0.75, 0.75), (1e-17, 3e-17), (1e-20, 0.5)] {
-        let expected = a * b * (2.0 - a - b) / (a + b).powi(3);
-        assert_close(
-            &[two_states(a, b).asymptotic_variance(&[5.0, 6.0])?],
-            &[expected],
-        );
         let rates = Generator::from_rows([[-a, a], [b, -b]])?;
+        let found = [
+            two_states(a, b).asymptotic_variance(&[5.0, 6.0])?,
+            rates.asymptotic_variance(&[5.0, 6.0])?,
+        ];
         assert_close(
-            &[rates.asymptotic_variance(&[5.0, 6.0])?],
-            &[2.0 * a * b / (a + b).powi(3)],
+            &found,
+            &[2.0 - a - b, 2.0].map(|k| a * b * k / (a + b).powi(3)),
         );
     }
     assert_eq!(

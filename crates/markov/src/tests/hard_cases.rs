@@ -1,6 +1,6 @@
 //! Small chains on which the usual methods go silently wrong.
 
-use super::{assert_close, assert_within, every_way, walk};
+use super::{assert_close, assert_same_rows, assert_within, every_way, walk};
 use crate::{Chain, ContinuousTime, DiscreteTime, Error, Matrix, Repair};
 
 const INF: f64 = f64::INFINITY;
@@ -29,13 +29,10 @@ fn two_wells_whose_barrier_is_beyond_f64() {
     for chain in [wells.clone(), super::tuned(wells, super::SPARSE)] {
         let law = chain.stationary().unwrap();
         assert_close(&[law[0], law[999]], &[3.0 / 7.0; 2]);
-        let up_first = chain
-            .hitting([999])
-            .unwrap()
-            .probability_before([0])
-            .unwrap();
+        let to_top = chain.hitting([999]).unwrap();
+        let up_first = to_top.probability_before([0]).unwrap();
         assert_close(&[up_first[499] + up_first[500]], &[1.0]);
-        let error = chain.hitting([999]).unwrap().mean_time().unwrap_err();
+        let error = to_top.mean_time().unwrap_err();
         assert!(
             matches!(error, Error::Overflow { exponent: 422, .. }),
             "{error}"
@@ -172,10 +169,7 @@ fn rounding() {
             (Repair::Diagonal, [0.3333, 0.3334, 0.3333], 1e-4),
         ] {
             let (chain, report) = Chain::from_rounded(matrix.clone(), repair, |_| 1e-4).unwrap();
-            assert_close(
-                &chain.to_rows().unwrap().concat(),
-                &[good, row, good].concat(),
-            );
+            assert_same_rows(&chain, &[good, row, good].concat());
             assert_eq!((report.len(), report[0].row), (1, 1));
             assert_within(
                 &[report[0].sum, report[0].largest_change],

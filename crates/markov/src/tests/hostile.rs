@@ -48,31 +48,23 @@ fn extreme_moves(
 
 #[track_caller]
 fn no_nan<V: std::ops::Deref<Target = [f64]>>(answer: Result<V>) {
-    assert!(
-        answer
-            .iter()
-            .all(|values| values.iter().all(|value| !value.is_nan()))
-    );
+    if let Ok(values) = answer {
+        assert!(!values.iter().any(|value| value.is_nan()));
+    }
 }
 
 #[track_caller]
 fn is_law(answer: Result<ByState>) {
-    assert!(
-        answer
-            .iter()
-            .all(|law| (law.iter().sum::<f64>() - 1.0).abs() < 1e-9),
-        "{answer:?}"
-    );
+    if let Ok(law) = answer {
+        assert!((law.iter().sum::<f64>() - 1.0).abs() < 1e-9, "{law:?}");
+    }
 }
 
 fn ask_everything<K: Time>(process: &Process<K>, values: &[f64], number: f64, state: usize) {
     is_law(process.stationary());
-    process
-        .stationary_laws()
-        .into_iter()
-        .flatten()
-        .map(Ok)
-        .for_each(is_law);
+    for law in process.stationary_laws().into_iter().flatten() {
+        is_law(Ok(law));
+    }
     for table in [
         process.mean_passage_times(),
         process.absorption_probabilities(),

@@ -12,13 +12,8 @@ fn random_graph(len: usize, spread: f64) -> Vec<(usize, usize, f64)> {
     let mut rng = StdRng::seed_from_u64(1);
     let mut edges = Vec::new();
     for from in 0..len {
-        for hop in [1, 0, 0, 0, 0].map(|hop| {
-            if hop > 0 {
-                hop
-            } else {
-                rng.random_range(1..len)
-            }
-        }) {
+        let far: [usize; 4] = std::array::from_fn(|_| rng.random_range(1..len));
+        for hop in [1].into_iter().chain(far) {
             edges.push((from, (from + hop) % len, spread.powf(rng.random())));
         }
     }
@@ -172,8 +167,7 @@ fn power_iteration_is_the_default_for_a_large_well_mixed_chain_on_any_threads() 
 }
 
 fn on_threads(process: &Generator, count: usize, tuning: Tuning) -> Result<[ByState; 4]> {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(count).build();
-    pool.unwrap().install(|| answers(process, tuning))
+    super::on_threads(count, || answers(process, tuning))
 }
 
 #[test]

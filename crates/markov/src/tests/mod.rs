@@ -50,6 +50,11 @@ fn seeded(cases: u32) -> Config {
     }
 }
 
+fn on_threads<T: Send>(count: usize, work: impl FnOnce() -> T + Send) -> T {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(count).build();
+    pool.unwrap().install(work)
+}
+
 /// A share price that moves between five levels.
 const PRICES: [&str; 5] = [
     "1/2 1/2 0 0 0",
@@ -89,4 +94,9 @@ fn assert_within(found: &[f64], expected: &[f64], tolerance: f64) {
 #[track_caller]
 fn assert_close(found: &[f64], expected: &[f64]) {
     assert_within(found, expected, 1e-13);
+}
+
+#[track_caller]
+fn assert_same_rows(found: &Chain, expected: &[f64]) {
+    assert_close(&found.to_rows().unwrap().concat(), expected);
 }

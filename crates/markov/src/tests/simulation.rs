@@ -92,11 +92,7 @@ fn threads_change_nothing_and_seeds_do() {
     let chain = prices::<f64>();
     let results = |threads, seed| {
         let run = Run::samples(400_000).with_seed(seed);
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(threads)
-            .build()
-            .unwrap();
-        pool.install(|| {
+        super::on_threads(threads, || {
             let time = chain.hitting([3]).unwrap().simulate_mean_time(0, &run);
             (
                 chain.simulate_path(0, &run),

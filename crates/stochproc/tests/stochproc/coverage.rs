@@ -5,6 +5,10 @@ use stochproc::{Amount, Estimate, Mg1, Queue, Run, Tandem};
 
 use crate::{Outcome, exp};
 
+fn mean_wait(queue: &Queue) -> impl Fn(&Run) -> Estimate {
+    |run| queue.simulate(run).unwrap().measures().mean_wait
+}
+
 /// Intervals that cover 95% of the time cover under 176 of 200 runs with chance 3e-5.
 #[track_caller]
 fn assert_covers(exact: f64, simulate: impl Fn(&Run) -> Estimate) {
@@ -17,12 +21,10 @@ fn assert_covers(exact: f64, simulate: impl Fn(&Run) -> Estimate) {
 
 #[test]
 fn intervals_for_the_mean_wait_cover_it() -> Outcome {
-    let (line, queue) = (
-        Tandem::new(exp(0.5), exp(1.0))?,
-        Queue::new(exp(0.5), exp(1.0))?,
-    );
+    let line = Tandem::new(exp(0.5), exp(1.0))?;
+    let queue = Queue::new(exp(0.5), exp(1.0))?;
     assert_covers(1.0, |run| line.mean_wait(run).unwrap());
-    assert_covers(1.0, |run| queue.simulate(run).unwrap().measures().mean_wait);
+    assert_covers(1.0, mean_wait(&queue));
     Ok(())
 }
 
@@ -44,9 +46,7 @@ fn assert_seldom_trusted_and_wrong(exact: f64, simulate: impl Fn(&Run) -> Estima
 #[test]
 fn a_queue_that_is_still_filling_is_not_trusted() -> Outcome {
     let overloaded = Queue::new(exp(2.0), exp(1.0))?.with_capacity(100)?;
-    assert_seldom_trusted_and_wrong(98.0, |run| {
-        overloaded.simulate(run).unwrap().measures().mean_wait
-    });
+    assert_seldom_trusted_and_wrong(98.0, mean_wait(&overloaded));
 
     // Erlang's loss formula holds for any service law, but this one is slow to show its mean.
     let lines = Queue::new(exp(4.0), Lomax::new(1.5, 1.0)?)?
@@ -64,14 +64,10 @@ fn a_mean_wait_that_has_not_met_the_long_services_is_not_trusted() -> Outcome {
     for service in [rare_jam, Amount::new(LogNormal::new(0.0, 2.0)?)?] {
         let rate = 0.5 / service.mean();
         let exact = Mg1::new(rate, &service)?.measures().mean_wait;
-        let (line, queue) = (
-            Tandem::new(exp(rate), &service)?,
-            Queue::new(exp(rate), &service)?,
-        );
+        let line = Tandem::new(exp(rate), &service)?;
+        let queue = Queue::new(exp(rate), &service)?;
         assert_seldom_trusted_and_wrong(exact, |run| line.mean_wait(run).unwrap());
-        assert_seldom_trusted_and_wrong(exact, |run| {
-            queue.simulate(run).unwrap().measures().mean_wait
-        });
+        assert_seldom_trusted_and_wrong(exact, mean_wait(&queue));
     }
     let usual = Tandem::new(exp(0.3), LogNormal::new(0.0, 1.0)?)?;
     assert!(usual.mean_wait(&Run::samples(2_000_000))?.is_trusted());

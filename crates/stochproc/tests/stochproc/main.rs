@@ -39,3 +39,9 @@ fn assert_agrees(estimate: Estimate, exact: f64) {
         "{estimate} is vague"
     );
 }
+
+#[track_caller]
+fn assert_refused(result: stochproc::Result<impl std::fmt::Debug>, start: &str) {
+    let message = result.unwrap_err().to_string();
+    assert!(message.starts_with(start), "{message}");
+}

@@ -1,7 +1,7 @@
 use stochproc::law::*;
 use stochproc::{Amount, Error, Mg1, Mmc, Network};
 
-use crate::{Outcome, assert_close, exp};
+use crate::{Outcome, assert_close, assert_refused, exp};
 
 #[test]
 fn mm1_keeps_those_waiting_apart_from_those_present() -> Outcome {
@@ -40,29 +40,22 @@ fn a_finite_room_near_full_load() -> Outcome {
 
 #[test]
 fn erlang_b_and_c_for_many_servers() -> Outcome {
-    let erlang = |servers: usize, load: f64| {
+    let assert_erlang = |servers: usize, load: f64, [b, c]: [f64; 2], tolerance| {
         let queue = Mmc::new(load, 1.0)?.with_servers(servers)?;
         let loss = queue.with_capacity(servers)?.solve()?.measures();
-        Ok::<_, Error>((
-            loss.block_probability,
-            queue.solve()?.measures().wait_probability,
-        ))
+        assert_close(loss.block_probability, b, tolerance);
+        assert_close(queue.solve()?.measures().wait_probability, c, tolerance);
+        Outcome::Ok(())
     };
     for (servers, load, b, c) in [
         (200, 180.0, 0.0103249952049823, 0.09447121817759081),
         (1000, 950.0, 0.00364929368894241, 0.06825341537714143),
     ] {
-        assert_close(erlang(servers, load)?.0, b, 1e-13);
-        assert_close(erlang(servers, load)?.1, c, 1e-13);
+        assert_erlang(servers, load, [b, c], 1e-13)?;
     }
     for load in [7500.0, 9999.999] {
         let b = (1..=10_000).fold(1.0, |b, servers| load * b / (f64::from(servers) + load * b));
-        assert_close(erlang(10_000, load)?.0, b, 1e-12);
-        assert_close(
-            erlang(10_000, load)?.1,
-            1e4 * b / (1e4 - load + load * b),
-            1e-12,
-        );
+        assert_erlang(10_000, load, [b, 1e4 * b / (1e4 - load + load * b)], 1e-12)?;
     }
     Ok(())
 }
@@ -85,16 +78,10 @@ fn overload_is_an_error() -> Outcome {
 fn staffing() -> Outcome {
     let calls = Mmc::new(100.0 / 1800.0, 1.0 / 180.0)?;
     assert_eq!(calls.servers_for(0.8, 20.0)?, 14);
-    assert_close(
-        calls.with_servers(14)?.solve()?.service_level(20.0)?,
-        0.88835,
-        1e-5,
-    );
-    assert_close(
-        calls.with_servers(13)?.solve()?.service_level(20.0)?,
-        0.7956,
-        1e-4,
-    );
+    for (servers, level, tolerance) in [(14, 0.88835, 1e-5), (13, 0.7956, 1e-4)] {
+        let solution = calls.with_servers(servers)?.solve()?;
+        assert_close(solution.service_level(20.0)?, level, tolerance);
+    }
     let large = Mmc::new(9900.0, 1.0)?;
     for queue in [
         large,
@@ -207,14 +194,8 @@ fn a_faulty_network_names_its_station() -> Outcome {
         1.0 / 3.0 + 1.0,
         1e-14,
     );
-    let overloaded = looping(0.9)?
-        .simulate(&stochproc::Run::samples(100))
-        .unwrap_err();
-    assert!(
-        overloaded
-            .to_string()
-            .starts_with("station \"back\" has no steady state")
-    );
+    let overloaded = looping(0.9)?.simulate(&stochproc::Run::samples(100));
+    assert_refused(overloaded, "station \"back\" has no steady state");
     assert_eq!(looping(1.0)?.solve(), Err(Error::NoWayOut("front".into())));
     let excess = looping(0.7)?.with_route("back", "front", 0.4).unwrap_err();
     assert!(excess.to_string().contains("from \"back\" is 1.1"));

@@ -3,10 +3,19 @@ use stochproc::{
     Error, Estimate, Measures, Mg1, Mmc, Network, Period, Queue, Run, Stop, Tandem, Timing,
 };
 
-use crate::{Outcome, assert_agrees, assert_close, exp};
+use crate::{Outcome, assert_agrees, assert_close, assert_refused, exp};
 
 fn run() -> Run<'static> {
     Run::samples(500_000)
+}
+
+fn measures(queue: &Queue) -> stochproc::Result<Measures<Estimate>> {
+    Ok(queue.simulate(&run())?.measures())
+}
+
+#[track_caller]
+fn assert_untrusted(estimate: Estimate) {
+    assert!(!estimate.is_trusted(), "{estimate}");
 }
 
 #[track_caller]
@@ -28,16 +37,12 @@ fn markovian_queues_match_their_formulas() -> Outcome {
         let mut formula = Mmc::new(rate, 1.0)?.with_servers(3)?;
         let mut queue = Queue::new(exp(rate), exp(1.0))?.with_servers(3)?;
         if let Some(capacity) = capacity {
-            (formula, queue) = (
-                formula.with_capacity(capacity)?,
-                queue.with_capacity(capacity)?,
-            );
+            formula = formula.with_capacity(capacity)?;
+            queue = queue.with_capacity(capacity)?;
         }
         if let Some(mean) = patience {
-            (formula, queue) = (
-                formula.with_patience(mean)?,
-                queue.with_patience(exp(1.0 / mean))?,
-            );
+            formula = formula.with_patience(mean)?;
+            queue = queue.with_patience(exp(1.0 / mean))?;
         }
         let (solved, report) = (formula.solve()?, queue.simulate(&run())?);
         assert_measures(report.measures(), solved.measures());
@@ -109,25 +114,18 @@ fn flow_between_stations_is_poisson_only_after_exponential_service() -> Outcome 
         .with_route("first", "second", 1.0)?;
     let report = network.simulate(&run())?;
     let second = report.station("second")?;
+    let wait = second.measures().mean_wait;
     assert_agrees(second.arrival_scv(), 0.36);
     let on_lanes = steady
         .then(exp(1.25))?
         .simulate(&Run::samples(10_000_000))?;
-    assert_agrees(
-        second.measures().mean_wait,
-        on_lanes.stages[1].mean_wait.value,
-    );
+    assert_agrees(wait, on_lanes.stages[1].mean_wait.value);
     let if_poisson = network
         .as_exponential()?
         .solve()?
         .station("second")?
         .measures();
-    assert!(
-        !second
-            .measures()
-            .mean_wait
-            .agrees_with(if_poisson.mean_wait)
-    );
+    assert!(!wait.agrees_with(if_poisson.mean_wait));
     Ok(())
 }
 
@@ -169,7 +167,7 @@ fn a_day_follows_its_arrival_rate() -> Outcome {
         present = rate + (present - rate) * (-2f64).exp();
     }
     assert_agrees(report.measures().throughput, 5.0);
-    assert!(!report.periods()[1].measures().mean_wait.is_trusted());
+    assert_untrusted(report.periods()[1].measures().mean_wait);
     let unseen = report.measures().wait_probability;
     assert!(unseen.value == 0.0 && unseen.interval.1 > 0.0 && !unseen.is_trusted());
     Ok(())
@@ -178,13 +176,9 @@ fn a_day_follows_its_arrival_rate() -> Outcome {
 #[test]
 fn long_periods_reach_the_steady_state_of_their_own_staff() -> Outcome {
     let shifts = [(1.0, 2), (4.0, 6), (0.5, 1)];
-    let period = |(rate, servers)| {
-        Period::new(5000.0, rate)
-            .unwrap()
-            .with_servers(servers)
-            .unwrap()
-    };
-    let report = Queue::from_periods(shifts.map(period), exp(1.0))?.simulate(&Run::samples(32))?;
+    let period = |(rate, servers)| Period::new(5000.0, rate)?.with_servers(servers);
+    let periods = shifts.map(period).map(Result::unwrap);
+    let report = Queue::from_periods(periods, exp(1.0))?.simulate(&Run::samples(32))?;
     for (period, (rate, servers)) in report.periods().iter().zip(shifts) {
         let solved = Mmc::new(rate, 1.0)?.with_servers(servers)?.solve()?;
         assert_measures(period.measures(), solved.measures());
@@ -224,29 +218,19 @@ fn a_log_is_replayed_exactly() -> Outcome {
 
     let pair = Queue::from_trace([5.0, 6.0], exp(1.0))?.simulate(&Run::samples(50_000))?;
     assert_agrees(pair.measures().mean_wait, (-1f64).exp() / 2.0);
-    let disorder = Queue::from_trace([1.0, 3.0, 2.0], exp(1.0)).unwrap_err();
-    assert!(disorder.to_string().starts_with("arrival time 2 is 2"));
+    let disorder = Queue::from_trace([1.0, 3.0, 2.0], exp(1.0));
+    assert_refused(disorder, "arrival time 2 is 2");
     Ok(())
 }
 
 #[test]
 fn a_run_too_short_for_its_load_is_not_trusted() -> Outcome {
     let short = Run::samples(50_000);
-    assert!(
-        !Tandem::new(exp(0.99), exp(1.0))?
-            .mean_wait(&short)?
-            .is_trusted()
-    );
+    assert_untrusted(Tandem::new(exp(0.99), exp(1.0))?.mean_wait(&short)?);
     let heavy = Queue::new(exp(0.99), exp(1.0))?;
     let filling = Queue::new(exp(5000.0), exp(1.0))?.with_servers(5100)?;
     for queue in [heavy, filling] {
-        assert!(
-            !queue
-                .simulate(&short)?
-                .measures()
-                .mean_in_system
-                .is_trusted()
-        );
+        assert_untrusted(queue.simulate(&short)?.measures().mean_in_system);
     }
     Ok(())
 }
@@ -254,26 +238,15 @@ fn a_run_too_short_for_its_load_is_not_trusted() -> Outcome {
 #[test]
 fn a_mean_wait_with_no_variance_is_not_trusted_but_a_percentile_is() -> Outcome {
     let service = Lomax::new(3.5, 2.5)?;
-    assert!(
-        !Tandem::new(exp(0.3), service)?
-            .mean_wait(&run())?
-            .is_trusted()
-    );
+    assert_untrusted(Tandem::new(exp(0.3), service)?.mean_wait(&run())?);
     let queue = Queue::new(exp(0.3), service)?;
     let report = queue.simulate(&run())?;
-    assert!(!report.measures().mean_wait.is_trusted());
+    assert_untrusted(report.measures().mean_wait);
     assert_agrees(
         report.wait_quantile(0.9)?,
         Mg1::new(0.3, service)?.wait_quantile(0.9)?.value,
     );
-    assert!(
-        queue
-            .with_servers(2)?
-            .simulate(&run())?
-            .measures()
-            .mean_wait
-            .is_trusted()
-    );
+    assert!(measures(&queue.with_servers(2)?)?.mean_wait.is_trusted());
     Ok(())
 }
 
@@ -290,18 +263,9 @@ fn targets_overload_and_bad_draws() -> Outcome {
         .simulate(&run());
     assert!(matches!(overloaded, Err(Error::Overloaded { .. })));
     let line = Tandem::new(exp(1.0), Triangular::new(0.0, 1.0, 0.2)?)?.then(Dirac::new(1.0)?);
-    assert!(
-        line.unwrap_err()
-            .to_string()
-            .starts_with("station 1 has no steady state")
-    );
+    assert_refused(line, "station 1 has no steady state");
     let signed = Timing::from_law(mc_core::law::Normal::new(3.0, 1.0)?);
-    assert!(
-        signed
-            .unwrap_err()
-            .to_string()
-            .starts_with("a drawn time is -")
-    );
+    assert_refused(signed, "a drawn time is -");
     Ok(())
 }
 
@@ -311,30 +275,19 @@ fn rounding_does_not_break_ties() -> Outcome {
     assert_eq!(impatient.simulate(&run())?.wait_tail(30.0)?.value, 0.0);
 
     let log = Queue::from_log([(0.0, 0.1), (0.1, 0.2), (0.3, 0.1)])?;
-    assert_eq!(log.simulate(&run())?.measures().wait_probability.value, 0.0);
+    assert_eq!(measures(&log)?.wait_probability.value, 0.0);
 
     for start in [100.0, 86_399.9, 1.7e9] {
         let typed = |tenths: i32| format!("{:.1}", start + f64::from(tenths) / 10.0).parse();
         let log = Queue::from_log((0..50).map(|tenths| (typed(tenths).unwrap(), 0.1)))?;
-        assert_eq!(log.simulate(&run())?.measures().wait_probability.value, 0.0);
+        assert_eq!(measures(&log)?.wait_probability.value, 0.0);
     }
     let brief = Queue::from_log([(1.7e9, 3e-6), (1_700_000_000.000_002, 1.0)])?;
-    assert_close(
-        brief.simulate(&run())?.measures().mean_wait.value,
-        5e-7,
-        1e-9,
-    );
+    assert_close(measures(&brief)?.mean_wait.value, 5e-7, 1e-9);
 
     let just_enough = Queue::new(Dirac::new(0.1)?, Dirac::new(0.3)?)?
         .with_servers(3)?
         .with_capacity(3)?;
-    assert_eq!(
-        just_enough
-            .simulate(&run())?
-            .measures()
-            .block_probability
-            .value,
-        0.0
-    );
+    assert_eq!(measures(&just_enough)?.block_probability.value, 0.0);
     Ok(())
 }

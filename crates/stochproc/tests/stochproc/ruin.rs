@@ -1,5 +1,7 @@
+use std::ops::RangeBounds;
+
 use stochproc::law::*;
-use stochproc::{Accuracy, Amount, Error, Insurer, IntoAmount, Premium, RuinMethod, Run};
+use stochproc::{Accuracy, Amount, Bounded, Error, Insurer, IntoAmount, Premium, RuinMethod, Run};
 
 use crate::{Outcome, assert_agrees, assert_close, exp};
 
@@ -9,6 +11,26 @@ fn loaded(claims: impl IntoAmount, loading: f64) -> Insurer {
 
 fn run() -> Run<'static> {
     Run::to_relative_error(0.005)
+}
+
+/// The chance of ruin, by the best method.
+fn best(insurer: &Insurer, surplus: f64) -> Bounded {
+    insurer.ruin_probability(surplus, &run()).unwrap()
+}
+
+/// Simulates the chance of ruin, which must agree with `exact`, and says by which method.
+#[track_caller]
+fn assert_simulates(insurer: &Insurer, surplus: f64, exact: f64) -> RuinMethod {
+    let simulated = insurer.simulate_ruin(surplus, &run()).unwrap();
+    assert_agrees(simulated.estimate.unwrap(), exact);
+    simulated.method
+}
+
+/// `bounds` cover `exact`, and their relative width is within the `limit`.
+#[track_caller]
+fn assert_bounds(bounds: Bounded, exact: f64, limit: impl RangeBounds<f64>) {
+    let width = bounds.relative_width();
+    assert!(bounds.covers(exact) && limit.contains(&width), "{bounds}");
 }
 
 /// A limit that is never reached hides a law's closed forms.
@@ -27,7 +49,7 @@ fn ruin_is_certain_without_a_net_profit() -> Outcome {
     for insurer in insurers {
         let curve = insurer.ruin_curve(1e6, Accuracy::Absolute(1e-6))?;
         for surplus in [0.0, 15.0, 1e6] {
-            let ruin = insurer.ruin_probability(surplus, &run())?;
+            let ruin = best(&insurer, surplus);
             assert_eq!(
                 (ruin.lower, ruin.upper, ruin.method),
                 (1.0, 1.0, RuinMethod::NoNetProfit)
@@ -45,15 +67,10 @@ fn ruin_is_certain_without_a_net_profit() -> Outcome {
 fn exponential_claims_by_formula_and_by_tilting() -> Outcome {
     let insurer = Insurer::new(1.0, exp(1.0), Premium::Rate(1.25))?;
     for (surplus, exact) in [(10.0, 0.108268226589290), (500.0, 2.97606078081667e-44)] {
-        assert_close(
-            insurer.ruin_probability(surplus, &run())?.value,
-            exact,
-            1e-12,
-        );
+        assert_close(best(&insurer, surplus).value, exact, 1e-12);
         assert_close(insurer.capital(exact)?.value, surplus, 1e-13);
-        let simulated = insurer.simulate_ruin(surplus, &run())?;
-        assert_eq!(simulated.method, RuinMethod::Siegmund);
-        assert_agrees(simulated.estimate.unwrap(), exact);
+        let method = assert_simulates(&insurer, surplus, exact);
+        assert_eq!(method, RuinMethod::Siegmund);
     }
     assert_close(insurer.adjustment_coefficient()?, 0.2, 1e-13);
     assert_close(insurer.lundberg_bound(10.0)?, (-2f64).exp(), 1e-12);
@@ -76,26 +93,16 @@ fn a_light_far_tail_by_every_method() -> Outcome {
         (100.0, 1.10532434021e-12),
         (200.0, 1.48609450710e-24),
     ] {
-        assert_close(plain.ruin_probability(surplus, &run())?.value, exact, 1e-11);
-        assert_agrees(
-            plain.simulate_ruin(surplus, &run())?.estimate.unwrap(),
-            exact,
-        );
-        let bounds = curve.at(surplus)?;
-        assert!(
-            bounds.covers(exact) && bounds.relative_width() <= 0.2,
-            "{bounds}"
-        );
-        let best = hidden.ruin_probability(surplus, &run())?;
-        match best.estimate {
+        assert_close(best(&plain, surplus).value, exact, 1e-11);
+        assert_simulates(&plain, surplus, exact);
+        assert_bounds(curve.at(surplus)?, exact, ..=0.2);
+        let ruin = best(&hidden, surplus);
+        match ruin.estimate {
             Some(estimate) => assert_agrees(estimate, exact),
-            None => assert!(best.covers(exact) && best.relative_width() < 0.01, "{best}"),
+            None => assert_bounds(ruin, exact, ..0.01),
         }
     }
-    assert_eq!(
-        hidden.ruin_probability(200.0, &run())?.method,
-        RuinMethod::Siegmund
-    );
+    assert_eq!(best(&hidden, 200.0).method, RuinMethod::Siegmund);
     assert!(hidden.capital(1.48609450710e-24)?.covers(200.0));
     Ok(())
 }
@@ -110,25 +117,13 @@ fn lomax_claims_by_bounds_and_by_simulation() -> Outcome {
         (1000.0, 0.0113443371306),
         (1e6, 1.00025539849e-5),
     ] {
-        let ruin = insurer.ruin_probability(surplus, &run())?;
-        assert!(
-            ruin.covers(exact) && ruin.relative_width() <= 1e-3,
-            "{ruin}"
-        );
+        let ruin = best(&insurer, surplus);
+        assert_bounds(ruin, exact, ..=1e-3);
         assert_close(ruin.value, exact, 1e-4);
-        let bounds = curve.at(surplus)?;
-        assert!(
-            bounds.covers(exact) && bounds.relative_width() <= 0.01,
-            "{bounds}"
-        );
-        let simulated = insurer.simulate_ruin(surplus, &run())?;
-        assert_eq!(simulated.method, RuinMethod::AsmussenKroese);
-        assert_agrees(simulated.estimate.unwrap(), exact);
-        let capital = insurer.capital(exact)?;
-        assert!(
-            capital.covers(surplus) && capital.relative_width() < 2e-4,
-            "{capital}"
-        );
+        assert_bounds(curve.at(surplus)?, exact, ..=0.01);
+        let method = assert_simulates(&insurer, surplus, exact);
+        assert_eq!(method, RuinMethod::AsmussenKroese);
+        assert_bounds(insurer.capital(exact)?, surplus, ..2e-4);
     }
     let refusal = insurer.lundberg_bound(10.0);
     assert!(matches!(
@@ -142,7 +137,7 @@ fn lomax_claims_by_bounds_and_by_simulation() -> Outcome {
 fn lognormal_bounds_overlap_the_published_ones() -> Outcome {
     let insurer = loaded(LogNormal::new(-1.62, 1.8)?, 0.1);
     for (surplus, low, high) in [(100.0, 0.343951, 0.343957), (1000.0, 0.0109910, 0.0109927)] {
-        let ruin = insurer.ruin_probability(surplus, &run())?;
+        let ruin = best(&insurer, surplus);
         assert!(low <= ruin.value && ruin.value <= high, "{ruin}");
         assert!(ruin.relative_width() < 1e-3, "{ruin}");
     }
@@ -161,10 +156,7 @@ fn bounds_hold_at_every_surplus_and_meet_the_tolerance() -> Outcome {
         ] {
             let curve = insurer.ruin_curve(5000.0, accuracy)?;
             for surplus in (0..=100).map(|step| 5000.0 * (f64::from(step) / 100.0).powi(4)) {
-                let (bounds, exact) = (
-                    curve.at(surplus)?,
-                    insurer.ruin_probability(surplus, &run())?,
-                );
+                let (bounds, exact) = (curve.at(surplus)?, best(&insurer, surplus));
                 assert_eq!(exact.method, RuinMethod::ClosedForm);
                 assert!(
                     bounds.covers(exact.value),
@@ -200,10 +192,7 @@ fn simulation_and_bounds_agree_for_every_kind_of_claim() -> Outcome {
     for law in laws {
         let insurer = loaded(&law, 0.5);
         let bounds = insurer.ruin_curve(12.0, Accuracy::Mesh(0.001))?.at(12.0)?;
-        assert_agrees(
-            insurer.simulate_ruin(12.0, &run())?.estimate.unwrap(),
-            bounds.value,
-        );
+        assert_simulates(&insurer, 12.0, bounds.value);
         if let Ok(lundberg) = insurer.lundberg_bound(12.0) {
             assert!(bounds.lower < lundberg);
         }
@@ -214,7 +203,7 @@ fn simulation_and_bounds_agree_for_every_kind_of_claim() -> Outcome {
 #[test]
 fn a_heavy_tail_that_ruins_by_many_claims_is_bounded_and_not_trusted_to_simulation() -> Outcome {
     let insurer = loaded(Weibull::new(0.9, 1.0)?, 0.5);
-    let bounds = insurer.ruin_probability(100.0, &run())?;
+    let bounds = best(&insurer, 100.0);
     assert!(
         bounds.upper < 1e-10 && bounds.relative_width() <= 0.01,
         "{bounds}"
@@ -242,7 +231,7 @@ fn survival_to_a_horizon() -> Outcome {
         assert_agrees(insurer.simulate_ruin_by(surplus, horizon, &run)?, ruin);
     }
     let long = insurer.ruin_probability_by(500.0, 1e6, &run())?.value;
-    assert_close(long, insurer.ruin_probability(500.0, &run())?.value, 1e-8);
+    assert_close(long, best(&insurer, 500.0).value, 1e-8);
     assert_eq!(insurer.ruin_probability_by(0.0, 0.0, &run())?.value, 0.0);
     Ok(())
 }

@@ -3,8 +3,7 @@
 use markov::Chain;
 use maud::{Markup, html};
 
-use crate::Result;
-use crate::lesson::Lesson;
+use crate::{Lesson, Result};
 
 const WIDTH: f64 = 560.0;
 const HEIGHT: f64 = 340.0;

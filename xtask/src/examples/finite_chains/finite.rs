@@ -1,24 +1,18 @@
 //! Metropolis and Hastings on three states, where the whole sampler is a matrix you can read.
 
-use diag::plot::{Colour, Layer, Plot};
+use diag::plot::{Layer, Plot};
 use markov::Chain;
 
 use super::drawing::{matrix_table, transition_graph};
-use crate::Result;
-use crate::lesson::{Example, Lesson};
+use crate::{Lesson, Result};
 
-pub(super) const EXAMPLE: Example = Example {
-    name: "finite",
-    title: "Metropolis and Hastings as matrices",
-    problem: "We want a chain on states 0, 1 and 2 whose stationary law is π = (0.2, 0.3, 0.5). \
-        From i, propose j with probability q(i, j), and accept with probability \
-        min(1, π(j) q(j, i) / (π(i) q(i, j))); otherwise stay. Metropolis's proposal is uniform, so \
-        q cancels. Hastings's proposes (0.6, 0.3, 0.1) from every state.\n\n\
-        Along one path of the Hastings chain, the average state tends to its mean under π, 1.3, \
-        wherever the path starts.",
-    source: include_str!("finite.rs"),
-    run,
-};
+pub(super) const TITLE: &str = "Metropolis and Hastings as matrices";
+pub(super) const PROBLEM: &str = "We want a chain on states 0, 1 and 2 whose stationary law is π \
+    = (0.2, 0.3, 0.5). From i, propose j with probability q(i, j), and accept with probability \
+    min(1, π(j) q(j, i) / (π(i) q(i, j))); otherwise stay. Metropolis's proposal is uniform, so \
+    q cancels. Hastings's proposes (0.6, 0.3, 0.1) from every state.\n\n\
+    Along one path of the Hastings chain, the average state tends to its mean under π, 1.3, \
+    wherever the path starts.";
 
 const TARGET: [f64; 3] = [0.2, 0.3, 0.5];
 const VALUES: [f64; 3] = [0.0, 1.0, 2.0];
@@ -33,16 +27,11 @@ pub(super) fn samplers() -> Result<[Chain; 2]> {
     ])
 }
 
-fn run(lesson: &mut Lesson) -> Result<()> {
+pub(super) fn run(lesson: &mut Lesson) -> Result<()> {
     let [metropolis, hastings] = samplers()?;
     let (middle, last) = (metropolis.entry(1, 1)?, hastings.entry(2, 2)?);
-    lesson.solved(
-        "finite.metropolis",
-        "Metropolis: staying at 1",
-        middle,
-        4.0 / 9.0,
-    );
-    lesson.solved("finite.hastings", "Hastings: staying at 2", last, 0.9);
+    lesson.solved("metropolis", "Metropolis: staying at 1", middle, 4.0 / 9.0);
+    lesson.solved("hastings", "Hastings: staying at 2", last, 0.9);
     matrix_table(lesson, "Metropolis", &metropolis)?;
     matrix_table(lesson, "Hastings", &hastings)?;
 
@@ -59,16 +48,11 @@ fn run(lesson: &mut Lesson) -> Result<()> {
         );
     }
 
-    let average = |start, lesson: &mut Lesson| {
-        hastings.simulate_average(&VALUES, start, &lesson.samples(4_000_000))
-    };
-    let averages = [
-        average(0usize, lesson)?,
-        average(1, lesson)?,
-        average(2, lesson)?,
-    ];
+    let mut average =
+        |start: usize| hastings.simulate_average(&VALUES, start, &lesson.samples(4_000_000));
+    let averages = [average(0)?, average(1)?, average(2)?];
     lesson.simulated(
-        "finite.ergodic",
+        "ergodic",
         "Time average of the state, from 0",
         averages[0],
         1.3,
@@ -100,9 +84,7 @@ fn plot_running_averages(lesson: &mut Lesson, chain: &Chain) -> Result<()> {
         });
         plot = plot.with_layer(Layer::line(averages).with_label(format!("from {start}")));
     }
-    let exact = Layer::horizontal(1.3)
-        .with_colour(Colour::Black)
-        .with_dashes();
+    let exact = Layer::horizontal(1.3);
     lesson.plot(
         "One path from each state forgets its start.",
         plot.with_layer(exact.with_label("exact")),

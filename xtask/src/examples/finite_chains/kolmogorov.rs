@@ -4,21 +4,15 @@ use markov::Chain;
 
 use super::drawing::transition_graph;
 use super::{finite, stock};
-use crate::Result;
-use crate::lesson::{Example, Lesson};
+use crate::{Lesson, Result};
 
-pub(super) const EXAMPLE: Example = Example {
-    name: "kolmogorov",
-    title: "Kolmogorov's criterion",
-    problem: "A chain is reversible if a film of its stationary run looks the same played backwards. \
-        That is so exactly when every cycle is as likely as its reverse, which can be checked \
-        without knowing the stationary law.\n\n\
-        Is the price chain reversible? It can fall from 5 to 3 in one step, but cannot rise so.",
-    source: include_str!("kolmogorov.rs"),
-    run,
-};
+pub(super) const TITLE: &str = "Kolmogorov's criterion";
+pub(super) const PROBLEM: &str = "A chain is reversible if a film of its stationary run looks \
+    the same played backwards. That is so exactly when every cycle is as likely as its reverse, \
+    which can be checked without knowing the stationary law.\n\n\
+    Is the price chain reversible? It can fall from 5 to 3 in one step, but cannot rise so.";
 
-fn run(lesson: &mut Lesson) -> Result<()> {
+pub(super) fn run(lesson: &mut Lesson) -> Result<()> {
     let prices = stock::prices()?;
     let cycle = prices.violating_cycle().ok_or("no cycle was found")?;
     let levels: Vec<_> = cycle
@@ -31,28 +25,26 @@ fn run(lesson: &mut Lesson) -> Result<()> {
         levels == ["3", "4", "5"],
     );
     lesson.solved(
-        "kolmogorov.forward",
+        "forward",
         "Probability of 3 → 4 → 5 → 3",
         cycle.forward,
         1.0 / 64.0,
     );
     lesson.solved(
-        "kolmogorov.backward",
+        "backward",
         "Probability of 3 → 5 → 4 → 3",
         cycle.backward,
         0.0,
     );
 
     let [metropolis, hastings] = finite::samplers()?;
-    lesson.check(
-        "The Metropolis matrix is reversible.",
-        metropolis.is_reversible(),
-    );
-    lesson.check(
-        "The Hastings matrix is reversible.",
-        hastings.is_reversible(),
-    );
     let two_states = Chain::from_rows([[0.9, 0.1], [0.6, 0.4]])?;
+    for (claim, chain) in [
+        ("The Metropolis matrix is reversible.", metropolis),
+        ("The Hastings matrix is reversible.", hastings),
+    ] {
+        lesson.check(claim, chain.is_reversible());
+    }
     lesson.check(
         "A two-state chain is reversible: each of its cycles is its own reverse.",
         two_states.is_reversible(),

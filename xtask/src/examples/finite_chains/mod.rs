@@ -5,6 +5,4 @@ mod finite;
 mod kolmogorov;
 mod stock;
 
-use crate::lesson::Example;
-
-pub(super) const EXAMPLES: &[Example] = &[finite::EXAMPLE, stock::EXAMPLE, kolmogorov::EXAMPLE];
+chapter!("Finite chains": finite, stock, kolmogorov);

@@ -1,23 +1,18 @@
 //! One-step analysis of a share price: which level comes first, and how long it takes.
 
-use diag::plot::{Colour, Layer, Plot};
+use diag::plot::{Layer, Plot};
 use markov::Chain;
 
 use super::drawing::transition_graph;
-use crate::Result;
-use crate::lesson::{Example, Lesson};
+use crate::{Lesson, Result};
 
-pub(super) const EXAMPLE: Example = Example {
-    name: "stock",
-    title: "Hitting probabilities and times",
-    problem: "A share price moves between the levels 1 to 5 as the graph below shows, and starts \
-        at 2 or 3 with equal probability. Will it reach 4 before it falls to 1? How many steps does \
-        it take to reach 4, and then to come back to it?\n\n\
-        Condition on the first step. The chance h of reaching 4 first satisfies h(i) = Σ p(i, j) h(j), \
-        with h(4) = 1 and h(1) = 0. The mean time m satisfies m(i) = 1 + Σ p(i, j) m(j), with m(4) = 0.",
-    source: include_str!("stock.rs"),
-    run,
-};
+pub(super) const TITLE: &str = "Hitting probabilities and times";
+pub(super) const PROBLEM: &str = "A share price moves between the levels 1 to 5 as the graph \
+    below shows, and starts at 2 or 3 with equal probability. Will it reach 4 before it falls to \
+    1? How many steps does it take to reach 4, and then to come back to it?\n\n\
+    Condition on the first step. The chance h of reaching 4 first satisfies h(i) = Σ p(i, j) \
+    h(j), with h(4) = 1 and h(1) = 0. The mean time m satisfies m(i) = 1 + Σ p(i, j) m(j), with \
+    m(4) = 0.";
 
 const START: [(&str, f64); 2] = [("2", 0.5), ("3", 0.5)];
 
@@ -32,14 +27,14 @@ pub(super) fn prices() -> markov::Result<Chain> {
     .with_labels(["1", "2", "3", "4", "5"])
 }
 
-fn run(lesson: &mut Lesson) -> Result<()> {
+pub(super) fn run(lesson: &mut Lesson) -> Result<()> {
     let chain = prices()?;
     let to_four = chain.hitting(["4"])?;
 
     let up_first = to_four.probability_before(["1"])?;
     lesson
         .solved(
-            "stock.up_first",
+            "up_first",
             "Reaches 4 before 1",
             up_first.average(START)?,
             0.6,
@@ -47,33 +42,18 @@ fn run(lesson: &mut Lesson) -> Result<()> {
         .with_published(0.6);
     let simulated =
         to_four.simulate_probability_before(["1"], START, &lesson.samples(1_000_000))?;
-    lesson.simulated(
-        "stock.up_first_sim",
-        "The same, by simulation",
-        simulated,
-        0.6,
-    );
+    lesson.simulated("up_first_sim", "The same, by simulation", simulated, 0.6);
 
     let times = to_four.mean_time()?;
     lesson
-        .solved(
-            "stock.time_to_4",
-            "Mean steps to 4",
-            times.average(START)?,
-            7.0,
-        )
+        .solved("time_to_4", "Mean steps to 4", times.average(START)?, 7.0)
         .with_published(7.0);
     let simulated = to_four.simulate_mean_time(START, &lesson.samples(1_000_000))?;
-    lesson.simulated(
-        "stock.time_to_4_sim",
-        "The same, by simulation",
-        simulated,
-        7.0,
-    );
+    lesson.simulated("time_to_4_sim", "The same, by simulation", simulated, 7.0);
 
     let back = chain.mean_return_time("4")?;
     lesson.solved(
-        "stock.return_to_4",
+        "return_to_4",
         "Mean steps from 4 back to 4",
         back,
         31.0 / 8.0,
@@ -97,11 +77,6 @@ fn run(lesson: &mut Lesson) -> Result<()> {
     let by_step = (0..).map(f64::from).zip(to_four.time_law(START, 30)?);
     let plot = Plot::new("steps to first reach 4", "probability")
         .with_layer(Layer::bars(by_step, 0.8))
-        .with_layer(
-            Layer::vertical(times.average(START)?)
-                .with_colour(Colour::Black)
-                .with_dashes()
-                .with_label("mean"),
-        );
+        .with_layer(Layer::vertical(times.average(START)?).with_label("mean"));
     lesson.plot("Most paths arrive well before the mean.", plot)
 }

@@ -6,19 +6,13 @@ use diag::plot::{Colour, Layer, Plot};
 use mc_core::law::{Normal, Uniform};
 use mc_core::{Lanes, Mask, expectation, formula, sample, volume};
 
-use crate::Result;
-use crate::lesson::{Example, Lesson};
+use crate::{Lesson, Result};
 
-pub(super) const EXAMPLE: Example = Example {
-    name: "area",
-    title: "Areas by hit or miss",
-    problem: "Scatter points over the unit square. The share that land in the star \
-        r ≤ 0.3 + 0.1 cos 5θ, drawn about its centre, estimates the star's area.\n\n\
-        The area under a ROC curve (AUC) is a probability too: that a positive case, scoring \
-        X ~ N(1, 1), outscores a negative one, scoring Y ~ N(0, 1).",
-    source: include_str!("area.rs"),
-    run,
-};
+pub(super) const TITLE: &str = "Areas by hit or miss";
+pub(super) const PROBLEM: &str = "Scatter points over the unit square. The share that land in \
+    the star r ≤ 0.3 + 0.1 cos 5θ, drawn about its centre, estimates the star's area.\n\n\
+    The area under a ROC curve (AUC) is a probability too: that a positive case, scoring X ~ \
+    N(1, 1), outscores a negative one, scoring Y ~ N(0, 1).";
 
 const SQUARE: [(f64, f64); 2] = [(0.0, 1.0); 2];
 const STAR_AREA: f64 = 0.095 * PI;
@@ -32,9 +26,9 @@ fn in_star([x, y]: [Lanes; 2]) -> Mask {
     r.le(0.3 + 0.1 * cos_5_theta)
 }
 
-fn run(lesson: &mut Lesson) -> Result<()> {
+pub(super) fn run(lesson: &mut Lesson) -> Result<()> {
     let star = volume(SQUARE, in_star, &lesson.samples(10_000_000))?;
-    lesson.simulated("area.star", "Area of the star", star, STAR_AREA);
+    lesson.simulated("star", "Area of the star", star, STAR_AREA);
 
     let scores = [Normal::new(1.0, 1.0)?, Normal::new(0.0, 1.0)?];
     let auc = expectation(
@@ -42,7 +36,7 @@ fn run(lesson: &mut Lesson) -> Result<()> {
         formula!(|[x, y]| x.gt(y)),
         &lesson.samples(10_000_000),
     )?;
-    lesson.simulated("area.auc", "AUC, P(X > Y)", auc, 0.760249938906523);
+    lesson.simulated("auc", "AUC, P(X > Y)", auc, 0.760249938906523);
 
     lesson.note(
         "Each point is a coin toss with chance p, so n of them have a standard error of \

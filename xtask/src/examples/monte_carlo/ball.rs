@@ -4,26 +4,20 @@ use diag::plot::{Layer, Plot};
 use mc_core::law::Ball;
 use mc_core::{Lanes, expectation, formula, sample, volume};
 
-use crate::Result;
-use crate::lesson::{Example, Lesson};
+use crate::{Lesson, Result};
 
-pub(super) const EXAMPLE: Example = Example {
-    name: "ball",
-    title: "Inside a ten-dimensional ball",
-    problem: "Normal draws, divided by their length, are uniform on a sphere. Draw on the sphere in \
-        twelve dimensions and drop two coordinates, and the rest are uniform inside the ball in \
-        ten. The share of the ball within radius r is r¹⁰, so most of it lies near its surface, \
-        and the mean squared radius is 10/12.",
-    source: include_str!("ball.rs"),
-    run,
-};
+pub(super) const TITLE: &str = "Inside a ten-dimensional ball";
+pub(super) const PROBLEM: &str = "Normal draws, divided by their length, are uniform on a \
+    sphere. Draw on the sphere in twelve dimensions and drop two coordinates, and the rest are \
+    uniform inside the ball in ten. The share of the ball within radius r is r¹⁰, so most of it \
+    lies near its surface, and the mean squared radius is 10/12.";
 
-fn run(lesson: &mut Lesson) -> Result<()> {
+pub(super) fn run(lesson: &mut Lesson) -> Result<()> {
     let ball = Ball::new([0.0; 10], 1.0)?;
     let radius2 = formula!(|point: [Lanes; 10]| point.iter().map(|x| x.square()).sum::<Lanes>());
 
     let mean = expectation(&ball, radius2, &lesson.samples(2_000_000))?;
-    lesson.simulated("ball.radius2", "Mean squared radius", mean, 5.0 / 6.0);
+    lesson.simulated("radius2", "Mean squared radius", mean, 5.0 / 6.0);
 
     let is_inside = formula!(|point| radius2(point).le(1.0));
     let size = volume([(-1.0, 1.0); 10], is_inside, &lesson.samples(2_000_000))?;

@@ -4,27 +4,21 @@ use diag::plot::{Layer, Plot};
 use mc_core::law::Normal;
 use mc_core::{Density, Lanes, expectation, formula, importance};
 
-use crate::Result;
-use crate::lesson::{Example, Lesson};
+use crate::{Lesson, Result};
 
-pub(super) const EXAMPLE: Example = Example {
-    name: "importance",
-    title: "Importance sampling",
-    problem: "A standard normal passes 6 about once in a billion draws, so counting is hopeless. \
-        Draw from q = N(6, 1) instead, where half the draws pass, and weight each by p(x)/q(x), \
-        the ratio of the true density to the one drawn from.",
-    source: include_str!("importance.rs"),
-    run,
-};
+pub(super) const TITLE: &str = "Importance sampling";
+pub(super) const PROBLEM: &str = "A standard normal passes 6 about once in a billion draws, so \
+    counting is hopeless. Draw from q = N(6, 1) instead, where half the draws pass, and weight \
+    each by p(x)/q(x), the ratio of the true density to the one drawn from.";
 
 const DRAWS: u64 = 10_000_000;
 
-fn run(lesson: &mut Lesson) -> Result<()> {
+pub(super) fn run(lesson: &mut Lesson) -> Result<()> {
     let (p, q) = (Normal::new(0.0, 1.0)?, Normal::new(6.0, 1.0)?);
     let passes = formula!(|x: Lanes| x.gt(6.0));
 
     let tail = importance(&p, &q, passes, &lesson.samples(DRAWS))?;
-    lesson.simulated("importance.tail", "P(X > 6)", tail, 9.86587645037698e-10);
+    lesson.simulated("tail", "P(X > 6)", tail, 9.86587645037698e-10);
 
     let counted = expectation(&p, passes, &lesson.samples(DRAWS))?;
     lesson.note(format!(

@@ -4,24 +4,18 @@ use diag::plot::{Layer, Plot};
 use mc_core::law::InverseTransform;
 use mc_core::{expectation, formula, sample};
 
-use crate::Result;
-use crate::lesson::{Example, Lesson};
+use crate::{Lesson, Result};
 
-pub(super) const EXAMPLE: Example = Example {
-    name: "inverse",
-    title: "The inverse transform",
-    problem: "If U is uniform on (0, 1), then F⁻¹(U) has the distribution function F. The Weibull \
-        law with shape 2 and scale 1 has F(x) = 1 − exp(−x²), so √(−ln(1 − U)) is a draw from it. \
-        Its mean is √π/2.",
-    source: include_str!("inverse.rs"),
-    run,
-};
+pub(super) const TITLE: &str = "The inverse transform";
+pub(super) const PROBLEM: &str = "If U is uniform on (0, 1), then F⁻¹(U) has the distribution \
+    function F. The Weibull law with shape 2 and scale 1 has F(x) = 1 − exp(−x²), so √(−ln(1 − \
+    U)) is a draw from it. Its mean is √π/2.";
 
-fn run(lesson: &mut Lesson) -> Result<()> {
+pub(super) fn run(lesson: &mut Lesson) -> Result<()> {
     let weibull = InverseTransform::new(formula!(|u| (-(1.0 - u).ln()).sqrt()));
 
     let mean = expectation(&weibull, |x| x, &lesson.samples(10_000_000))?;
-    lesson.simulated("inverse.mean", "Mean", mean, 0.886226925452758);
+    lesson.simulated("mean", "Mean", mean, 0.886226925452758);
 
     let cdf = |x: f64| 1.0 - (-x * x).exp();
     let paths = (1..20).map(|step| {

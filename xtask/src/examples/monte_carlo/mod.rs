@@ -7,13 +7,4 @@ mod importance;
 mod inverse;
 mod rejection;
 
-use crate::lesson::Example;
-
-pub(super) const EXAMPLES: &[Example] = &[
-    area::EXAMPLE,
-    expectation::EXAMPLE,
-    inverse::EXAMPLE,
-    importance::EXAMPLE,
-    rejection::EXAMPLE,
-    ball::EXAMPLE,
-];
+chapter!("Monte Carlo": area, expectation, inverse, importance, rejection, ball);

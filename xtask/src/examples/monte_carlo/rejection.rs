@@ -5,19 +5,14 @@ use diag::{Chains, ks_one_sample};
 use mc_core::law::{Beta, Uniform};
 use mc_core::{Estimate, Lanes, Rejection, formula, sample};
 
-use crate::Result;
-use crate::lesson::{Example, Lesson};
+use crate::{Lesson, Result};
 
-pub(super) const EXAMPLE: Example = Example {
-    name: "rejection",
-    title: "Rejection sampling",
-    problem: "To draw from Beta(2, 7), whose density is f(x) = 56 x (1 − x)⁶, take a proposal q \
-        and a bound M with f ≤ M q. Draw x from q and accept it with probability f(x)/(M q(x)). \
-        The accepted draws follow f exactly, and one try in M is accepted.\n\n\
-        The uniform proposal needs M = f(1/7), about 3.17. The closer Beta(1, 4) needs only 1.48.",
-    source: include_str!("rejection.rs"),
-    run,
-};
+pub(super) const TITLE: &str = "Rejection sampling";
+pub(super) const PROBLEM: &str = "To draw from Beta(2, 7), whose density is f(x) = 56 x (1 − \
+    x)⁶, take a proposal q and a bound M with f ≤ M q. Draw x from q and accept it with \
+    probability f(x)/(M q(x)). The accepted draws follow f exactly, and one try in M is \
+    accepted.\n\n\
+    The uniform proposal needs M = f(1/7), about 3.17. The closer Beta(1, 4) needs only 1.48.";
 
 const DRAWS: u64 = 1_000_000;
 
@@ -25,7 +20,7 @@ fn f(x: f64) -> f64 {
     56.0 * x * (1.0 - x).powi(6)
 }
 
-fn run(lesson: &mut Lesson) -> Result<()> {
+pub(super) fn run(lesson: &mut Lesson) -> Result<()> {
     let ln_f = formula!(|x: Lanes| (56.0 * x * (1.0 - x).powi(6)).ln());
 
     let peak = f(1.0 / 7.0);
@@ -33,7 +28,7 @@ fn run(lesson: &mut Lesson) -> Result<()> {
     let accepted = uniform.sample(&lesson.samples(DRAWS))?;
     lesson
         .simulated(
-            "rejection.acceptance",
+            "acceptance",
             "Acceptance rate, uniform proposal",
             accepted.acceptance,
             0.315203296467764,
@@ -47,12 +42,12 @@ fn run(lesson: &mut Lesson) -> Result<()> {
         DRAWS - 1,
         DRAWS,
     );
-    lesson.simulated("rejection.mean", "Mean of the draws", mean, 2.0 / 9.0);
+    lesson.simulated("mean", "Mean of the draws", mean, 2.0 / 9.0);
 
     let closer = Rejection::new(Beta::new(1.0, 4.0)?, 1.4765625, ln_f)?;
     let rate = closer.sample(&lesson.samples(DRAWS))?.acceptance;
     lesson.simulated(
-        "rejection.closer",
+        "closer",
         "Acceptance rate, Beta(1, 4) proposal",
         rate,
         128.0 / 189.0,

@@ -4,24 +4,18 @@ use diag::plot::{Layer, Plot};
 use stochproc::CompoundPoisson;
 use stochproc::law::Exp;
 
-use crate::Result;
-use crate::lesson::{Example, Lesson};
+use crate::{Lesson, Result};
 
-pub(super) const EXAMPLE: Example = Example {
-    name: "compound",
-    title: "Total claims",
-    problem: "Claims arrive as a Poisson process of rate 1, and each has an exponential amount \
-        with mean 1. Their total Z(t) is a compound Poisson process. What is the chance that \
-        Z(10) is at most 15?",
-    source: include_str!("compound.rs"),
-    run,
-};
+pub(super) const TITLE: &str = "Total claims";
+pub(super) const PROBLEM: &str = "Claims arrive as a Poisson process of rate 1, and each has an \
+    exponential amount with mean 1. Their total Z(t) is a compound Poisson process. What is the \
+    chance that Z(10) is at most 15?";
 
-fn run(lesson: &mut Lesson) -> Result<()> {
+pub(super) fn run(lesson: &mut Lesson) -> Result<()> {
     let claims = CompoundPoisson::new(1.0, Exp::new(1.0)?)?;
 
     let chance = claims.simulate_cdf(10.0, 15.0, &lesson.samples(2_000_000))?;
-    lesson.simulated("compound.cdf", "P(Z(10) ≤ 15)", chance, 0.865779832003916);
+    lesson.simulated("cdf", "P(Z(10) ≤ 15)", chance, 0.865779832003916);
 
     let mut paths = Plot::new("time t", "total claims Z(t)");
     for path in 0..6 {
@@ -34,7 +28,7 @@ fn run(lesson: &mut Lesson) -> Result<()> {
         corners.push((10.0, total));
         paths = paths.with_layer(Layer::line(corners));
     }
-    let paths = paths.with_layer(Layer::horizontal(15.0).with_dashes());
+    let paths = paths.with_layer(Layer::horizontal(15.0));
     lesson.plot("Six paths. Each jump is a claim.", paths)?;
 
     // The whole law needs no simulation: an FFT gives it.

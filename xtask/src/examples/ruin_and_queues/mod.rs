@@ -5,11 +5,4 @@ mod queue;
 mod ruin;
 mod tandem;
 
-use crate::lesson::Example;
-
-pub(super) const EXAMPLES: &[Example] = &[
-    compound::EXAMPLE,
-    ruin::EXAMPLE,
-    queue::EXAMPLE,
-    tandem::EXAMPLE,
-];
+chapter!("Ruin and queues": compound, ruin, queue, tandem);

@@ -4,43 +4,27 @@ use diag::plot::{Colour, Layer, Plot};
 use stochproc::law::Exp;
 use stochproc::{Mmc, Tandem};
 
-use crate::Result;
-use crate::lesson::{Example, Lesson};
+use crate::{Lesson, Result};
 
-pub(super) const EXAMPLE: Example = Example {
-    name: "queue",
-    title: "One server",
-    problem: "Customers arrive at the rate λ = 0.8, and one server serves them at the rate μ = 1. \
-        Each waits for as long as the one before stayed, less the gap between them, if that is \
-        positive: this is Lindley's recursion. With ρ = λ/μ, the share of time with n customers \
-        present is ρⁿ(1 − ρ). That counts the one in service, so 4 are present on average while \
-        only 3.2 are waiting.",
-    source: include_str!("queue.rs"),
-    run,
-};
+pub(super) const TITLE: &str = "One server";
+pub(super) const PROBLEM: &str = "Customers arrive at the rate λ = 0.8, and one server serves \
+    them at the rate μ = 1. Each waits for as long as the one before stayed, less the gap \
+    between them, if that is positive: this is Lindley's recursion. With ρ = λ/μ, the share of \
+    time with n customers present is ρⁿ(1 − ρ). That counts the one in service, so 4 are present \
+    on average while only 3.2 are waiting.";
 
-fn run(lesson: &mut Lesson) -> Result<()> {
+pub(super) fn run(lesson: &mut Lesson) -> Result<()> {
     let queue = Tandem::new(Exp::new(0.8)?, Exp::new(1.0)?)?;
 
     let server = queue.simulate(&lesson.samples(60_000_000))?.stages[0];
+    lesson.simulated("empty", "Share of time empty", server.empty_share, 0.2);
     lesson.simulated(
-        "queue.empty",
-        "Share of time empty",
-        server.empty_share,
-        0.2,
-    );
-    lesson.simulated(
-        "queue.in_system",
+        "in_system",
         "Mean number present",
         server.mean_in_system,
         4.0,
     );
-    lesson.simulated(
-        "queue.wait",
-        "Mean wait before service",
-        server.mean_wait,
-        4.0,
-    );
+    lesson.simulated("wait", "Mean wait before service", server.mean_wait, 4.0);
     lesson.note(format!(
         "Neighbouring customers wait alike, so these 60 million waits are worth only {:.0} \
         thousand independent ones. The error bars allow for that, and for the empty start.",

@@ -4,25 +4,19 @@ use diag::plot::{Layer, Plot};
 use mc_core::law::MultivariateNormal;
 use mc_core::{expectation, formula, sample};
 
-use crate::Result;
-use crate::lesson::{Example, Lesson};
+use crate::{Lesson, Result};
 
-pub(super) const EXAMPLE: Example = Example {
-    name: "cholesky",
-    title: "The same normal law, drawn directly",
-    problem: "Write the covariance matrix as L Lᵀ, with L lower triangular. If Z holds independent \
-        standard normals, then μ + L Z has that covariance. These draws are independent, so there is \
-        no burn-in and no autocorrelation.",
-    source: include_str!("cholesky.rs"),
-    run,
-};
+pub(super) const TITLE: &str = "The same normal law, drawn directly";
+pub(super) const PROBLEM: &str = "Write the covariance matrix as L Lᵀ, with L lower triangular. \
+    If Z holds independent standard normals, then μ + L Z has that covariance. These draws are \
+    independent, so there is no burn-in and no autocorrelation.";
 
-fn run(lesson: &mut Lesson) -> Result<()> {
+pub(super) fn run(lesson: &mut Lesson) -> Result<()> {
     let law = MultivariateNormal::new([1.0, -1.0], &[[1.0, 1.0], [1.0, 4.0]])?;
 
     let product = formula!(|[x, y]: [mc_core::Lanes; 2]| (x - 1.0) * (y + 1.0));
     let covariance = expectation(&law, product, &lesson.samples(20_000_000))?;
-    lesson.simulated("cholesky.cov", "Covariance", covariance, 1.0);
+    lesson.simulated("cov", "Covariance", covariance, 1.0);
 
     let draws = sample(&law, &lesson.samples(2500))?;
     let points = draws.chunks(2).map(|point| (point[0], point[1]));

@@ -4,8 +4,7 @@ use diag::plot::{Colour, Layer, Plot};
 use diag::{Chains, Draws, ks_one_sample};
 use mcmc::{Kernel, Lanes, Sampler};
 
-use crate::Result;
-use crate::lesson::Lesson;
+use crate::{Lesson, Result};
 
 /// How many times a published run is repeated, each time as one chain.
 pub(super) const REPEATS: usize = 1024;
@@ -17,15 +16,24 @@ pub(super) fn repeat_published(
     (dropped, kept): (u64, u64),
 ) -> Result<Draws> {
     let mut sampler = sampler.with_chains(REPEATS).with_burn_in(dropped);
-    let sample = sampler.sample(&lesson.samples(kept * REPEATS as u64))?;
+    draws_of_x(lesson, &mut sampler, kept * REPEATS as u64)
+}
+
+/// So many draws, of a parameter called `x`.
+pub(super) fn draws_of_x(
+    lesson: &mut Lesson,
+    sampler: &mut Sampler<impl Kernel<Real = Lanes, State = Lanes>>,
+    count: u64,
+) -> Result<Draws> {
+    let sample = sampler.sample(&lesson.samples(count))?;
     Ok(sample.draws.with_names(["x"])?)
 }
 
-/// The start of one chain, the histogram of all, and their autocorrelation.
+/// The start of one chain, the histogram of all under their `density`, and their autocorrelation.
 pub(super) fn plot_chains(
     lesson: &mut Lesson,
     chains: Chains,
-    histogram: Plot,
+    density: Option<&dyn Fn(f64) -> f64>,
     lags: usize,
 ) -> Result<()> {
     let first = chains
@@ -37,6 +45,10 @@ pub(super) fn plot_chains(
         "The first draws of one chain.",
         Plot::new("draw", chains.name()).with_layer(trace),
     )?;
+    let histogram = match density {
+        Some(density) => chains.plot_histogram_with_density(density),
+        None => chains.plot_histogram(),
+    };
     lesson.plot("The draws of all chains.", histogram)?;
     let time = chains.autocorrelation_time()?;
     let caption = format!("Autocorrelation. About {time:.1} draws are worth one independent draw.");

@@ -5,21 +5,15 @@ use mcmc::law::Normal;
 use mcmc::{Density, Gibbs, Lanes, Metropolis, REAL, RandomWalk, Sampler, Scan, Target, formula};
 
 use super::figures::{REPEATS, means, plot_chains};
-use crate::Result;
-use crate::lesson::{Example, Lesson};
+use crate::{Lesson, Result};
 
-pub(super) const EXAMPLE: Example = Example {
-    name: "gibbs",
-    title: "Gibbs sampling",
-    problem: "X and Y are jointly normal with means 1 and −1, deviations 1 and 2, and correlation 0.5. \
-        Given Y, X is normal with mean 1 + (Y + 1)/4 and variance 3/4. Given X, Y is normal with mean \
-        X − 2 and variance 3. Drawing each in turn needs no accept step. Where a conditional cannot \
-        be drawn from, a Metropolis step on it does as well.",
-    source: include_str!("gibbs.rs"),
-    run,
-};
+pub(super) const TITLE: &str = "Gibbs sampling";
+pub(super) const PROBLEM: &str = "X and Y are jointly normal with means 1 and −1, deviations 1 \
+    and 2, and correlation 0.5. Given Y, X is normal with mean 1 + (Y + 1)/4 and variance 3/4. \
+    Given X, Y is normal with mean X − 2 and variance 3. Drawing each in turn needs no accept \
+    step. Where a conditional cannot be drawn from, a Metropolis step on it does as well.";
 
-fn run(lesson: &mut Lesson) -> Result<()> {
+pub(super) fn run(lesson: &mut Lesson) -> Result<()> {
     let draw_x = Gibbs::new(formula!(|[x, y]: &mut [Lanes; 2], stream| {
         *x = 1.0 + (*y + 1.0) / 4.0 + 0.75f64.sqrt() * stream.normal::<Lanes>();
     }));
@@ -31,9 +25,9 @@ fn run(lesson: &mut Lesson) -> Result<()> {
 
     let [mean_x, mean_y, covariance] =
         Sampler::new(sweep.clone(), [1.0, -1.0]).estimate(moments, &lesson.samples(20_000_000))?;
-    lesson.simulated("gibbs.mean_x", "Mean of X", mean_x, 1.0);
-    lesson.simulated("gibbs.mean_y", "Mean of Y", mean_y, -1.0);
-    lesson.simulated("gibbs.cov", "Covariance", covariance, 1.0);
+    lesson.simulated("mean_x", "Mean of X", mean_x, 1.0);
+    lesson.simulated("mean_y", "Mean of Y", mean_y, -1.0);
+    lesson.simulated("cov", "Covariance", covariance, 1.0);
 
     let y_given_x = Target::new(
         [REAL; 2],
@@ -43,7 +37,7 @@ fn run(lesson: &mut Lesson) -> Result<()> {
     let mut within = Sampler::new(Scan::in_order((draw_x, step_y)), [1.0, -1.0]);
     let [.., covariance] = within.estimate(moments, &lesson.samples(20_000_000))?;
     lesson.simulated(
-        "gibbs.within_cov",
+        "within_cov",
         "Covariance, with a Metropolis step for Y",
         covariance,
         1.0,
@@ -62,12 +56,7 @@ fn run(lesson: &mut Lesson) -> Result<()> {
         draws.parameter("y")?,
         Normal::new(1.0, 1.0)?,
     );
-    plot_chains(
-        lesson,
-        x,
-        x.plot_histogram_with_density(|x| marginal.ln_density(x).exp()),
-        10,
-    )?;
+    plot_chains(lesson, x, Some(&|x| marginal.ln_density(x).exp()), 10)?;
 
     let one_run = x.to_vec().into_iter().zip(y.to_vec()).take(2500);
     lesson.plot(

@@ -2,19 +2,14 @@
 
 use mcmc::{Lanes, Metropolis, REAL, RandomWalk, Sampler, Target, Tempered, formula};
 
-use super::figures::plot_chains;
-use crate::Result;
-use crate::lesson::{Example, Lesson};
+use super::figures::{draws_of_x, plot_chains};
+use crate::{Lesson, Result};
 
-pub(super) const EXAMPLE: Example = Example {
-    name: "mixture",
-    title: "Two far-apart modes",
-    problem: "The target is 0.3 N(−10, 1) + 0.7 N(10, 1), and every chain starts at −10. Between the \
-        modes the density falls by a factor of e⁵⁰. Tempering also runs chains on the density raised \
-        to small powers, where the valley is shallow, and swaps states between neighbouring powers.",
-    source: include_str!("mixture.rs"),
-    run,
-};
+pub(super) const TITLE: &str = "Two far-apart modes";
+pub(super) const PROBLEM: &str = "The target is 0.3 N(−10, 1) + 0.7 N(10, 1), and every chain \
+    starts at −10. Between the modes the density falls by a factor of e⁵⁰. Tempering also runs \
+    chains on the density raised to small powers, where the valley is shallow, and swaps states \
+    between neighbouring powers.";
 
 /// The logarithm of the sum, arranged so that neither term underflows.
 #[inline(always)]
@@ -24,7 +19,7 @@ fn ln_density(x: Lanes) -> Lanes {
     left.max(right) + (-(left - right).abs()).exp().ln_1p() - 0.5 * std::f64::consts::TAU.ln()
 }
 
-fn run(lesson: &mut Lesson) -> Result<()> {
+pub(super) fn run(lesson: &mut Lesson) -> Result<()> {
     let target = Target::new(REAL, formula!(|x| ln_density(x)))?;
     let tempered = Tempered::new(
         target.clone(),
@@ -39,26 +34,15 @@ fn run(lesson: &mut Lesson) -> Result<()> {
 
     let mut sampler = Sampler::new(tempered, -10.0);
     let right = sampler.estimate(|x| x.gt(0.0), &lesson.samples(5_000_000))?;
-    lesson.simulated("mixture.right", "P(x > 0)", right, 0.7);
+    lesson.simulated("right", "P(x > 0)", right, 0.7);
 
-    let draws = sampler
-        .sample(&lesson.samples(640_000))?
-        .draws
-        .with_names(["x"])?;
+    let draws = draws_of_x(lesson, &mut sampler, 640_000)?;
     let x = draws.parameter("x")?;
-    plot_chains(
-        lesson,
-        x,
-        x.plot_histogram_with_density(|x| ln_density(x.into())[0].exp()),
-        40,
-    )?;
+    plot_chains(lesson, x, Some(&|x| ln_density(x.into())[0].exp()), 40)?;
 
     let walk = Metropolis::new(target, RandomWalk::normal(2.4)?);
     let mut untempered = Sampler::from_starts(walk, [-10.0, -10.0, 10.0, 10.0]);
-    let draws = untempered
-        .sample(&lesson.samples(8000))?
-        .draws
-        .with_names(["x"])?;
+    let draws = draws_of_x(lesson, &mut untempered, 8000)?;
     let summary = draws.summary();
     lesson.check(
         "Without tempering, chains started in both modes are reported as not converged.",

@@ -10,15 +10,4 @@ mod reset;
 mod walk;
 mod weibull;
 
-use crate::lesson::Example;
-
-pub(super) const EXAMPLES: &[Example] = &[
-    walk::EXAMPLE,
-    reset::EXAMPLE,
-    hastings::EXAMPLE,
-    weibull::EXAMPLE,
-    gibbs::EXAMPLE,
-    cholesky::EXAMPLE,
-    mixture::EXAMPLE,
-    polytope::EXAMPLE,
-];
+chapter!("Markov chain Monte Carlo": walk, reset, hastings, weibull, gibbs, cholesky, mixture, polytope);

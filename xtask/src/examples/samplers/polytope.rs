@@ -3,20 +3,15 @@
 use mcmc::{HitAndRun, Sampler};
 
 use super::figures::plot_chains;
-use crate::Result;
-use crate::lesson::{Example, Lesson};
+use crate::{Lesson, Result};
 
-pub(super) const EXAMPLE: Example = Example {
-    name: "polytope",
-    title: "Uniform points in a polytope",
-    problem: "The points with x ≥ 0 and Σx ≤ 1 fill one part in 3,628,800 of the ten-dimensional unit \
-        cube, so rejection is hopeless. Hit-and-run picks a direction at random and jumps to a uniform \
-        point on the chord along it. Each coordinate is then Beta(1, 10), with mean 1/11.",
-    source: include_str!("polytope.rs"),
-    run,
-};
+pub(super) const TITLE: &str = "Uniform points in a polytope";
+pub(super) const PROBLEM: &str = "The points with x ≥ 0 and Σx ≤ 1 fill one part in 3,628,800 of \
+    the ten-dimensional unit cube, so rejection is hopeless. Hit-and-run picks a direction at \
+    random and jumps to a uniform point on the chord along it. Each coordinate is then Beta(1, \
+    10), with mean 1/11.";
 
-fn run(lesson: &mut Lesson) -> Result<()> {
+pub(super) fn run(lesson: &mut Lesson) -> Result<()> {
     // Each face is (a, b), for a · x ≤ b.
     let not_negative = |axis| {
         (
@@ -28,19 +23,13 @@ fn run(lesson: &mut Lesson) -> Result<()> {
     let mut sampler = Sampler::new(HitAndRun::polytope(faces)?, [0.05; 10]);
 
     let mean = sampler.estimate(|x| x[0], &lesson.samples(40_000_000))?;
-    lesson.simulated("polytope.mean", "Mean of x₁", mean, 1.0 / 11.0);
+    lesson.simulated("mean", "Mean of x₁", mean, 1.0 / 11.0);
 
     let draws = sampler
         .sample_with(|x| x[0], &lesson.samples(2_000_000))?
         .draws
         .with_names(["x₁"])?;
     let x = draws.parameter(0)?;
-    let density = |x: f64| {
-        if x < 0.0 {
-            0.0
-        } else {
-            10.0 * (1.0 - x).powi(9)
-        }
-    };
-    plot_chains(lesson, x, x.plot_histogram_with_density(density), 500)
+    let density = |x: f64| f64::from(x >= 0.0) * 10.0 * (1.0 - x).powi(9);
+    plot_chains(lesson, x, Some(&density), 500)
 }

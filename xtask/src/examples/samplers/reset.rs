@@ -8,21 +8,16 @@ use mcmc::{
 
 use super::figures::{ks_distances, place_published, repeat_published};
 use super::walk::{cdf, density};
-use crate::Result;
-use crate::lesson::{Example, Lesson};
+use crate::{Lesson, Result};
 
-pub(super) const EXAMPLE: Example = Example {
-    name: "reset",
-    title: "The tutorial's walk is biased",
-    problem: "When a proposal leaves (0, 1), the tutorial's Beta walk jumps back to its start at 0.1. \
-        That looks harmless, but it breaks detailed balance. Here is that kernel beside the correct \
-        one, with two tests that tell them apart.",
-    source: include_str!("reset.rs"),
-    run,
-};
+pub(super) const TITLE: &str = "The tutorial's walk is biased";
+pub(super) const PROBLEM: &str = "When a proposal leaves (0, 1), the tutorial's Beta walk jumps \
+    back to its start at 0.1. That looks harmless, but it breaks detailed balance. Here is that \
+    kernel beside the correct one, with two tests that tell them apart.";
 
 const START: f64 = 0.1;
 
+#[derive(Clone)]
 struct FaultyWalk(Beta);
 
 impl Kernel for FaultyWalk {
@@ -44,13 +39,12 @@ impl Kernel for FaultyWalk {
     }
 }
 
-fn run(lesson: &mut Lesson) -> Result<()> {
+pub(super) fn run(lesson: &mut Lesson) -> Result<()> {
     let beta = Beta::new(2.0, 7.0)?;
     let target = Target::new((0.0, 1.0), formula!(|x| beta.ln_kernel(x)))?;
-    let correct = examine(lesson, "Stays put", || {
-        Ok(Metropolis::new(target.clone(), RandomWalk::uniform(0.2)?))
-    })?;
-    let faulty = examine(lesson, "Jumps back", || Ok(FaultyWalk(beta)))?;
+    let walk = Metropolis::new(target, RandomWalk::uniform(0.2)?);
+    let correct = examine(lesson, "Stays put", walk)?;
+    let faulty = examine(lesson, "Jumps back", FaultyWalk(beta))?;
     let header = [
         "Kernel",
         "Mean (exact 0.22222)",
@@ -87,16 +81,16 @@ struct Findings {
     p_values: [f64; 2],
 }
 
-fn examine<K>(lesson: &mut Lesson, name: &str, kernel: impl Fn() -> Result<K>) -> Result<Findings>
+fn examine<K>(lesson: &mut Lesson, name: &str, kernel: K) -> Result<Findings>
 where
-    K: Kernel<Real = Lanes, State = Lanes>,
+    K: Kernel<Real = Lanes, State = Lanes> + Clone,
 {
     let figures = |x: Lanes| [x, x.equals(START).select(1.0, 0.0)];
     let [mean, at_start] =
-        Sampler::new(kernel()?, START).estimate(figures, &lesson.samples(10_000_000))?;
+        Sampler::new(kernel.clone(), START).estimate(figures, &lesson.samples(10_000_000))?;
 
     // This test allows for autocorrelation, so it needs no thinning.
-    let one_chain = Sampler::new(kernel()?, START)
+    let one_chain = Sampler::new(kernel.clone(), START)
         .with_chains(1)
         .sample(&lesson.samples(100_000))?;
     let fit = one_chain.draws.parameter(0)?.test_fit(cdf)?;
@@ -104,7 +98,7 @@ where
     // This one starts chains at exact draws, and sees whether they still look like exact draws.
     let beta = Beta::new(2.0, 7.0)?;
     let check = check_kernel(
-        &kernel()?,
+        &kernel,
         |stream| beta.draw(stream),
         |x| x,
         &lesson.samples(20_000),

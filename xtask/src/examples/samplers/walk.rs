@@ -3,41 +3,32 @@
 use mcmc::{Metropolis, RandomWalk, Sampler, Target, formula};
 
 use super::figures::{ks_distances, place_published, plot_chains, repeat_published};
-use crate::Result;
-use crate::lesson::{Example, Lesson};
+use crate::{Lesson, Result};
 
-pub(super) const EXAMPLE: Example = Example {
-    name: "walk",
-    title: "Random-walk Metropolis",
-    problem: "Draw from Beta(2, 7), knowing its density only up to a constant: x (1 − x)⁶. Start at \
-        0.1 and propose a step uniform on (−0.2, 0.2). Accept it with probability \
-        min(1, new density / old density), and otherwise stay put. A proposal outside (0, 1) has \
-        density 0, so it is a rejection like any other.",
-    source: include_str!("walk.rs"),
-    run,
-};
+pub(super) const TITLE: &str = "Random-walk Metropolis";
+pub(super) const PROBLEM: &str = "Draw from Beta(2, 7), knowing its density only up to a \
+    constant: x (1 − x)⁶. Start at 0.1 and propose a step uniform on (−0.2, 0.2). Accept it with \
+    probability min(1, new density / old density), and otherwise stay put. A proposal outside \
+    (0, 1) has density 0, so it is a rejection like any other.";
 
 pub(super) fn density(x: f64) -> f64 {
-    if (0.0..=1.0).contains(&x) {
-        56.0 * x * (1.0 - x).powi(6)
-    } else {
-        0.0
-    }
+    let x = x.clamp(0.0, 1.0);
+    56.0 * x * (1.0 - x).powi(6)
 }
 
 pub(super) fn cdf(x: f64) -> f64 {
     1.0 - (1.0 - x).powi(7) * (1.0 + 7.0 * x)
 }
 
-fn run(lesson: &mut Lesson) -> Result<()> {
+pub(super) fn run(lesson: &mut Lesson) -> Result<()> {
     let beta = Target::new((0.0, 1.0), formula!(|x| x.ln() + 6.0 * (1.0 - x).ln()))?;
     let walk = Metropolis::new(beta.clone(), RandomWalk::uniform(0.2)?);
 
     let mut sampler = Sampler::new(walk.clone(), 0.1);
     let mean = sampler.estimate(|x| x, &lesson.samples(20_000_000))?;
-    lesson.simulated("walk.mean", "Mean", mean, 2.0 / 9.0);
+    lesson.simulated("mean", "Mean", mean, 2.0 / 9.0);
     lesson.simulated(
-        "walk.acceptance",
+        "acceptance",
         "Acceptance rate",
         sampler.acceptance()[0],
         0.69715109,
@@ -47,7 +38,7 @@ fn run(lesson: &mut Lesson) -> Result<()> {
     let logit_walk = Metropolis::unconstrained(beta, RandomWalk::normal(2.0)?);
     let mean = Sampler::new(logit_walk, 0.1).estimate(|x| x, &lesson.samples(10_000_000))?;
     lesson.simulated(
-        "walk.logit_mean",
+        "logit_mean",
         "Mean, walking on the logit scale",
         mean,
         2.0 / 9.0,
@@ -56,7 +47,7 @@ fn run(lesson: &mut Lesson) -> Result<()> {
     // The tutorial takes 3000 steps and drops 999.
     let draws = repeat_published(lesson, Sampler::new(walk, 0.1), (999, 2001))?;
     let x = draws.parameter("x")?;
-    plot_chains(lesson, x, x.plot_histogram_with_density(density), 40)?;
+    plot_chains(lesson, x, Some(&density), 40)?;
 
     let (thinned, thinned_rejected) = ks_distances(x.with_thinning(30)?, cdf)?;
     let (unthinned, unthinned_rejected) = ks_distances(x, cdf)?;

@@ -4,20 +4,14 @@ use mcmc::law::{Triangular, Uniform};
 use mcmc::{Lanes, Metropolis, Sampler, density, formula};
 
 use super::figures::{REPEATS, means, place_published, plot_chains};
-use crate::Result;
-use crate::lesson::{Example, Lesson};
+use crate::{Lesson, Result};
 
-pub(super) const EXAMPLE: Example = Example {
-    name: "weibull",
-    title: "How long will a component last?",
-    problem: "43 components failed after the hours listed in the code (Dagpunar, Simulation and Monte \
-        Carlo). Lives are Weibull with shape α and scale β. A priori, α is triangular on (1, 2) and \
-        the mean life β Γ(1 + 1/α) is uniform on (2000, 3000). The chain proposes from this prior, so \
-        it accepts by the likelihood ratio alone. We want the posterior means of α, β and the \
-        probability exp(−(t/β)^α) of surviving t hours.",
-    source: include_str!("weibull.rs"),
-    run,
-};
+pub(super) const TITLE: &str = "How long will a component last?";
+pub(super) const PROBLEM: &str = "43 components failed after the hours listed in the code \
+    (Dagpunar, Simulation and Monte Carlo). Lives are Weibull with shape α and scale β. A \
+    priori, α is triangular on (1, 2) and the mean life β Γ(1 + 1/α) is uniform on (2000, 3000). \
+    The chain proposes from this prior, so it accepts by the likelihood ratio alone. We want the \
+    posterior means of α, β and the probability exp(−(t/β)^α) of surviving t hours.";
 
 const HOURS: [f64; 43] = [
     293., 1902., 1272., 2987., 469., 3185., 1711., 8277., 356., 822., 2303., 317., 1066., 1181.,
@@ -42,7 +36,7 @@ fn figures(point: [Lanes; 2]) -> [Lanes; 5] {
     ]
 }
 
-fn run(lesson: &mut Lesson) -> Result<()> {
+pub(super) fn run(lesson: &mut Lesson) -> Result<()> {
     let prior = (
         Triangular::new(1.0, 2.0, 1.5)?,
         Uniform::new(2000.0, 3000.0)?,
@@ -57,26 +51,26 @@ fn run(lesson: &mut Lesson) -> Result<()> {
     let [shape, scale, to_1000, to_2000, to_3000] =
         sampler.estimate(figures, &lesson.samples(1_000_000))?;
     lesson
-        .simulated("weibull.shape", "Shape α", shape, 1.137027050143)
+        .simulated("shape", "Shape α", shape, 1.137027050143)
         .with_published(1.14594);
     lesson
-        .simulated("weibull.scale", "Scale β", scale, 2491.285019036)
+        .simulated("scale", "Scale β", scale, 2491.285019036)
         .with_published(2543.654);
     lesson.simulated(
-        "weibull.survive_1000",
+        "survive_1000",
         "Survives 1000 hours",
         to_1000,
         0.698942554168,
     );
     lesson.simulated(
-        "weibull.survive_2000",
+        "survive_2000",
         "Survives 2000 hours",
         to_2000,
         0.456804148631,
     );
     lesson
         .simulated(
-            "weibull.survive_3000",
+            "survive_3000",
             "Survives 3000 hours",
             to_3000,
             0.289807559699,
@@ -103,7 +97,7 @@ fn run(lesson: &mut Lesson) -> Result<()> {
         .draws
         .with_names(names)?;
     let survival = draws.parameter(4)?;
-    plot_chains(lesson, survival, survival.plot_histogram(), 80)?;
+    plot_chains(lesson, survival, None, 80)?;
     place_published(lesson, "mean of α", &means(draws.parameter("α")?), 1.14594)?;
     place_published(lesson, "mean of β", &means(draws.parameter("β")?), 2543.654)?;
     place_published(

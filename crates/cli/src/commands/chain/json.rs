@@ -88,10 +88,9 @@ fn stationary_laws<T: Shown>(analysis: &Analysis<T>) -> Result<Value, String> {
     let zero = T::parse("0").map_err(|error| error.to_string())?.json();
     let law = |class: Class| {
         let mut law = vec![zero.clone(); masses.len()];
-        class
-            .states()
-            .iter()
-            .for_each(|&state| law[state] = masses[state].json());
+        for &state in class.states() {
+            law[state] = masses[state].json();
+        }
         Value::from(law)
     };
     Ok(closed.map(law).collect())

@@ -160,10 +160,9 @@ impl<T: Scalar> Analysis<T> {
             for (class, law) in chain.closed_classes().zip(chain.stationary_laws()?) {
                 bounds.push(law.error_bound());
                 let law: &[T] = &law;
-                class
-                    .states()
-                    .iter()
-                    .for_each(|&state| masses[state] = law[state].clone());
+                for &state in class.states() {
+                    masses[state] = law[state].clone();
+                }
             }
             Ok(masses)
         } else {

@@ -105,10 +105,9 @@ fn states<T: Shown>(analysis: &Analysis<T>) -> String {
     if !chain.is_irreducible() {
         let mut numbers = vec![String::new(); labels.len()];
         for (class, number) in chain.classes().zip(1..) {
-            class
-                .states()
-                .iter()
-                .for_each(|&state| numbers[state] = number.to_string());
+            for &state in class.states() {
+                numbers[state] = number.to_string();
+            }
         }
         columns.push(("class".into(), numbers));
     }
