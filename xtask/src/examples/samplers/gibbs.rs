@@ -51,11 +51,8 @@ pub(super) fn run(lesson: &mut Lesson) -> Result<()> {
         .sample(&lesson.samples(2500 * REPEATS as u64))?
         .draws
         .with_names(["x", "y"])?;
-    let (x, y, marginal) = (
-        draws.parameter("x")?,
-        draws.parameter("y")?,
-        Normal::new(1.0, 1.0)?,
-    );
+    let (x, y) = (draws.parameter("x")?, draws.parameter("y")?);
+    let marginal = Normal::new(1.0, 1.0)?;
     plot_chains(lesson, x, Some(&|x| marginal.ln_density(x).exp()), 10)?;
 
     let one_run = x.to_vec().into_iter().zip(y.to_vec()).take(2500);

@@ -1,13 +1,10 @@
 //! A small fault in a sampler gives a wrong law, however long it runs.
 
 use mcmc::law::Beta;
-use mcmc::{
-    Density, Kernel, Lanes, Law, Metropolis, RandomWalk, Sampler, Step, Target, check_kernel,
-    formula,
-};
+use mcmc::{Density, Kernel, Lanes, Law, Metropolis, RandomWalk, Sampler, Step, check_kernel};
 
 use super::figures::{ks_distances, place_published, repeat_published};
-use super::walk::{cdf, density};
+use super::walk::{cdf, density, target};
 use crate::{Lesson, Result};
 
 pub(super) const TITLE: &str = "The tutorial's walk is biased";
@@ -41,8 +38,7 @@ impl Kernel for FaultyWalk {
 
 pub(super) fn run(lesson: &mut Lesson) -> Result<()> {
     let beta = Beta::new(2.0, 7.0)?;
-    let target = Target::new((0.0, 1.0), formula!(|x| beta.ln_kernel(x)))?;
-    let walk = Metropolis::new(target, RandomWalk::uniform(0.2)?);
+    let walk = Metropolis::new(target()?, RandomWalk::uniform(0.2)?);
     let correct = examine(lesson, "Stays put", walk)?;
     let faulty = examine(lesson, "Jumps back", FaultyWalk(beta))?;
     let header = [
@@ -105,17 +101,12 @@ where
     )?;
 
     let p_values = [fit.p_value, check.p_value];
-    let mut row = vec![
-        name.into(),
-        mean.to_string(),
-        format!("{:.1}%", 100.0 * at_start.value),
-    ];
-    row.extend(p_values.map(|p| {
-        if p < 1e-4 {
-            "below 0.0001".into()
-        } else {
-            format!("{p:.4}")
-        }
-    }));
+    let show = |p: f64| match p {
+        ..1e-4 => "below 0.0001".into(),
+        _ => format!("{p:.4}"),
+    };
+    let share = format!("{:.1}%", 100.0 * at_start.value);
+    let mut row = vec![name.into(), mean.to_string(), share];
+    row.extend(p_values.map(show));
     Ok(Findings { row, p_values })
 }

@@ -1,6 +1,6 @@
 //! Random-walk Metropolis: step at random, and accept by the ratio of densities.
 
-use mcmc::{Metropolis, RandomWalk, Sampler, Target, formula};
+use mcmc::{Lanes, LogDensity, Metropolis, RandomWalk, Sampler, Target, formula};
 
 use super::figures::{ks_distances, place_published, plot_chains, repeat_published};
 use crate::{Lesson, Result};
@@ -10,6 +10,10 @@ pub(super) const PROBLEM: &str = "Draw from Beta(2, 7), knowing its density only
     constant: x (1 − x)⁶. Start at 0.1 and propose a step uniform on (−0.2, 0.2). Accept it with \
     probability min(1, new density / old density), and otherwise stay put. A proposal outside \
     (0, 1) has density 0, so it is a rejection like any other.";
+
+pub(super) fn target() -> mcmc::Result<impl LogDensity<Real = Lanes, State = Lanes> + Clone> {
+    Target::new((0.0, 1.0), formula!(|x| x.ln() + 6.0 * (1.0 - x).ln()))
+}
 
 pub(super) fn density(x: f64) -> f64 {
     let x = x.clamp(0.0, 1.0);
@@ -21,8 +25,7 @@ pub(super) fn cdf(x: f64) -> f64 {
 }
 
 pub(super) fn run(lesson: &mut Lesson) -> Result<()> {
-    let beta = Target::new((0.0, 1.0), formula!(|x| x.ln() + 6.0 * (1.0 - x).ln()))?;
-    let walk = Metropolis::new(beta.clone(), RandomWalk::uniform(0.2)?);
+    let walk = Metropolis::new(target()?, RandomWalk::uniform(0.2)?);
 
     let mut sampler = Sampler::new(walk.clone(), 0.1);
     let mean = sampler.estimate(|x| x, &lesson.samples(20_000_000))?;
@@ -35,7 +38,7 @@ pub(super) fn run(lesson: &mut Lesson) -> Result<()> {
     );
 
     // On the logit scale no step leaves (0, 1), but the density gains a Jacobian.
-    let logit_walk = Metropolis::unconstrained(beta, RandomWalk::normal(2.0)?);
+    let logit_walk = Metropolis::unconstrained(target()?, RandomWalk::normal(2.0)?);
     let mean = Sampler::new(logit_walk, 0.1).estimate(|x| x, &lesson.samples(10_000_000))?;
     lesson.simulated(
         "logit_mean",
