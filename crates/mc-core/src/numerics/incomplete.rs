@@ -105,12 +105,28 @@ pub(super) fn gamma<const D: usize>(shape: Jet<D>, x: f64, ln_x: f64) -> Piece<D
     };
     let ln_front = Jet(ln_front, shape.1.map(|da| da * (ln_x - digamma(a))));
     if x - a < 1.0 {
-        return Piece::new(false, ln_front, below_mean(shape, x.into(), [0.0, 1.0]));
+        let fraction = match a {
+            ..LARGE_SHAPE => shape / power_series(shape, x),
+            _ => below_mean(shape, x.into(), [0.0, 1.0]),
+        };
+        return Piece::new(false, ln_front, fraction);
     }
     // Legendre's fraction.
     let first = Jet::from(x) - shape + 1.0;
     let terms = |n: f64| [(shape - n) * n, first + 2.0 * n];
     Piece::new(true, ln_front, continued_fraction(first, terms))
+}
+
+/// The sum of xⁿ / ((a + 1) … (a + n)). No division waits for another, so it is the faster way for
+/// small shapes, but it takes about √a terms.
+fn power_series<const D: usize>(a: Jet<D>, x: f64) -> Jet<D> {
+    let (mut sum, mut term, mut n) = (Jet::from(1.0), Jet::from(1.0), 0.0);
+    while term.0 > sum.0 * (f64::EPSILON / 16.0) {
+        n += 1.0;
+        term = term * (Jet::from(x) / (a + n));
+        sum = sum + term;
+    }
+    sum
 }
 
 /// The side away from the mean of a beta law, of the point with these log odds.
