@@ -7,6 +7,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use diag::{ParameterSummary, Problem, Summary, Thresholds};
+use mc_core::engine::Threads;
 use mc_core::engine::trust::thresholds::{DIVERGENT_SHARE, UNMIXED_RHAT};
 use mc_core::{Progress, Run, Stop, Verdict};
 
@@ -201,16 +202,24 @@ impl Driver<'_, '_> {
     /// Judges the draws, and gives the outcome or else prepares the next stage.
     fn end_round(&mut self) -> Result<Option<Fit>> {
         let (chains, length) = (&self.stage.chains, self.stage.chains.length());
-        check_reach(self.density, chains)?;
-        if length >= self.stage.first_round() {
-            check_resolution(self.density, chains)?;
-        }
+        // The summary of a few parameters leaves a thread idle, which can do the other checks.
+        let (posterior, checked) = Threads::Pool.join(
+            || self.posterior(Verdict::Trusted),
+            || {
+                check_reach(self.density, chains)?;
+                if length >= self.stage.first_round() {
+                    check_resolution(self.density, chains)?;
+                }
+                let snapshots = chains.snapshots();
+                Ok::<_, Error>((snapshots.settling(), snapshots))
+            },
+        );
+        let (settling, snapshots) = checked?;
         if let Some(divergences) = self.divergences() {
             return self.answer_divergences(divergences);
         }
-        let posterior = self.posterior(Verdict::Trusted)?;
-        let (summary, snapshots) = (&posterior.summary, chains.snapshots());
-        let (rows, settling) = (summary.parameters(), snapshots.settling());
+        let posterior = posterior?;
+        let (summary, rows) = (&posterior.summary, posterior.summary.parameters());
         let transient = settling.transient.max(transient_in(summary, length));
         let looks_converged = summary.is_converged()
             && transient == 0.0
