@@ -1,18 +1,21 @@
-//! Markov chain Monte Carlo on vector lanes: give it a log density, get a converged posterior.
+//! Markov chain Monte Carlo on vector lanes: give it a model, get a converged posterior.
 //!
 //! ```
-//! use mcmc::{Model, density::normal, formula, scalar};
+//! use mcmc::build::*;
 //!
 //! let heights = [171.0, 182.0, 165.0, 178.0, 174.0, 169.0, 185.0, 176.0];
-//! let parameters = (scalar("mean"), scalar("sd").positive());
-//! let mut model = Model::new(parameters, formula!(|(mean, sd)| normal(mean, sd).sum(heights) - sd.ln()))?;
+//! let mut model = Model::build(|m| {
+//!     let (mean, sd) = (m.parameter("mean", flat()), m.parameter("sd", exponential(0.1)));
+//!     m.observe("height", heights, normal(mean, sd));
+//! })?;
 //! let posterior = model.sample()?.converged()?;
 //! println!("{posterior}");
 //! assert!(posterior.mean("mean")?.agrees_with(175.0));
 //! # Ok::<(), mcmc::Error>(())
 //! ```
 //!
-//! A [`Model`] tunes itself. To choose the moves yourself, give a [`Kernel`] to a [`Sampler`]:
+//! A [`Model`] tunes itself, and [`Model::new`] takes a log density that cannot be traced. To choose
+//! the moves yourself, give a [`Kernel`] to a [`Sampler`]:
 //!
 //! | Kernel | Moves by |
 //! |---|---|
