@@ -33,9 +33,11 @@ impl NormalScores {
         let quantile = |twice_rank: usize| {
             normal_quantile((twice_rank as f64 + 1.25) / (2.0 * size as f64 + 0.5))
         };
-        for (twice_rank, score) in tail.iter_mut().enumerate() {
-            *score = quantile(twice_rank);
-        }
+        let fill_tail = || {
+            for (twice_rank, score) in tail.iter_mut().enumerate() {
+                *score = quantile(twice_rank);
+            }
+        };
         // Further in, neighbouring scores follow from one by the quantile's Taylor series.
         let extend = |last: usize, scores: &mut [f64]| {
             let z = quantile(last);
@@ -50,13 +52,17 @@ impl NormalScores {
                 *score = z + t * (1.0 + t * (a + t * (b + t * c)));
             }
         };
-        threads_for(size).for_each_chunk(centre, WORTH_SHARING, |first, chunk| {
+        let fill_centre = |first: usize, chunk: &mut [f64]| {
             for (run, scores) in chunk.chunks_mut(EXTENDED_RUN).enumerate() {
                 extend(
                     FIRST_EXTENDED + first + run * EXTENDED_RUN + scores.len() - 1,
                     scores,
                 );
             }
+        };
+        let threads = threads_for(size);
+        threads.join(fill_tail, || {
+            threads.for_each_chunk(centre, WORTH_SHARING, fill_centre)
         });
         Self { split, lower_half }
     }
