@@ -4,7 +4,7 @@ use mc_core::engine::{Ellipsoid, Lockstep, fuse};
 use mc_core::{Real, Run, Stop, Stream, formula};
 
 use super::adaptation::{SUITABLE_LENGTH, adapt_lengths};
-use super::gradient::{self, Tuning};
+use super::gradient::Tuning;
 use super::jump::{Mode, jump, pick};
 use super::sweep::{Sweep, Walkers};
 use super::unconstrained::{Formula, Function, Unconstrained};
@@ -147,16 +147,18 @@ impl Chains {
         adapts: bool,
         run: &Run,
     ) -> Result<Stop> {
-        if let Some(gradient) = density.gradient() {
-            return gradient::advance(self, density, gradient, adapts, run);
-        }
         let shapes = std::iter::once(&self.shape).chain(self.modes.iter().map(|mode| &mode.shape));
-        let sweeps: Vec<Sweep> = shapes.map(Sweep::along).collect();
+        let tuning = self.tuning.as_ref();
+        let sweeps: Vec<Sweep> = match tuning {
+            Some(_) => Vec::new(),
+            None => shapes.map(Sweep::along).collect(),
+        };
         let rows = self.all.chunks_mut(density.width()).zip(&mut self.streams);
         let (modes, thinning, wait) = (&self.modes[..], self.thinning, self.wait);
         let row = |(chains, stream)| Row {
             density,
             sweeps: &sweeps,
+            tuning,
             modes,
             adapts,
             thinning,
@@ -180,16 +182,17 @@ impl Chains {
 
 /// The chains that one thread advances together.
 #[repr(align(64))] // Threads must not share a cache line.
-struct Row<'a> {
-    density: &'a Unconstrained<'a>,
-    /// Along the learned shape, and along each mode's.
+pub(super) struct Row<'a> {
+    pub density: &'a Unconstrained<'a>,
+    /// Without a gradient: along the learned shape, and along each mode's.
     sweeps: &'a [Sweep],
-    modes: &'a [Mode],
-    adapts: bool,
-    thinning: u64,
-    wait: u64,
-    chains: &'a mut [Chain],
-    stream: &'a mut Stream,
+    pub tuning: Option<&'a Tuning>,
+    pub modes: &'a [Mode],
+    pub adapts: bool,
+    pub thinning: u64,
+    pub wait: u64,
+    pub chains: &'a mut [Chain],
+    pub stream: &'a mut Stream,
 }
 
 impl Lockstep for Row<'_> {
@@ -204,7 +207,7 @@ impl Lockstep for Row<'_> {
         match &self.density.formula {
             Formula::Lanes(formula) => fuse(formula!(|| self.walk(&**formula, sweeps))),
             Formula::Plain(formula) => self.walk(&**formula, sweeps),
-            Formula::Gradient(_) => unreachable!("it has a kernel of its own"),
+            Formula::Gradient(gradient) => self.follow(gradient, sweeps),
         }
     }
 

@@ -8,105 +8,45 @@ mod directions;
 mod tuning;
 
 pub(super) use density::Gradient;
-use mc_core::engine::Lockstep;
-use mc_core::{Lanes, Run, Stop, Stream};
+use mc_core::Lanes;
 pub(super) use tuning::Tuning;
 
-use super::chains::{Chain, Chains, gather, keep};
-use super::jump::{Mode, jump};
+use super::chains::{Chains, Row, gather, keep};
+use super::jump::jump;
 use super::sweep::Walkers;
-use super::unconstrained::Unconstrained;
 use crate::kernel::{Trajectory, Transition, jittered};
-use crate::{Error, Result, Step};
+use crate::{Result, Step};
 
 /// The chance of acceptance that step sizes are tuned to.
 const ACCEPTANCE: f64 = 0.8;
 /// How many of its divergences a chain remembers the place of.
 const REMEMBERED: usize = 4;
 
-/// Makes as many transitions as the run counts, during which the step sizes may adapt.
-pub(super) fn advance(
-    chains: &mut Chains,
-    density: &Unconstrained,
-    gradient: &Gradient,
-    adapts: bool,
-    run: &Run,
-) -> Result<Stop> {
-    let tuning = chains
-        .tuning
-        .as_ref()
-        .expect("chains with a gradient are tuned");
-    let (modes, thinning, wait) = (&chains.modes[..], chains.thinning, chains.wait);
-    let rows = chains
-        .all
-        .chunks_mut(density.width())
-        .zip(&mut chains.streams);
-    let row = |(chains, stream)| Row {
-        density,
-        gradient,
-        tuning,
-        modes,
-        adapts,
-        thinning,
-        wait,
-        chains,
-        stream,
-    };
-    let mut rows: Vec<Row> = rows.map(row).collect();
-    let outcome = run.lengthen(&mut rows, |()| false);
-    chains.wait = rows[0].wait;
-    Ok(outcome?.stop)
-}
-
-/// The chains that one thread advances together.
-#[repr(align(64))] // Threads must not share a cache line.
-struct Row<'a> {
-    density: &'a Unconstrained<'a>,
-    gradient: &'a Gradient<'a>,
-    tuning: &'a Tuning,
-    modes: &'a [Mode],
-    adapts: bool,
-    thinning: u64,
-    wait: u64,
-    chains: &'a mut [Chain],
-    stream: &'a mut Stream,
-}
-
-impl Lockstep for Row<'_> {
-    type Tally = ();
-    type Error = Error;
-
-    fn width(&self) -> usize {
-        self.chains.len()
-    }
-
-    fn advance(&mut self, transitions: u64) -> Result<()> {
+impl Row<'_> {
+    /// Makes so many transitions, during which the step sizes may adapt.
+    pub(super) fn follow(&mut self, gradient: &Gradient, transitions: u64) -> Result<()> {
+        let tuning = self.tuning.expect("chains with a gradient are tuned");
         let mut place: Vec<Lanes> = gather(self.chains, |chain| &chain.place);
         let mut size: Lanes = gather(self.chains, |chain| &chain.lengths[..1])[0];
-        let evaluate = &mut *self.gradient.evaluator();
+        let evaluate = &mut *gradient.evaluator();
         let (mut trajectory, mut tile) = (Trajectory::at(&place, evaluate), Vec::new());
         for _ in 0..transitions {
             let step = &mut Step::new(self.stream, &mut []);
-            let steps = jittered(self.tuning.steps(), step.stream);
+            let steps = jittered(tuning.steps(), step.stream);
             // One step in ten is shorter, so that a chain can enter and leave a narrow part.
             let chance: Lanes = step.stream.uniform();
             let sizes = size * chance.lt(0.1).select(0.2 + 6.0 * chance, 1.0);
-            let transition = trajectory.follow(
-                &mut place,
-                evaluate,
-                &self.tuning.metric,
-                (steps, &sizes),
-                step,
-            );
+            let transition =
+                trajectory.follow(&mut place, evaluate, &tuning.metric, (steps, &sizes), step);
             if !self.modes.is_empty() {
-                let formula = |point: &[Lanes]| self.gradient.or_impossible(point);
+                let formula = |point: &[Lanes]| gradient.or_impossible(point);
                 let mut walkers = Walkers::at(self.density, &formula, place, trajectory.ln_density);
                 jump(self.modes, &mut walkers, step)?;
                 place = walkers.place;
                 trajectory = Trajectory::at(&place, evaluate);
             }
             match self.adapts {
-                true => size = self.tuning.adapted(size, transition.chance, ACCEPTANCE),
+                true => size = tuning.adapted(size, transition.chance, ACCEPTANCE),
                 false => self.count(&transition, &place),
             }
             self.wait -= 1;
@@ -127,10 +67,6 @@ impl Lockstep for Row<'_> {
         Ok(())
     }
 
-    fn tally(&self) {}
-}
-
-impl Row<'_> {
     fn count(&mut self, transition: &Transition, place: &[Lanes]) {
         let lanes = self.chains.iter_mut().enumerate();
         for (lane, chain) in lanes.filter(|&(lane, _)| transition.is_divergent.lane(lane)) {
